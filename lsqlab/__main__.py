@@ -1,0 +1,5 @@
+"""`python -m lsqlab`."""
+
+from lsqlab.cli import main
+
+main()

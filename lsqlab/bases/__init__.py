@@ -1,0 +1,58 @@
+"""The families of basis functions, and the design that settings ask for."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lsqlab.bases.bspline import bspline
+from lsqlab.bases.chebyshev import chebyshev
+from lsqlab.bases.design import Design
+from lsqlab.bases.fourier import fourier
+from lsqlab.bases.gaussian import gaussian
+from lsqlab.bases.legendre import legendre
+from lsqlab.bases.natural_spline import natural_spline
+from lsqlab.bases.polynomial import polynomial
+from lsqlab.bases.terms import from_columns, from_terms
+from lsqlab.config.keys import MAX_BASIS, Settings
+from lsqlab.data.dataset import Dataset
+from lsqlab.errors import LsqlabError
+
+
+class Family(NamedTuple):
+    build: Callable[[Dataset, int], Design]
+    nested: bool  # whether the first b functions are the same whatever comes after them
+
+
+FAMILIES = {
+    "polynomial": Family(polynomial, nested=True),
+    "legendre": Family(legendre, nested=True),
+    "chebyshev": Family(chebyshev, nested=True),
+    "fourier": Family(fourier, nested=True),
+    "gaussian": Family(gaussian, nested=False),
+    "bspline": Family(bspline, nested=False),
+    "natural_spline": Family(natural_spline, nested=False),
+}
+
+
+def listed_terms(settings: Settings, data: Dataset) -> int | None:
+    """How many terms the user listed, or None when a basis makes them."""
+    if settings.terms:
+        return len(settings.terms)
+    return len(data.names) + 1 if len(data.names) > 1 else None
+
+
+def is_nested(settings: Settings, data: Dataset) -> bool:
+    return listed_terms(settings, data) is not None or FAMILIES[settings.basis].nested
+
+
+def build_design(settings: Settings, data: Dataset, size: int | None = None) -> Design:
+    """The design of `b` terms; or, given `size`, of that many, kept in order for nested fits."""
+    key, listed = "max_b" if size else "b", listed_terms(settings, data)
+    count = size or settings.b or listed or (2 if settings.data else 5)
+    if count > (listed or MAX_BASIS):
+        limit = (
+            f"the model has only {listed} terms" if listed else f"a basis has at most {MAX_BASIS} functions"
+        )
+        raise LsqlabError(f"{key} is {count}, but {limit}. Give {listed or MAX_BASIS} or fewer.")
+    if settings.terms:
+        return from_terms(data, settings.terms[:count], nested=size is not None)
+    return from_columns(data, count) if listed else FAMILIES[settings.basis].build(data, count)

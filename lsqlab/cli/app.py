@@ -1,0 +1,87 @@
+"""The commands, and the one place where errors become exit statuses."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from lsqlab.cli import BAD_INPUT, manage
+from lsqlab.cli.experiment import experiment_command
+from lsqlab.cli.output import tell
+from lsqlab.errors import LsqlabError
+from lsqlab.experiments import EXPERIMENTS
+from lsqlab.version import __version__
+
+STUDY = "Run one experiment over a grid of settings."
+_OTHERS: dict[str, tuple[Callable[..., None], str]] = {
+    "demo": (manage.demo, ""),
+    "check": (manage.check, "runs/baseline"),
+    "show": (manage.show, "runs/baseline/demo.json --plot demo.png"),
+    "list": (manage.list_runs, ""),
+    "diff": (manage.diff, "runs/baseline/unbiased.json runs/baseline/changed-truth.json"),
+    "report": (manage.report, "runs/baseline/demo.json --out report.html"),
+    "init": (manage.init, "my-config.yaml"),
+    "schema": (manage.schema, "> lsqlab.schema.json"),
+}
+EXAMPLES = (
+    {name: each.example for name, each in EXPERIMENTS.items()}
+    | {"study": "--experiment sweep --grid n=20,40,80 --grid sigma=0.1,0.5"}
+    | {name: example for name, (_, example) in _OTHERS.items()}
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"lsqlab {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Experiments with least squares and linear smoothers. Start with `lsqlab demo`."""
+
+
+def build(only: str | None = None) -> typer.Typer:
+    """Every command, or for a quick start only the one that is about to run."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [only] if only in EXAMPLES else EXAMPLES:
+        assert name is not None
+        function: Any = _OTHERS[name][0] if name in _OTHERS else experiment_command(name)
+        about = (
+            EXPERIMENTS[name].question
+            if name in EXPERIMENTS
+            else STUDY
+            if name == "study"
+            else function.__doc__
+        )
+        example = f"lsqlab {name} {EXAMPLES[name]}".strip()
+        app.command(name, help=about, short_help=about.splitlines()[0], epilog=f"\b\nExample:\n  {example}")(
+            function
+        )
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line, and give its exit status."""
+    completing = "_LSQLAB_COMPLETE" in os.environ
+    try:
+        build(arguments[0] if arguments and not completing else None)(list(arguments), prog_name="lsqlab")
+    except LsqlabError as error:
+        tell(f"Error: {error}")
+        return BAD_INPUT
+    except MemoryError:
+        tell("Error: the job ran out of memory. Use fewer points, terms or workers.")
+        return BAD_INPUT
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0

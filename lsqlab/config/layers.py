@@ -1,0 +1,81 @@
+"""Combining a file with flags or keywords: a flag beats the file, which beats the default."""
+
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from lsqlab.config.keys import DEFAULTS, MODEL, SMOOTHING, TYPES
+from lsqlab.config.values import checked
+from lsqlab.config.yaml_file import read_config
+from lsqlab.errors import LsqlabError, listing, quoted, suggestion
+from lsqlab.files import local_path
+
+Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
+Choices: TypeAlias = Mapping[str, Collection[str]]  # the names that a key may take
+STANDARD_INPUT = "-"
+IN_MEMORY = "<memory>"
+
+
+def is_table(value: Any) -> bool:
+    """Whether a value is columns in memory: a mapping of arrays, or a data frame."""
+    return isinstance(value, Mapping) or hasattr(value, "columns")
+
+
+def _value(key: str, value: Any, where: str, folder: Path, choices: Choices) -> Any:
+    if key not in TYPES:
+        raise LsqlabError(f"{where}unknown key {quoted(key)}. {suggestion(str(key), TYPES, most=len(TYPES))}")
+    if key == "data" and is_table(value):
+        return value
+    value = checked(key, value, where)
+    for name in ([value] if isinstance(value, str) else value or ()) if key in choices else ():
+        if name not in choices[key]:
+            raise LsqlabError(f"{where}{key} cannot be {quoted(name)}. Choose from: {listing(choices[key])}.")
+    if key == "grid" and value:
+        inside = f"{where}in grid, "
+        return {
+            name: [_value(name, item, inside, folder, choices) for item in items]
+            for name, items in value.items()
+        }
+    if key in ("data", "predict") and isinstance(value, str) and value not in (STANDARD_INPUT, IN_MEMORY):
+        return str(local_path(value, folder))
+    return value
+
+
+def _layer(
+    values: Mapping[str, Any], places: Mapping[str, str], folder: Path, choices: Choices
+) -> dict[str, Any]:
+    layer = {}
+    for key, value in values.items():
+        where = places.get(key, "")
+        if value is None and getattr(DEFAULTS, key, None) is not None:
+            raise LsqlabError(f"{where}{key} has no value. Give one, or remove the key.")
+        if (value := _value(key, value, where, folder, choices)) is not None:
+            layer[key] = value
+    rivals = [key for key in SMOOTHING if key in layer]
+    if len(rivals) > 1:
+        raise LsqlabError(f"{places.get(rivals[1], '')}{' and '.join(rivals)} each set λ. Give only one.")
+    return layer
+
+
+def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
+    """`base` under `top`. One of a set of alternatives replaces the others."""
+    replaced = {key for rivals in (SMOOTHING, MODEL) if top.keys() & set(rivals) for key in rivals}
+    return {key: value for key, value in base.items() if key not in replaced} | dict(top)
+
+
+def given_values(config: Config, keywords: Mapping[str, Any], choices: Choices) -> dict[str, Any]:
+    """The checked values of every key that was given, with paths made absolute."""
+    if config is None or isinstance(config, Mapping):
+        base = _layer(
+            {key: value for key, value in (config or {}).items() if value is not None}, {}, Path(), choices
+        )
+    elif isinstance(config, str | os.PathLike):
+        path = local_path(config)
+        values, lines = read_config(path)
+        places = {key: f"{os.fspath(config)}, line {line}: " for key, line in lines.items()}
+        base = _layer(values, places, path.parent, choices)
+    else:
+        raise LsqlabError(f"config is {quoted(config)}. Give the path of a YAML file, or a mapping.")
+    top = _layer({key: value for key, value in keywords.items() if value is not None}, {}, Path(), choices)
+    return overlay(base, top)

@@ -1,0 +1,204 @@
+"""Opening a user's table: text, gzip, Parquet, a workbook, standard input, or columns in memory."""
+
+import csv
+import hashlib
+import io
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lsqlab.config.layers import STANDARD_INPUT
+from lsqlab.data.columns import Column, TextColumn, column_of, connect
+from lsqlab.data.formats import decimal_evidence, literal
+from lsqlab.data.layout import Layout, find_layout, folded
+from lsqlab.errors import LsqlabError, listing, suggestion
+from lsqlab.files import decode, read_bytes
+from lsqlab.machine.memory import require_memory
+
+MAX_BYTES = 2**31
+
+
+class Source(NamedTuple):
+    label: str
+    names: list[str]
+    read: Callable[[Sequence[int]], list[Column]]
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    notes: Sequence[str] = ()
+    sha256: str | None = None
+
+    def find(self, name: str) -> int | None:
+        """A column's index. An exact name beats one that differs in case or spacing."""
+        for same in (str.strip, folded):
+            found = [j for j, known in enumerate(self.names) if same(known) == same(name)]
+            if len(found) > 1:
+                raise LsqlabError(
+                    f"{self.label}: {len(found)} columns are named {name!r}. Rename all but one."
+                )
+            if found:
+                return found[0]
+        return self.names.index(f"column{name}") if name.isdigit() and f"column{name}" in self.names else None
+
+    def index(self, name: str) -> int:
+        if (found := self.find(name)) is None:
+            raise LsqlabError(
+                f"{self.label}: no column {name!r}. {suggestion(name, filter(None, self.names), 30)}"
+            )
+        return found
+
+
+def from_memory(table: Any, label: str) -> Source:
+    keys = list(table.columns if hasattr(table, "columns") else table)
+
+    def read(indices: Sequence[int]) -> list[Column]:
+        return [column_of(table[keys[j]], str(keys[j])) for j in indices]
+
+    return Source(label, [str(key) for key in keys], read)
+
+
+def from_file(name: str, wanted: Collection[str], sheet: str | None) -> Source:
+    """The kind of file is told from its first bytes. `wanted` are column names that help to find the header."""
+    label = "standard input" if name == STANDARD_INPUT else Path(name).name
+    content = (
+        sys.stdin.buffer.read(MAX_BYTES + 1) if name == STANDARD_INPUT else read_bytes(Path(name), MAX_BYTES)
+    )
+    digest = hashlib.sha256(content).hexdigest()
+    if content.startswith(b"\x1f\x8b"):
+        content = _unzipped(content, label)
+    if len(content) > MAX_BYTES:
+        raise LsqlabError(f"{label}: holds more than the limit of {MAX_BYTES:,} bytes. Give a smaller file.")
+    require_memory(len(content) * 0.75, f"Reading {label}", "Keep only the columns and rows that you need.")
+    if content.startswith(b"PAR1"):
+        return _parquet(content, label)._replace(sha256=digest)
+    is_workbook = content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    text = _sheet_as_text(content, label, sheet) if is_workbook else decode(content, label)
+    del content
+    layout = find_layout(text.replace("\0", ""), wanted, label)
+    return Source(
+        label,
+        layout.names,
+        lambda indices: _text_columns(layout, indices, label),
+        lambda row: f"line {layout.line_of(row)}",
+        layout.notes,
+        digest,
+    )
+
+
+def _unzipped(content: bytes, label: str) -> bytes:
+    import gzip
+    import zlib
+
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise LsqlabError(f"{label}: a damaged gzip file ({error}). Compress or download it again.") from None
+
+
+@contextmanager
+def _on_disk(content: bytes) -> Iterator[str]:
+    """A private copy for DuckDB, which would take the user's own path for a pattern or an address."""
+    with tempfile.TemporaryDirectory(prefix="lsqlab-") as folder:
+        (path := Path(folder, "table")).write_bytes(content)
+        yield literal(str(path))
+
+
+def _text_columns(layout: Layout, indices: Sequence[int], label: str) -> list[Column]:
+    import duckdb
+
+    database, every = connect(), [f"c{j}" for j in range(len(layout.names))]
+    chosen = [every[j] for j in indices]
+    with _on_disk(layout.body.encode()) as path:
+        try:
+            database.execute(
+                f"""CREATE TABLE cells AS SELECT {", ".join(dict.fromkeys([*chosen, *every[-1:] * layout.full_rows]))}
+                FROM read_csv({path}, auto_detect = false, header = false, null_padding = true,
+                    delim = {literal(layout.separator)}, quote = '"', escape = '"', parallel = {'"' not in layout.body},
+                    columns = {dict.fromkeys(every, "VARCHAR")})
+                WHERE CASE WHEN {chosen[0]} >= '!' AND {chosen[0]} < '~' THEN true
+                    ELSE regexp_matches(concat({", ".join(every)}), '[^\\s\\x{{a0}}]') END"""
+            )
+        except duckdb.Error as error:
+            line = re.search(r"on Line: (\d+)", str(error))
+            place = f"{label}, line {layout.lines_above + int(line[1])}" if line else label
+            problem = (
+                f"more cells than the {len(every)} in the header. Put quotes around cells that hold the separator"
+                if "Expected Number of Columns" in str(error)
+                else 'a quote (") is not closed, or the line is damaged. Correct it'
+            )
+            raise LsqlabError(f"{place}: {problem}.") from None
+    if layout.full_rows and (
+        short := database.execute(f"SELECT rowid FROM cells WHERE {every[-1]} IS NULL").fetchone()
+    ):
+        raise LsqlabError(
+            f"{label}, line {layout.line_of(short[0])}: fewer cells than the {len(every)} in the header. "
+            "Where spaces separate the cells, write NA for a missing one."
+        )
+    decimal = decimal_evidence(cell for row in layout.sample[:200] for cell in row[:100])
+    return [TextColumn(database, "cells", name, decimal, layout.separator) for name in chosen]
+
+
+def _parquet(content: bytes, label: str) -> Source:
+    import duckdb
+
+    database = connect()
+
+    def query(sql: str) -> Any:
+        with _on_disk(content) as path:
+            try:
+                return database.execute(sql.replace("SOURCE", f"read_parquet({path})")).fetchall()
+            except duckdb.Error:
+                raise LsqlabError(f"{label}: a damaged Parquet file. Write or download it again.") from None
+
+    described = query("DESCRIBE FROM SOURCE")
+    numeric = [
+        bool(re.fullmatch(r"U?\w*INT(EGER)?|FLOAT|DOUBLE|BOOLEAN|DECIMAL\(.*\)", row[1])) for row in described
+    ]
+
+    def read(indices: Sequence[int]) -> list[Column]:
+        casts = {
+            f"coalesce(#{j + 1}::DOUBLE, 'nan'::DOUBLE) AS c{j}"
+            if numeric[j]
+            else f"#{j + 1}::VARCHAR AS c{j}"
+            for j in indices
+        }
+        query(f"CREATE TABLE cells AS SELECT {', '.join(casts)} FROM SOURCE")
+        return [
+            column_of(database.execute(f"SELECT c{j} FROM cells").fetchnumpy()[f"c{j}"], described[j][0])
+            if numeric[j]
+            else TextColumn(database, "cells", f"c{j}")
+            for j in indices
+        ]
+
+    return Source(label, [row[0] for row in described], read)
+
+
+def _sheet_as_text(content: bytes, label: str, sheet: str | None) -> str:
+    """As CSV, so that titles, headers and missing values follow the same rules as in any other file."""
+    try:
+        import python_calamine
+    except ImportError:
+        raise LsqlabError(
+            f"{label}: a workbook needs lsqlab's `xlsx` extra. Install it, or save as CSV."
+        ) from None
+    try:
+        book = python_calamine.load_workbook(io.BytesIO(content))
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    except python_calamine.CalamineError as error:
+        raise LsqlabError(
+            f"{label}: not a workbook that can be read ({error}). Save it as xlsx or CSV."
+        ) from None
+    filled = [name for name, found in sheets.items() if found.height]
+    chosen = [name for name in filled if sheet is None or folded(name) == folded(sheet)]
+    if len(chosen) != 1:
+        raise LsqlabError(
+            f"{label}: name one sheet with `--sheet`. Those with data: {listing(filled) or 'none'}."
+        )
+    text = io.StringIO()
+    rows = sheets[chosen[0]].to_python(skip_empty_area=False)
+    csv.writer(text, lineterminator="\n").writerows(
+        [str(cell).removesuffix(".0") if isinstance(cell, float) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()

@@ -1,0 +1,77 @@
+"""What are the coefficients, how sure are they, and what does the model predict?"""
+
+import numpy as np
+
+from lsqlab.arrays import Table
+from lsqlab.bases import build_design
+from lsqlab.config.keys import Settings
+from lsqlab.data.dataset import Dataset
+from lsqlab.errors import listing
+from lsqlab.experiments import parts
+from lsqlab.models import inference
+from lsqlab.models.intervals import coefficient_tests
+from lsqlab.models.least_squares import least_squares
+from lsqlab.result import Result, View
+
+HIGH_INFLATION = 10.0
+_QUANTILES = 200
+
+
+def run(settings: Settings, data: Dataset) -> Result:
+    design = build_design(settings, data)
+    fit = least_squares(design, data)
+    covariance = inference.hc3_covariance(fit) if settings.covariance == "hc3" else None
+    se = inference.standard_errors(fit, covariance)
+    coefficients = {"term": np.array(design.terms)}
+    coefficients |= coefficient_tests(fit.coefficients, se, fit.residual_df, settings.level)
+    coefficients["vif"] = inference.variance_inflation(fit)
+    summary = {"n": data.n, "rank": fit.df, "residual_df": fit.residual_df} | inference.goodness(
+        fit, covariance
+    )
+    rest = parts.joined(
+        parts.points(fit, design.terms),
+        parts.predictions(fit, settings, lambda inputs: (fit.predict(inputs, covariance), {})),
+    )
+    tables = {"coefficients": coefficients, **rest.tables, "quantiles": _quantiles(rest.tables["points"])}
+    about = "its mean" if design.constant is not None else "zero, as the model has no constant"
+    share = (
+        f"The model accounts for {summary['r_squared']:.1%} of the variation of {data.y_name} about {about}."
+    )
+    title = "Coefficients" + ", with HC3 standard errors" * (covariance is not None)
+    views = [
+        View(title, "coefficients", list(coefficients), _reading(coefficients, settings.level)),
+        View(
+            "Fit",
+            None,
+            list(summary),
+            share if np.isfinite(summary["r_squared"]) else f"{data.y_name} does not vary.",
+        ),
+        *rest.views,
+    ]
+    return Result(summary, tables, views, parts.dependence(fit.span) + rest.notes, {"b": design.size})
+
+
+def _quantiles(points: Table) -> Table:
+    """The studentized residuals against normal quantiles, thinned evenly along the normal axis."""
+    from scipy.special import ndtr, ndtri
+
+    ordered = np.sort(points["studentized"])
+    count = np.count_nonzero(np.isfinite(ordered))
+    ranks = np.arange(count)
+    if count > _QUANTILES:
+        ranks = np.unique((ndtr(np.linspace(1, -1, _QUANTILES) * ndtri(0.5 / count)) * count).astype(int))
+    return {"normal_quantile": ndtri((ranks + 0.5) / count), "studentized": ordered[ranks]}
+
+
+def _reading(table: Table, level: float) -> str:
+    terms, tested = table["term"], np.isfinite(table["p"])
+    if not tested.any():
+        return "No term can be tested: the fit is exact, or the data do not determine its standard errors."
+    clear = terms[table["p"] < 1 - level]
+    sentence = f"At level {level:g}, the interval excludes zero for {listing(clear, 8) if len(clear) else 'no term'}."
+    if len(inflated := terms[table["vif"] > HIGH_INFLATION]):
+        sentence += (
+            f" Nearly dependent (variance inflation above {HIGH_INFLATION:g}): {listing(inflated, 8)}; "
+            "their separate coefficients are poorly determined."
+        )
+    return sentence

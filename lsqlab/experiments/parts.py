@@ -1,0 +1,156 @@
+"""The tables and sentences that several experiments share."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.bases import listed_terms
+from lsqlab.config.keys import Settings
+from lsqlab.data.dataset import Dataset
+from lsqlab.errors import LsqlabError, counted, listing
+from lsqlab.models.influence import distinct_names, influence
+from lsqlab.models.intervals import bands
+from lsqlab.models.smoother import Fit, Prediction
+from lsqlab.models.span import Span
+from lsqlab.result import View
+from lsqlab.simulation.truth import known_truth
+from lsqlab.tables import most_influential, taken
+
+USUAL_MAX_B = 12
+CURVE_POINTS = 201
+_SHOWN_POINTS = 5
+
+
+class Part(NamedTuple):
+    tables: dict[str, Table]
+    views: list[View]
+    notes: list[str]
+
+
+def joined(*parts: Part) -> Part:
+    return Part(
+        {name: table for part in parts for name, table in part.tables.items()},
+        [view for part in parts for view in part.views],
+        [note for part in parts for note in part.notes],
+    )
+
+
+def observations(data: Dataset) -> Table:
+    return {"row": data.rows, "x": data.x, "y": data.y} | (
+        {} if data.weights is None else {"weight": data.weights}
+    )
+
+
+def points(fit: Fit, terms: Sequence[str] = ()) -> Part:
+    """Every point's influence, and the few with the most."""
+    table = observations(fit.data) | influence(fit, terms)
+    columns = ["row", "x", "residual", "leverage", "studentized", "cooks_distance", "dffits"]
+    top = taken({name: table[name] for name in columns}, most_influential(table, _SHOWN_POINTS))
+    row, leverage, cook = top["row"][0], top["leverage"][0], top["cooks_distance"][0]
+    if leverage >= 1:
+        caption = (
+            f"Row {row} has leverage 1: the fit passes through it whatever its y, and cannot be judged there."
+        )
+    elif np.isnan(cook):
+        caption = f"The fit is exact, so no point moves it. Row {row} has the most leverage, {leverage:.3g}."
+    else:
+        caption = (
+            f"Row {row} moves the fit most: Cook's distance {cook:.3g}, {'above' if cook > 1 else 'below'} the usual "
+            f"alarm level of 1. Its leverage is {leverage:.3g}, against an average of {fit.df / fit.data.n:.3g}."
+        )
+    return Part(
+        {"points": table, "influential": top},
+        [View("Most influential points", "influential", columns, caption)],
+        [],
+    )
+
+
+def curve_inputs(data: Dataset, count: int = CURVE_POINTS) -> Array | None:
+    """An even grid on the domain, if there is one input to draw a curve against."""
+    return np.linspace(*data.domain, count)[None] if len(data.names) == 1 else None
+
+
+def true_curve(settings: Settings, data: Dataset, inputs: Array) -> Table:
+    """Undefined, not an error, at a point such as the 0 of log(x), which only the picture would visit."""
+    truth = known_truth(settings, data)
+    return {} if truth is None else {"truth": truth.unchecked(inputs)}
+
+
+def predictions(
+    fit: Fit,
+    settings: Settings,
+    evaluate: Callable[[Array], tuple[Prediction, Table]],
+    beyond: str = "",
+    curve_points: int = CURVE_POINTS,
+) -> Part:
+    """The curve with its bands, and the rows of `predict`. `evaluate` may add columns of its own."""
+    data, part = fit.data, Part({}, [], [])
+    grid, new = curve_inputs(data, curve_points), data.new
+    if grid is not None:
+        prediction, extra = evaluate(grid)
+        part.tables["curve"] = (
+            {"x": grid[0]} | bands(fit, prediction, settings.level) | extra | true_curve(settings, data, grid)
+        )
+    if new is None:
+        return part
+    prediction, extra = evaluate(new.inputs)
+    names = ["x"] if len(data.names) == 1 else [f"x_{name}" for name in distinct_names(data.names)]
+    low, high = data.inputs.min(axis=1, keepdims=True), data.inputs.max(axis=1, keepdims=True)
+    outside = np.any((new.inputs < low) | (new.inputs > high), axis=0)
+    table = {"row": new.rows, **dict(zip(names, new.inputs))} | bands(
+        fit, prediction, settings.level, new.weights
+    )
+    part.tables["predictions"] = table | extra | {"extrapolated": outside}
+    caption = (
+        f"At level {settings.level:g}, the confidence interval is for the mean of {data.y_name}, "
+        "and the wider prediction interval for one new observation."
+    )
+    shown = ["x" if len(names) == 1 else "row", "predicted", "ci_low", "ci_high", "pi_low", "pi_high", *extra]
+    part.views.append(View("Predictions", "predictions", shown, caption))
+    if outside.any():
+        part.notes.append(
+            f"Extrapolating: {np.count_nonzero(outside):,} of the {counted(len(outside), 'row')} of predict "
+            f"lie outside the range of the data{beyond}."
+        )
+    return part
+
+
+def dependence(span: Span) -> list[str]:
+    """A note on a design of short rank."""
+    if span.rank == span.design.size:
+        return []
+    tied = listing(term for term, free in zip(span.design.terms, span.estimable) if not free)
+    return [
+        f"The {span.design.size} terms have rank {span.rank}. These are linearly dependent: {tied}. "
+        "Their coefficients are the minimum-norm solution, and have no standard error."
+    ]
+
+
+def largest_size(settings: Settings, data: Dataset) -> int:
+    """`max_b`, whose default shrinks to what the data allow."""
+    if settings.max_b is not None:
+        if settings.max_b > data.n:
+            raise LsqlabError(
+                f"max_b is {settings.max_b}, but there are only {data.n} points. Give {data.n} or fewer."
+            )
+        return settings.max_b
+    if listed := listed_terms(settings, data):
+        return min(listed, data.n)
+    wanted = max(USUAL_MAX_B, *(settings.sizes or [0]))
+    return (
+        wanted if len(set(data.x[: 4 * wanted].tolist())) >= wanted else min(wanted, len(np.unique(data.x)))
+    )
+
+
+def reported(settings: Settings, sizes: Array) -> tuple[Array, list[str]]:
+    """Which of the sizes `sizes` shows, and a note on any that it asks for in vain."""
+    wanted, largest = set(settings.sizes or sizes.tolist()), int(sizes.max())
+    beyond = sorted(size for size in wanted if size > largest)
+    if len(beyond) == len(wanted):
+        raise LsqlabError(
+            f"sizes is {listing(beyond)}, but max_b is {largest}. Give sizes from 1 to {largest}."
+        )
+    notes = [f"sizes {listing(beyond)} lie past max_b = {largest}, and were left out."] * bool(beyond)
+    return np.array([size in wanted for size in sizes.tolist()]), notes

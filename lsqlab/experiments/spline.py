@@ -1,0 +1,119 @@
+"""What is the cubic smoothing spline of these points, and how smooth should it be?"""
+
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from lsqlab.arrays import Array, Table
+from lsqlab.bases.polynomial import polynomial
+from lsqlab.config.keys import MAX_BASIS, Settings
+from lsqlab.data.dataset import Dataset
+from lsqlab.experiments import parts
+from lsqlab.experiments.penalised import report
+from lsqlab.models.least_squares import least_squares
+from lsqlab.models.operator import Measured, measure, measure_projection
+from lsqlab.models.search import choose
+from lsqlab.models.smoother import Prediction
+from lsqlab.models.spline import filters
+from lsqlab.models.spline.fit import SplinePath
+from lsqlab.models.spline.spectrum import spectrum
+from lsqlab.result import Result, View
+from lsqlab.tables import matrix_table, one_row, stacked
+
+SPECTRUM_UP_TO = 3000
+PATH_UP_TO = 10_000  # knots past which a given penalty is fitted alone
+_KERNEL_ROWS = 5
+
+
+def run(settings: Settings, data: Dataset) -> Result:
+    path = SplinePath(data)
+    knots = path.knots
+    filters.expect(len(knots.x), lanes=32, passes=4)
+    alone = settings.penalty is not None and settings.penalties is None and len(knots.x) > PATH_UP_TO
+    choice = choose(
+        path, replace(settings, penalties=[settings.penalty]) if alone else settings, among_given=False
+    )
+    fit = path.at(choice.penalty)
+
+    def evaluate(inputs: Array) -> tuple[Prediction, Table]:
+        prediction, slope, bend = fit.evaluate(inputs[0])
+        return prediction, {"first_derivative": slope, "second_derivative": bend}
+
+    resolution = int(np.clip(8 * round(fit.df), parts.CURVE_POINTS - 1, 4000)) + 1
+    rest = parts.joined(
+        parts.points(fit),
+        parts.predictions(fit, settings, evaluate, ", where the spline is a straight line", resolution),
+    )
+    summary, steps, path_view, notes = report(
+        choice, fit, rest.tables["points"], settings, ("interpolation", "the straight line")
+    )
+    summary |= {"penalty_r": choice.penalty / knots.penalty_unit, "distinct_x": path.df_range[1]}
+    shown = ["n", "distinct_x", "penalty", "penalty_r", "df", "loocv", "gcv", "noise_variance"]
+    if settings.spectrum and data.n <= SPECTRUM_UP_TO:
+        examined, measured = _smoother_matrix(path, choice.penalty, fit.df)
+        rest, summary = parts.joined(rest, examined), summary | measured
+    elif settings.spectrum:
+        notes.append(f"The smoother matrix and its spectrum are left out past {SPECTRUM_UP_TO:,} points.")
+    views = [View("Smoothing spline", None, shown), path_view, *rest.views]
+    return Result(summary, {"path": steps, **rest.tables}, views, notes + rest.notes, make_curve=fit.as_scipy)
+
+
+def _properties(measured: Measured, rank: int, n: int) -> dict[str, Any]:
+    values = np.r_[measured.eigenvalues, [0.0] * (len(measured.eigenvalues) < n)]
+    return {
+        "trace": measured.trace,
+        "rank": rank,
+        "eigenvalues_one": measured.ones,
+        "symmetry_error": measured.symmetry_error,
+        "idempotence_error": measured.idempotence_error,
+        "smallest_eigenvalue": values.min(),
+        "smallest_slack": np.min(values - values**2),
+    }
+
+
+def _smoother_matrix(path: SplinePath, penalty: float, df: float) -> tuple[parts.Part, dict[str, Any]]:
+    data, found = path.data, spectrum(path, penalty)
+    measured = measure(found.matrix, found.measured)._replace(tolerance=1e-12)
+    own = _properties(measured, np.count_nonzero(np.isfinite(found.d)), data.n)
+    projection = measure_projection(least_squares(polynomial(data, min(round(df), MAX_BASIS)), data))
+    other = _properties(projection, projection.rank, data.n)
+    matrix = (
+        found.covariance[found.pool][:, found.pool]
+        if len(found.d) < data.n or np.any(np.diff(found.pool) < 0)
+        else found.covariance
+    )
+    matrix = data.weighted(data.weighted(matrix))
+    shrinkage = 1 / (1 + penalty * found.d)
+    keys = {"row": data.rows, "x": data.x}
+    chosen = np.argsort(data.x, kind="stable")[np.linspace(0, data.n - 1, _KERNEL_ROWS).round().astype(int)]
+    tables = {
+        "smoother": stacked(
+            [one_row({"smoother": "spline"} | own), one_row({"smoother": "projection"} | other)]
+        ),
+        "spectrum": {"k": np.arange(1, len(found.d) + 1), "d": found.d, "shrinkage": shrinkage},
+        "eigenvectors": keys | {f"vector_{k}": vector for k, vector in enumerate(found.vectors, 1)},
+        "kernel": keys | {f"kernel_{data.rows[i]}": matrix[i] for i in chosen},
+        "matrix": matrix_table(data.rows, matrix),
+    }
+    shrinks = own["smallest_eigenvalue"] > -1e-10 and own["smallest_slack"] > -1e-10
+    checks = (
+        f"S is {'' if shrinks else 'NOT '}positive semi-definite with S·S ⪯ S. It keeps {own['eigenvalues_one']} directions "
+        f"whole and shrinks {own['rank'] - own['eigenvalues_one']}, where a polynomial projection of nearly the same df "
+        f"keeps {other['eigenvalues_one']} and drops the rest."
+    )
+    waves = (
+        f"{np.count_nonzero(shrinkage > 0.5)} of the {len(shrinkage)} eigenvectors keep more than half their size. "
+        f"The first {len(found.vectors)}, found at another λ, are eigenvectors at this one to within {found.drift:.0e}."
+    )
+    views = [
+        View("The smoother matrix beside a projection", "smoother", list(tables["smoother"]), checks),
+        View(
+            "Eigenvalues 1/(1 + λ·d)",
+            "spectrum",
+            ["k", "d", "shrinkage"],
+            waves,
+            list(range(len(found.vectors))),
+        ),
+    ]
+    return parts.Part(tables, views, []), own | {"eigenvector_drift": found.drift}

@@ -1,0 +1,86 @@
+"""Running blocks of work side by side, with their results in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import numpy as np
+
+from lsqlab.errors import LsqlabError, quoted
+from lsqlab.machine.blas import single_threaded_blas
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+MAX_WORKERS = 1024
+
+
+class Resources(NamedTuple):
+    """What a run may use, and whom it tells of its progress as (done, total)."""
+
+    workers: int | None = None
+    scheduler: str | None = None
+    progress: Callable[[int, int], None] = lambda done, total: None
+
+    @property
+    def cores(self) -> int:
+        if self.workers is None:
+            return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        if not isinstance(self.workers, int | np.integer) or not 1 <= self.workers <= MAX_WORKERS:
+            raise LsqlabError(f"workers is {quoted(self.workers)}. Give a number from 1 to {MAX_WORKERS}.")
+        return int(self.workers)
+
+
+ALONE = Resources(workers=1)
+resources: ContextVar[Resources] = ContextVar("resources", default=ALONE)
+
+
+@contextmanager
+def computing(available: Resources) -> Iterator[None]:
+    """The setting of all numerical work. What cannot be computed becomes NaN, and gets a note later."""
+    token = resources.set(available._replace(workers=available.cores))
+    try:
+        with single_threaded_blas(), np.errstate(all="ignore"):
+            yield
+    finally:
+        resources.reset(token)
+
+
+def slices(count: int, size: int, start: int = 0) -> list[slice]:
+    """Consecutive slices of at most `size` that cover range(start, count)."""
+    return [slice(first, min(first + size, count)) for first in range(start, count, size)]
+
+
+def in_order(submit: Callable[[Item], "Future[Value]"], items: Iterable[Item], ahead: int) -> Iterator[Value]:
+    """Results in the order of the items, with at most `ahead` held at once."""
+    pending: deque[Future[Value]] = deque()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) >= ahead:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def on_threads(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
+    """Map a function that spends its time outside the interpreter lock."""
+    workers = min(resources.get().cores, len(items))
+    if workers <= 1:
+        yield from map(function, items)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    def alone(item: Item) -> Value:
+        resources.set(ALONE)
+        return function(item)
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        yield from in_order(lambda item: pool.submit(copy_context().run, alone, item), items, 3 * workers)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Least squares, ridge, Huber and the smoothing spline, and what linear smoothers have in common."""

@@ -1,0 +1,145 @@
+"""Ridge regression: the minimiser of RSS + λ·‖w‖², for every λ from one factorisation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data.dataset import Dataset
+from lsqlab.machine.parallel import slices
+from lsqlab.models.least_squares import LeastSquares
+from lsqlab.models.shrinkage import Shrinkage, leftover, press, shrinkage, standard_deviations
+from lsqlab.models.smoother import LEVERAGE_ONE, Points, Prediction, Scores
+from lsqlab.models.span import lengths
+
+_PENALTIES_AT_ONCE = 128
+
+
+@dataclass(frozen=True, eq=False)
+class RidgePath:
+    base: LeastSquares
+    standardize: bool
+
+    @cached_property
+    def scales(self) -> Array:
+        """What each column is divided by before it is penalised."""
+        span, data = self.base.span, self.base.data
+        if not self.standardize:
+            return np.ones(span.design.size)
+        ones = self.base.project(np.ones(data.n)) if span.design.constant is None else None
+        return standard_deviations(span.terms_in_frame, ones, data.total_weight)
+
+    @cached_property
+    def core(self) -> Shrinkage:
+        return shrinkage(self.base.span.terms_in_frame, self.base.span.design.constant, self.scales)
+
+    @cached_property
+    def centred(self) -> Array:
+        rotated: Array = self.base.centred @ self.core.rotation
+        return rotated
+
+    @property
+    def scan(self) -> Array:
+        return self.core.scan(per_decade=4)
+
+    @property
+    def df_range(self) -> tuple[int, int]:
+        return self.core.free, self.base.df
+
+    @property
+    def interpolates(self) -> bool:
+        return self.base.residual_df == 0
+
+    def degrees(self, penalties: Array) -> Array:
+        return self.core.degrees(penalties)
+
+    @cached_property
+    def _to_directions(self) -> Array:
+        product: Array = (self.base.span.inverse @ self.core.rotation).T
+        return product
+
+    def directions(self, inputs: Array) -> Array:
+        """The frame, turned to the directions that ridge shrinks: (rank, m)."""
+        values: Array = self._to_directions @ self.base.span.working(inputs)
+        return values
+
+    def block(self, rows: slice) -> tuple[Array, Array, Array]:
+        """The weighted directions at these rows, and least squares' residuals and 1 − h."""
+        data = self.base.data
+        directions = data.weighted(self.directions(data.inputs[:, rows]), rows)
+        residual = (self.base.target(rows) - self.centred @ directions) * bool(self.base.rss)
+        return directions, *leftover(residual, np.einsum("ji,ji->i", directions, directions))
+
+    def totals(self, penalties: Array) -> tuple[Array, Array]:
+        """RSS and residual df, which need no pass over the data."""
+        lose = self.core.lose(penalties)
+        return self.base.rss + lose**2 @ self.centred**2, self.base.residual_df + lose.sum(axis=-1)
+
+    def scores(self, penalties: Array) -> Scores:
+        lose = self.core.lose(penalties)
+
+        def sums(rows: slice) -> Array:
+            block = self.block(rows)
+            parts = slices(len(lose), _PENALTIES_AT_ONCE)
+            found = np.concatenate([press(*block, lose[part], self.centred) for part in parts])
+            return np.where((penalties == 0) & (block[2].min() < LEVERAGE_ONE), np.nan, found)
+
+        rss, residual_df = self.totals(penalties)
+        total = np.sum(list(self.base.over_blocks(sums)), axis=0)
+        return Scores(self.base.data, rss, total, self.degrees(penalties), residual_df)
+
+    def coefficients(self, penalties: Array) -> Array:
+        """Shape (L, b)."""
+        shrunk = self.core.keep(penalties) * (self.base.coordinates @ self.core.rotation)
+        return np.where(penalties[:, None] == 0, self.base.coefficients, shrunk @ self.core.loadings.T)
+
+    def readout(self, inputs: Array) -> Array:
+        """What each direction adds to the prediction at any inputs: (rank, m)."""
+        excess, values = self.base.span.excess(inputs), self.directions(inputs)
+        return values if excess is None else values + self.core.loadings.T @ excess
+
+    def at(self, penalty: float) -> "RidgeFit":
+        one = np.array([penalty])
+        rss, residual_df = self.totals(one)
+        keep = self.core.keep(one)[0]
+        return RidgeFit(self, penalty, keep, self.core.lose(one)[0], rss[0], keep.sum(), residual_df[0])
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeFit:
+    path: RidgePath
+    penalty: float
+    keep: Array
+    lose: Array
+    rss: float
+    df: float
+    residual_df: float
+
+    @property
+    def data(self) -> Dataset:
+        return self.path.base.data
+
+    @property
+    def block_rows(self) -> int:
+        return self.path.base.block_rows
+
+    @property
+    def unit_se(self) -> Array:
+        return lengths(self.path.core.loadings * self.keep) if self.penalty else self.path.base.span.unit_se
+
+    def points(self, rows: slice) -> Points:
+        if not self.penalty:
+            return self.path.base.points(rows)
+        directions, residual, room = self.path.block(rows)
+        residual += (self.lose * self.path.centred) @ directions
+        directions *= directions
+        return Points(
+            self.data.unweighted(residual, rows), self.keep @ directions, room + self.lose @ directions
+        )
+
+    def predict(self, inputs: Array) -> Prediction:
+        if not self.penalty:
+            return self.path.base.predict(inputs)
+        readout = self.keep[:, None] * self.path.readout(inputs)
+        return Prediction(self.path.base.offset + self.path.centred @ readout, np.sum(readout**2, axis=0))

@@ -1,0 +1,1 @@
+"""The cubic smoothing spline, as the posterior mean of an integrated Wiener process."""

@@ -1,0 +1,104 @@
+"""The filters as compiled loops, for large problems. `filters` has the same loops in NumPy."""
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.machine.compiled import inline, kernel
+from lsqlab.models.spline import steps
+from lsqlab.models.spline.steps import SIZE, State
+
+LANES = 32  # penalties filtered side by side, in vector registers
+STRIDE = SIZE * LANES
+CHUNK = 128  # points between checkpoints: few enough that their states stay in cache
+
+step, meet, posterior = inline(steps.step), inline(steps.meet), inline(steps.posterior)
+derivatives, losses = inline(steps.derivatives), inline(steps.losses)
+
+
+@inline
+def _load(store: Array, at: int, apart: int) -> State:
+    return (
+        store[at],
+        store[at + apart],
+        store[at + 2 * apart],
+        store[at + 3 * apart],
+        store[at + 4 * apart],
+        store[at + 5 * apart],
+        store[at + 6 * apart],
+        store[at + 7 * apart],
+    )
+
+
+@inline
+def _save(store: Array, at: int, apart: int, state: State) -> None:
+    store[at], store[at + apart], store[at + 2 * apart], store[at + 3 * apart] = state[:4]
+    store[at + 4 * apart], store[at + 5 * apart], store[at + 6 * apart], store[at + 7 * apart] = state[4:]
+
+
+@kernel
+def inward(points: Array, gaps: Array, rates: Array) -> Array:
+    """The filter's state at the start of each chunk of points, and after the last point."""
+    count = points.shape[1]
+    checkpoints = np.zeros(((count + CHUNK - 1) // CHUNK + 1, STRIDE))
+    state = np.zeros(STRIDE)
+    for i in range(count):
+        if i % CHUNK == 0:
+            checkpoints[i // CHUNK] = state
+        weight, pull, gap = points[0, i], points[1, i], gaps[i + 1]
+        for lane in range(len(rates)):
+            _save(state, lane, LANES, step(_load(state, lane, LANES), weight, pull, gap, rates[lane]))
+    checkpoints[-1] = state
+    return checkpoints
+
+
+@kernel
+def outward(points: Array, gaps: Array, rates: Array, checkpoints: Array, arriving: Array) -> Array:
+    """Sum the losses as the other half's filter comes back over these points: (4, lanes)."""
+    count = points.shape[1]
+    trail = np.empty((CHUNK + 1, STRIDE))
+    state, other, sums = np.empty(STRIDE), arriving.copy(), np.zeros(4 * LANES)
+    for start in range((count - 1) // CHUNK * CHUNK, -1, -CHUNK):
+        stop = min(start + CHUNK, count)
+        state[:] = checkpoints[start // CHUNK]
+        for i in range(start, stop):
+            weight, pull, gap, here = points[0, i], points[1, i], gaps[i + 1], trail[i - start]
+            for lane in range(len(rates)):
+                now = _load(state, lane, LANES)
+                _save(here, lane, LANES, now)
+                _save(state, lane, LANES, step(now, weight, pull, gap, rates[lane]))
+        for i in range(stop - 1, start - 1, -1):
+            weight, pull, tied, within = points[0, i], points[1, i], points[2, i], points[3, i]
+            gap, here = gaps[i], trail[i - start]
+            for lane in range(len(rates)):
+                now = _load(other, lane, LANES)
+                c, det, u = meet(_load(here, lane, LANES), now)
+                rss, press, df, residual_df = losses(c, det, u, weight, pull, tied, within)
+                sums[lane] += rss
+                sums[LANES + lane] += press
+                sums[2 * LANES + lane] += df
+                sums[3 * LANES + lane] += residual_df
+                _save(other, lane, LANES, step(now, weight, pull, gap, rates[lane]))
+    return sums.reshape(4, LANES)
+
+
+@kernel
+def smooth(gaps: Array, weights: Array, pulls: Array, rates: Array, trail: Array, out: Array) -> None:
+    """Fill `out` (outputs, problems, points), one problem at a time."""
+    outputs, problems, count = out.shape
+    for p in range(problems):
+        rate = rates[p]
+        left = right = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        for i in range(count):
+            _save(trail, i * SIZE, 1, left)
+            left = step(left, weights[p, i], pulls[p, i], gaps[p, i + 1], rate)
+        for i in range(count - 1, -1, -1):
+            weight, pull, left = weights[p, i], pulls[p, i], _load(trail, i * SIZE, 1)
+            c, det, u = meet(left, right)
+            found = posterior(c, det, u, weight, pull)
+            for k in range(min(outputs, 4)):
+                out[k, p, i] = found[k]
+            if outputs > 4:
+                out[4, p, i], out[5, p, i] = derivatives(
+                    left, right, weight, pull, rate, found[0], det + weight * c
+                )
+            right = step(right, weight, pull, gaps[p, i], rate)

@@ -1,0 +1,1 @@
+"""One module for each experiment, whose `draw(figure, result)` makes its picture."""

@@ -1,0 +1,1 @@
+"""Planning and running experiments and studies; saving, loading and checking their results."""

@@ -1,0 +1,103 @@
+"""The saved-run format: a Result as strict JSON, and back."""
+
+import math
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.errors import LsqlabError
+from lsqlab.result import Result, View
+
+FORMAT = 1
+Parsed = TypeVar("Parsed")
+Value = bool | int | float | str | None
+
+
+class Heading(msgspec.Struct, kw_only=True):
+    format: int
+    experiment: str = ""
+    provenance: dict[str, Any] = {}
+
+
+class Document(Heading):
+    config: dict[str, Any]
+    summary: dict[str, Value]
+    tables: dict[str, dict[str, list[Value]]]
+    notes: list[str] = []
+    views: list[View] = []
+
+
+def encode(result: Result) -> bytes:
+    """All of the result, with a line to each column. NaN becomes null."""
+
+    def nested(members: dict[str, bytes], depth: int) -> bytes:
+        indent = b"\n" + b"  " * depth
+        lines = b",".join(
+            indent + b"  " + msgspec.json.encode(key) + b": " + text for key, text in members.items()
+        )
+        return b"{" + lines + indent + b"}"
+
+    def flat(values: dict[str, Any], depth: int = 1) -> bytes:
+        return nested({key: msgspec.json.encode(value) for key, value in values.items()}, depth)
+
+    tables = {
+        name: flat({key: column.tolist() for key, column in table.items()}, 2)
+        for name, table in result.tables.items()
+    }
+    members = {
+        "format": b"%d" % FORMAT,
+        "experiment": msgspec.json.encode(result.experiment),
+        "config": flat(result.config),
+        "summary": flat(result.summary),
+        "tables": nested(tables, 1),
+        "notes": msgspec.json.encode(result.notes),
+        "views": msgspec.json.encode(result.views),
+        "provenance": flat(result.provenance),
+    }
+    return nested(members, 0) + b"\n"
+
+
+def _parsed(content: bytes, kind: type[Parsed], where: str) -> Parsed:
+    try:
+        return msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=kind)
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
+        raise LsqlabError(
+            f"{where}: not a saved run ({error}). Give a JSON file that lsqlab wrote."
+        ) from None
+
+
+def decode_heading(content: bytes, where: str) -> Heading:
+    heading = _parsed(content, Heading, where)
+    if heading.format != FORMAT:
+        raise LsqlabError(
+            f"{where}: saved in format {heading.format}, but this lsqlab reads format {FORMAT}. Upgrade lsqlab."
+        )
+    return heading
+
+
+def decode(content: bytes, where: str) -> Result:
+    decode_heading(content, where)
+    document = _parsed(content, Document, where)
+    tables = {
+        name: {key: _column(values) for key, values in table.items()}
+        for name, table in document.tables.items()
+    }
+    summary = {key: math.nan if value is None else value for key, value in document.summary.items()}
+    return Result(
+        summary,
+        tables,
+        document.views,
+        document.notes,
+        document.config,
+        document.experiment,
+        document.provenance,
+    )
+
+
+def _column(values: list[Value]) -> Array:
+    column = np.array(values)
+    if column.dtype.kind != "O":
+        return column
+    return np.array(values, str if any(isinstance(value, str) for value in values) else float)

@@ -1,0 +1,53 @@
+"""Running a job: config → dataset → experiment → result."""
+
+import sys
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from lsqlab.data.dataset import Dataset
+from lsqlab.experiments import runner
+from lsqlab.result import Result
+from lsqlab.runs.plan import Job
+from lsqlab.simulation.truth import simulate
+from lsqlab.tables import finite_only
+from lsqlab.version import __version__
+
+
+def dataset_of(job: Job) -> Dataset:
+    settings = job.settings
+    if not settings.data and settings.predict is None:
+        return simulate(settings)
+    from lsqlab.data.load import load_dataset, with_new_rows
+
+    return load_dataset(settings, job.table) if settings.data else with_new_rows(simulate(settings), settings)
+
+
+def provenance() -> dict[str, Any]:
+    versions = {"lsqlab": __version__, "python": sys.version.split()[0], "numpy": np.__version__}
+    return versions | {"time": datetime.now(UTC).isoformat(timespec="seconds")}
+
+
+def unused_note(keys: tuple[str, ...], experiment: str) -> list[str]:
+    return [f"Not used by {experiment} with these settings: {', '.join(keys)}."] if keys else []
+
+
+def execute(job: Job, data: Dataset | None = None) -> Result:
+    """Call within `computing`. `data` spares reading a file again."""
+    data = data or dataset_of(job)
+    result = runner(job.experiment)(job.settings, data)
+    named = {"x_name": data.names[0], "y_name": data.y_name} if job.settings.data else {}
+    summary, undefined = finite_only(result.summary | named | dict(data.summary), result.tables)
+    config, unused = job.config | result.config, job.unused
+    if "basis" in config and len(data.names) > 1:
+        unused += ("basis",) * (config.pop("basis") != "polynomial")
+    return replace(
+        result,
+        experiment=job.experiment,
+        config={key: config[key] for key in job.used if key in config},
+        summary=summary,
+        notes=[*unused_note(unused, job.experiment), *data.notes, *result.notes, *undefined],
+        provenance=provenance() | dict(data.provenance),
+    )

@@ -1,0 +1,68 @@
+"""Writing every table, whole, as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.errors import LsqlabError
+from lsqlab.files import write_atomically
+from lsqlab.machine.parallel import slices
+from lsqlab.result import Result
+from lsqlab.runs.store import input_files
+from lsqlab.tables import row_count
+
+_CELLS_AT_ONCE = 2**17
+
+
+def export(result: Result, folder: Path) -> list[Path]:
+    if odd := [name for name in result.tables if not name.isidentifier()]:
+        raise LsqlabError(f"The table {odd[0]!r} cannot name a file. Restore the run, or run it again.")
+    paths = [folder / f"{name}.csv" for name in result.tables]
+    if clash := {path.resolve() for path in paths} & {
+        Path(path).resolve() for path in input_files(result.config)
+    }:
+        raise LsqlabError(
+            f"Exporting would replace {clash.pop()}, which this run reads. Choose another folder."
+        )
+    for path, table in zip(paths, result.tables.values()):
+        write_atomically(path, _lines(table))
+    return paths
+
+
+def _as_text(text: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running text as a formula."""
+    return (
+        "'" + text
+        if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+        else text
+    )
+
+
+def _cells(column: Array) -> list[object]:
+    if column.dtype.kind == "U":
+        return [_as_text(text) for text in column.tolist()]
+    if column.dtype.kind == "b":
+        return list(np.where(column, "true", "false"))
+    return [None if value != value else value for value in column.tolist()]
+
+
+def _quoted(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
+
+
+def _lines(table: Table) -> Iterator[bytes]:
+    yield _quoted([map(_as_text, table)])
+    has_text = any(column.dtype.kind == "U" for column in table.values())
+    for rows in slices(row_count(table), max(256, _CELLS_AT_ONCE // max(len(table), 1))):
+        if has_text:
+            yield _quoted(zip(*(_cells(column[rows]) for column in table.values())))
+        else:  # rows of numbers in JSON are CSV but for the brackets, and msgspec writes them ten times as fast
+            text = msgspec.json.encode(list(zip(*(column[rows].tolist() for column in table.values()))))
+            yield text[2:-2].replace(b"],[", b"\n").replace(b"null", b"") + b"\n"

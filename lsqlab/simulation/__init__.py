@@ -1,0 +1,1 @@
+"""Random streams, noise, repetitions in blocks, and the measures that summarise them."""

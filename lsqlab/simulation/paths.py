@@ -1,0 +1,143 @@
+"""The sequences of fits that `biasvar` follows from stiff to flexible."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.bases import build_design, is_nested
+from lsqlab.config.keys import Settings
+from lsqlab.models.least_squares import least_squares
+from lsqlab.models.nested import leading
+from lsqlab.models.ridge import RidgePath
+from lsqlab.models.search import penalties_for
+from lsqlab.models.smoother import Path
+from lsqlab.models.spline import filters
+from lsqlab.models.spline.fit import SplinePath
+from lsqlab.simulation.frames import Frames, Model
+from lsqlab.simulation.repetitions import Draw, Repetitions
+from lsqlab.simulation.truth import TestPoints
+
+STEPS = 12
+
+
+class Fits(NamedTuple):
+    """L fits, judged at T test points."""
+
+    labels: Table
+    run: Callable[
+        [Draw], tuple[Array, Array]
+    ]  # predictions (L, T, reps) and training MSE (L, reps); NaN if failed
+    exact: Callable[[], tuple[Array, Array]]  # the predictions' mean and variance (L, T) on the fixed design
+    at_once: int
+
+
+def _linear(model: Model, labels: Table, turn: Callable[[Frames], tuple[Array | None, Array, Array]]) -> Fits:
+    """Fits that each keep a share of every coordinate. `turn` gives the rotation, readout and shares (G, L, rank)."""
+    fixed = turn(model.fixed)
+
+    def run(draw: Draw) -> tuple[Array, Array]:
+        frames = model.frames(draw.redrawn)
+        rotation, readout, keep = fixed if draw.redrawn is None else turn(frames)
+        projected = model.project(frames, draw)
+        coordinates = projected.coordinates if rotation is None else rotation.mT @ projected.coordinates
+        rss = projected.rss[:, None] + (1 - keep) ** 2 @ coordinates**2
+        rss[~frames.sound] = np.nan
+        if draw.redrawn is None:
+            return (readout * keep[0][:, None]) @ coordinates[0], rss[0] / model.fit.data.n
+        return (readout @ (keep.mT * coordinates)).T, rss[:, :, 0].T / model.fit.data.n
+
+    def exact() -> tuple[Array, Array]:
+        rotation, readout, keep = fixed
+        operator = readout * keep[0][:, None]
+        operator = operator if rotation is None else operator @ rotation[0].T
+        factor = np.linalg.qr(model.noise_in_frame.T, mode="r").T
+        return operator @ model.fit.coordinates, np.sum((operator @ factor) ** 2, axis=-1)
+
+    return Fits(labels, run, exact, model.at_once())
+
+
+def ols(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
+    settings, data = repetitions.settings, repetitions.noiseless
+    every = np.arange(1, (settings.max_b or 0) + 1)
+    for sizes in [every] if is_nested(settings, data) else every[:, None]:
+        model = Model(least_squares(build_design(settings, data, int(sizes[-1])), data), repetitions, test)
+        ranks = np.searchsorted(model.fit.span.kept, sizes)
+
+        def turn(frames: Frames, ranks: Array = ranks) -> tuple[None, Array, Array]:
+            readout = frames.readout() if len(ranks) == 1 else frames.model.at_test @ frames.inverse
+            return None, readout, leading(ranks, frames.model.fit.df)[None]
+
+        yield _linear(model, {"b": sizes, "penalty": np.zeros(len(sizes)), "df": ranks * 1.0}, turn)
+
+
+def _steps(path: Path, settings: Settings, usual_dfs: Array) -> tuple[Array, Array]:
+    """The path's λ and df, by rising df. λ is set on the original design, and held when x is redrawn."""
+    given = [settings.penalty] if settings.penalty is not None else settings.penalties
+    wanted = [settings.df] if settings.df is not None else settings.dfs
+    if settings.penalty is not None or (given and not wanted):
+        penalties = np.sort(np.array(given))[::-1]
+        return penalties, path.degrees(penalties)
+    dfs = np.sort(wanted or usual_dfs)
+    return penalties_for(path, dfs), dfs
+
+
+def ridge(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
+    settings, data = repetitions.settings, repetitions.noiseless
+    fit = least_squares(build_design(settings, data), data)
+    path = RidgePath(fit, settings.standardize)
+    penalties, dfs = _steps(path, settings, np.linspace(*path.df_range, STEPS + 1)[1:])
+
+    def turn(frames: Frames) -> tuple[Array, Array, Array]:
+        core = frames.shrinkage(settings.standardize)
+        return core.rotation, frames.readout(core.rotation, core.loadings), core.keep(penalties)
+
+    labels = {"b": np.full(len(dfs), fit.span.design.size), "penalty": penalties, "df": dfs}
+    yield _linear(Model(fit, repetitions, test), labels, turn)
+
+
+def spline(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
+    settings, data = repetitions.settings, repetitions.noiseless
+    path, at, n = SplinePath(data), test.inputs[0], data.n
+    most = min(max(0.7 * path.df_range[1], 2.9), 40.0)
+    penalties, dfs = _steps(path, settings, np.round(np.geomspace(2.1, most, STEPS), 2))
+    knots, count = path.knots, len(dfs)
+    filters.expect(n + len(at), count * settings.reps)
+
+    def run(draw: Draw) -> tuple[Array, Array]:
+        inputs, roots, signal = draw.redrawn or (data.inputs[:, None], data.weighted(np.ones((1, n))), data.y)
+        reps, x = len(draw.noise), np.concatenate([inputs[0], np.tile(at, (len(roots), 1))], axis=1)
+        order = np.argsort(x, axis=1, kind="stable")
+        places = np.argsort(order, axis=1)[None]
+        departure = signal - knots.trend(inputs[0]) + draw.noise / roots
+        weights, pulls = np.zeros((2, reps, x.shape[1]))
+        weights[:, :n] = roots**2 / knots.weight_unit
+        pulls[:, :n] = weights[:, :n] * departure
+        x, weights, pulls = (np.take_along_axis(values, order, axis=1) for values in (x, weights, pulls))
+        gaps = np.broadcast_to(knots.gaps_of(x), (reps, x.shape[1] + 1))
+        gaps, weights, pulls = (np.tile(values, (count, 1)) for values in (gaps, weights, pulls))
+        means = filters.smooth(gaps, weights, pulls, np.repeat(knots.rates(penalties), reps), filters.MEAN)
+        means = np.take_along_axis(means.reshape(count, reps, -1), places, axis=2)
+        residuals = (departure - means[:, :, :n]) * roots
+        return (means[:, :, n:] + knots.trend(at)).mT, np.vecdot(residuals, residuals) / n
+
+    def exact() -> tuple[Array, Array]:
+        weights = data.weighted(data.weighted(np.ones(n)))
+        pulls = np.bincount(knots.of_row, weights * (data.y - knots.trend(data.x)))
+        noise = np.bincount(knots.of_row, weights * repetitions.spread**2)
+        kernels = (path.covariances(penalty, at) for penalty in penalties)
+        mean, variance = np.array([(kernel @ pulls, kernel**2 @ noise) for kernel in kernels]).transpose(
+            1, 0, 2
+        )
+        return mean + knots.trend(at), variance
+
+    labels = {"b": np.full(count, np.nan), "penalty": penalties, "df": dfs}
+    yield Fits(labels, run, exact, max(1, 2**18 // (count * (n + len(at)))))
+
+
+PATHS: dict[str, Callable[[Repetitions, TestPoints], Iterator[Fits]]] = {
+    "ols": ols,
+    "ridge": ridge,
+    "spline": spline,
+}

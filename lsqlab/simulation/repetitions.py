@@ -1,0 +1,99 @@
+"""Drawing training sets in blocks, and running through the blocks in order."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.config.keys import Settings
+from lsqlab.data.dataset import Dataset
+from lsqlab.machine.parallel import Value, on_threads, resources, slices
+from lsqlab.simulation.streams import Purpose, block_size, stream
+from lsqlab.simulation.truth import Truth
+
+_BLOCKS_PER_TASK = 32
+
+
+class Redrawn(NamedTuple):
+    inputs: Array  # (columns, repetitions, n)
+    roots: Array  # √w, (repetitions, n)
+    signal: Array
+
+
+class Draw(NamedTuple):
+    """Some repetitions. The noise, (repetitions, n), is already multiplied by √w."""
+
+    noise: Array
+    redrawn: Redrawn | None
+
+
+@dataclass(frozen=True, eq=False)
+class Repetitions:
+    settings: Settings
+    data: Dataset
+    truth: Truth
+
+    @cached_property
+    def noiseless(self) -> Dataset:
+        return replace(self.data, y=self.truth.function(self.data.inputs))
+
+    @cached_property
+    def spread(self) -> Array | float:
+        return self.truth.spread(self.data.x)
+
+    @property
+    def size(self) -> int:
+        return block_size(self.data.n)
+
+    @property
+    def blocks(self) -> range:
+        return range(-(-self.settings.reps // self.size))
+
+    def draws(self, block: int, at_once: int) -> Iterator[Draw]:
+        """A block's repetitions, a few at a time. Streams fill in order, so a short block is a whole one cut."""
+        data, seed = self.data, self.settings.seed
+        rng = stream(seed, Purpose.NOISE, block) if block else np.random.default_rng(seed)
+        if block == 0 and data.random_state is not None:
+            rng.bit_generator.state = data.random_state
+        x_stream = stream(seed, Purpose.NEW_X, block) if self.settings.resample_x else None
+        for part in slices(min(self.size, self.settings.reps - block * self.size), at_once):
+            shape = (part.stop - part.start, data.n)
+            noise = self.truth.noise.draw(rng, shape, self.settings.reps * data.n)
+            redrawn = None if x_stream is None else self._redraw(x_stream, shape)
+            noise *= self.spread if redrawn is None else self.truth.spread(redrawn.inputs[0])
+            yield Draw(noise, redrawn)
+
+    def _redraw(self, rng: "np.random.Generator", shape: tuple[int, int]) -> Redrawn:
+        """Uniform x on the domain, or a user's rows drawn with replacement."""
+        data, roots = self.data, np.ones(shape)
+        if self.settings.data:
+            rows = (rng.random(shape) * data.n).astype(np.intp)
+            return Redrawn(data.inputs[:, rows], data.weighted(roots, rows), self.noiseless.y[rows])
+        x = np.sort(rng.uniform(*data.domain, shape), axis=1)
+        return Redrawn(x[None], roots, self.truth.function(x.reshape(1, -1)).reshape(shape))
+
+    def run(self, function: Callable[[int], Value], blocks: range) -> Iterator[Value]:
+        """A function of each block, in order: on threads, or on the cluster if there is one."""
+        available = resources.get()
+        results: Iterator[Value] = on_threads(function, blocks)
+        if available.scheduler and len(blocks) > 1:
+            from lsqlab.machine.cluster import on_processes
+
+            tasks = [blocks[part] for part in slices(len(blocks), _BLOCKS_PER_TASK)]
+            results = (value for done in on_processes(_each, function, tasks) for value in done)
+        for value, block in zip(results, blocks):
+            available.progress(min((block + 1) * self.size, self.settings.reps), self.settings.reps)
+            yield value
+
+    def description(self) -> str:
+        """What changes from one repetition to the next."""
+        if not self.settings.resample_x:
+            return "x fixed"
+        return "rows redrawn with replacement" if self.settings.data else "x redrawn uniformly"
+
+
+def _each(function: Callable[[int], Value], blocks: range) -> list[Value]:
+    return [function(block) for block in blocks]

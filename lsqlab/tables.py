@@ -1,0 +1,83 @@
+"""Operations on tables: objects of equally long columns."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.quantities import quantity
+
+
+def row_count(table: Table) -> int:
+    return len(next(iter(table.values()), ()))
+
+
+def finite_only(summary: dict[str, Any], tables: dict[str, Table]) -> tuple[dict[str, Any], list[str]]:
+    """Turn infinities into NaN. Returns the summary in built-in types, and why each NaN is undefined."""
+    reasons: dict[str, dict[str, None]] = {}
+    plain = {key: value.item() if hasattr(value, "item") else value for key, value in summary.items()}
+    for key, value in plain.items():
+        if isinstance(value, float) and not math.isfinite(value):
+            plain[key] = math.nan
+            reasons.setdefault(quantity(key).undefined, {})[key] = None
+    for table in tables.values():
+        for name, column in table.items():
+            if column.dtype.kind == "f" and not math.isfinite(np.add.reduce(column)):
+                table[name] = np.where(np.isfinite(column), column, np.nan)
+                family = "dfbetas" if name.startswith("dfbetas_") else name
+                reasons.setdefault(quantity(name).undefined, {})[family] = None
+    return plain, [f"Undefined values in {', '.join(names)}: {why}." for why, names in reasons.items()]
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """Tables one below another. A column that one of them lacks is undefined there, or empty if it is text."""
+    names = dict.fromkeys(name for table in tables for name in table)
+    result = {}
+    for name in names:
+        is_text = any(table[name].dtype.kind == "U" for table in tables if name in table)
+        filler = "" if is_text else np.nan
+        parts = [table[name] if name in table else np.full(row_count(table), filler) for table in tables]
+        result[name] = np.concatenate([part.astype(str) for part in parts] if is_text else parts)
+    return result
+
+
+def taken(table: Table, rows: Array | slice) -> Table:
+    return {name: column[rows] for name, column in table.items()}
+
+
+def most_influential(points: Table, count: int) -> Array:
+    """The rows of largest Cook's distance, a point of leverage 1 first. Rounded, so that ties go by row."""
+    size = np.where(points["leverage"] >= 1, np.inf, np.nan_to_num(points["cooks_distance"]))
+    size = size if size.any() else points["leverage"]
+    rows = np.arange(len(size))
+    if len(size) > count:
+        rows = np.flatnonzero(size >= np.partition(size, -count)[-count] * (1 - 1e-5))
+    ranked: Array = rows[np.argsort(-np.round(np.log(size[rows] + 1e-300), 6), kind="stable")[:count]]
+    return ranked
+
+
+def matrix_table(rows: Array, matrix: Array) -> Table:
+    """A square matrix over the points, with each column named by its point's row."""
+    return {"row": rows} | dict(zip(map(str, rows.tolist()), matrix.T))
+
+
+def one_row(values: Mapping[str, object]) -> Table:
+    return {name: np.array([value]) for name, value in values.items()}
+
+
+def representative_rows(table: Table, count: int) -> Array:
+    """The most influential rows, if the table says which, and an even spread of the rest."""
+    kept = np.zeros(row_count(table), bool)
+    if "cooks_distance" in table:
+        kept[most_influential(table, count // 50)] = True
+        kept[
+            [
+                np.argmax(np.round(np.abs(table[name]) / (np.abs(table[name]).max() or 1), 6))
+                for name in ("leverage", "residual")
+            ]
+        ] = True
+    others = np.flatnonzero(~kept)
+    kept[others[np.linspace(0, len(others) - 1, count - np.count_nonzero(kept)).astype(np.intp)]] = True
+    return np.flatnonzero(kept)
