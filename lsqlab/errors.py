@@ -1,6 +1,7 @@
 """The one error that bad input raises, and the wording that messages share."""
 
 from collections.abc import Iterable
+from typing import SupportsInt
 
 
 class LsqlabError(ValueError):
@@ -14,9 +15,9 @@ def listing(items: Iterable[object], most: int = 12) -> str:
     return ", ".join(words[:most]) + more
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: SupportsInt, noun: str) -> str:
     """'1 row', '2 rows'."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{int(count):,} {noun}{'' if int(count) == 1 else 's'}"
 
 
 def quoted(value: object) -> str:

@@ -83,6 +83,7 @@ QUANTITIES = {
     "best_b": Quantity(
         "best b",
         "The b of least LOOCV, or of least `total`. `best_b_NAME` is that of the criterion NAME.",
+        "g",
         undefined=_NO_CHOICE,
     ),
     "best_df": Quantity(
@@ -115,9 +116,7 @@ QUANTITIES = {
         "#.4g",
         undefined="the design is singular",
     ),
-    "fitted": _signed(
-        "fitted", "The fit at the point. In a sweep's curve, `fitted_B` is the fit with b = B.", "#.6g"
-    ),
+    "fitted": _signed("fitted", "The fit at the point.", "#.6g"),
     "residual": _signed("residual", "y − fitted.", "#.4g"),
     "loo_residual": _signed(
         "left-out residual", "y less its prediction from the other rows.", "#.4g", undefined=_NO_ROOM
@@ -302,7 +301,7 @@ QUANTITIES = {
     "cells": Quantity("cells", "The combinations in a study's grid."),
     "error": Quantity("error", "Why a cell failed."),
 }
-_FAMILY = re.compile(r"(x|fitted|dfbetas|vector|kernel|best_b|best_df)_(.*)", re.DOTALL)
+_FAMILY = re.compile(r"(x|dfbetas|vector|kernel|best_b|best_df)_(.*)", re.DOTALL)
 
 
 @cache
@@ -311,7 +310,10 @@ def quantity(name: str) -> Quantity:
     if name in QUANTITIES:
         return QUANTITIES[name]
     if family := _FAMILY.fullmatch(name):
-        return QUANTITIES[family[1]]._replace(label=f"{QUANTITIES[family[1]].label} {family[2]}")
+        base, member = QUANTITIES[family[1]], family[2]
+        return base._replace(
+            label=f"{base.label} {'by ' + quantity(member).label if family[1] == 'best_b' else member}"
+        )
     if name.isdigit():
         return QUANTITIES["entry"]._replace(label=name)
     if name.endswith("_mcse"):

@@ -15,6 +15,7 @@ from lsqlab.bases.terms import from_columns, from_terms
 from lsqlab.config.keys import MAX_BASIS, Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError
+from lsqlab.machine.memory import require_memory
 
 
 class Family(NamedTuple):
@@ -44,8 +45,11 @@ def is_nested(settings: Settings, data: Dataset) -> bool:
     return listed_terms(settings, data) is not None or FAMILIES[settings.basis].nested
 
 
-def build_design(settings: Settings, data: Dataset, size: int | None = None) -> Design:
-    """The design of `b` terms; or, given `size`, of that many, kept in order for nested fits."""
+def build_design(settings: Settings, data: Dataset, size: int | None = None, *, per_point: int = 0) -> Design:
+    """The design of `b` terms; or, given `size`, of that many, kept in order for nested fits.
+
+    A caller that will hold `per_point` arrays of the design's size is refused now if they cannot fit.
+    """
     key, listed = "max_b" if size else "b", listed_terms(settings, data)
     count = size or settings.b or listed or (2 if settings.data else 5)
     if count > (listed or MAX_BASIS):
@@ -53,6 +57,9 @@ def build_design(settings: Settings, data: Dataset, size: int | None = None) -> 
             f"the model has only {listed} terms" if listed else f"a basis has at most {MAX_BASIS} functions"
         )
         raise LsqlabError(f"{key} is {count}, but {limit}. Give {listed or MAX_BASIS} or fewer.")
+    require_memory(
+        (per_point * count + 12) * data.n, f"{count} terms on {data.n:,} points", "Use fewer of either."
+    )
     if settings.terms:
         return from_terms(data, settings.terms[:count], nested=size is not None)
     return from_columns(data, count) if listed else FAMILIES[settings.basis].build(data, count)

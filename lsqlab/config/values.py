@@ -84,7 +84,7 @@ def _shaped(key: str, value: Any) -> Any:
     if key == "predict" and isinstance(value, str) and value.lstrip().startswith("{"):
         return _pairs(key, [value])
     if key == "terms" and isinstance(value, list):  # YAML splits `[max(x, 0)]` at its comma
-        return split_list(",".join(map(str, value)))
+        return split_list(", ".join(map(str, value)))
     if key in ("truth", "predict") and isinstance(value, str):
         items = split_list(value)
         listed = all(_NUMBER.fullmatch(item) or _DATE_OR_TIME.fullmatch(item) for item in items)

@@ -79,8 +79,11 @@ class TextColumn:
         return self.database.execute(f"SELECT {what} FROM (SELECT *, {_TIDY} AS cell FROM ({cells})) {rest}")
 
     def _floats(self, sql: str, otherwise: str) -> Array:
-        found: Array = self._query(f"coalesce(({sql})::DOUBLE, {otherwise}) AS value").fetchnumpy()["value"]
-        return found
+        """Placed by position, since DuckDB may turn an expression into a join that reorders the rows."""
+        found = self._query(f"position, coalesce(({sql})::DOUBLE, {otherwise}) AS value").fetchnumpy()
+        values = np.empty(len(found["value"]))
+        values[found["position"]] = found["value"]
+        return values
 
     def cell(self, row: int) -> str:
         return str(self._query("cell", f"WHERE position = {int(row)}").fetchone()[0])
@@ -102,7 +105,7 @@ class TextColumn:
         markers = ", ".join(
             literal(text.strip().lower()) for text in (*formats.MISSING, *(settings.missing or ()))
         )
-        missing = rf"(lower(cell) IN ({markers}) OR regexp_full_match(cell, '\*+'))"
+        missing = rf"(list_contains([{markers}], lower(cell)) OR regexp_full_match(cell, '\*+'))"
         sample = [cell for (cell,) in self._query("cell", f"WHERE NOT {missing} LIMIT {_SAMPLE}").fetchall()]
 
         def read(sql: str) -> Array:

@@ -4,7 +4,8 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,8 @@ _HELP = (
 )
 
 
-class Expression(NamedTuple):
+@dataclass(frozen=True)
+class Expression:
     """A checked expression. `variables` maps each identifier in the tree to the column that it names."""
 
     text: str

@@ -19,7 +19,7 @@ _SEPARATORS = ("\t", ";", "|", ",", NO_SEPARATOR, SPACES)  # a tie goes to the e
 _HEAD_CHARACTERS = 2**19
 _HEAD_RECORDS = 500
 _COMMENT = r"^[ ]*#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!|##+[,;\t]).*"
-_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/TZ+eE-]*")
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d\s.,;|:/TZ+eE-]*")
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|mean|average):?", re.IGNORECASE)
 
 

@@ -54,8 +54,8 @@ def _split(text: str) -> list[str]:
 
 def _roles(source: Source, settings: Settings, variables: list[str]) -> tuple[list[int], dict[str, int], int]:
     """The input columns, the input that each name in an expression means, and the response column."""
-    xs, y = [source.index(name) for name in _x_names(source, settings)], settings.y
-    response = source.find("y") if y is None else source.index(y)
+    xs, y = [source.require(name) for name in _x_names(source, settings)], settings.y
+    response = source.find("y") if y is None else source.require(y)
     others = [j for j, name in enumerate(source.names) if name and j != response and j not in xs]
     variables = [name for name in variables if name not in CONSTANTS or source.find(name) is not None]
     if not xs and ("x" in variables or not variables):
@@ -69,7 +69,7 @@ def _roles(source: Source, settings: Settings, variables: list[str]) -> tuple[li
             f"{source.label}: say which columns to use, with --x and --y. It has: {listing(source.names, 30)}."
         )
     means = {"x": xs[0]} if len(xs) == 1 else {}
-    means |= {name: source.index(name) for name in variables if name not in means}
+    means |= {name: source.require(name) for name in variables if name not in means}
     inputs = xs + [j for j in dict.fromkeys(means.values()) if j not in xs]
     return inputs, {name: inputs.index(j) for name, j in means.items()}, response
 
@@ -93,7 +93,7 @@ def load_dataset(settings: Settings, table: Any = None) -> Dataset:
         ]
         source = from_file(str(settings.data), wanted, settings.sheet)
     inputs, positions, response = _roles(source, settings, variables)
-    indices = [*inputs, response, *([source.index(settings.weights)] if settings.weights else [])]
+    indices = [*inputs, response, *([source.require(settings.weights)] if settings.weights else [])]
     columns, rows, dropped, notes = select(
         source, indices, settings, weights_last=bool(settings.weights), filtered=True
     )
@@ -144,7 +144,7 @@ def with_new_rows(data: Dataset, settings: Settings, axes: list[Axis] | None = N
     if len(data.names) == 1 and source.find(data.names[0]) is None and source.names in (["x"], ["column1"]):
         indices = [0]
     else:
-        indices = [source.index(name) for name in data.names]
+        indices = [source.require(name) for name in data.names]
     weight = source.find(settings.weights) if settings.weights else None
     indices += [] if weight is None else [weight]
     columns, rows, _, notes = select(

@@ -24,16 +24,16 @@ def select(
 ) -> Selection:
     """The complete rows of these columns; with `filtered`, only those that `where` keeps."""
     conditions = (settings.where or {}) if filtered else {}
-    read = source.read([*indices, *map(source.index, conditions)])
+    read = source.read([*indices, *map(source.require, conditions)])
     notes = [f"{source.label}: {note}" for note in source.notes]
     keep = None
     for (name, value), column in zip(conditions.items(), read[len(indices) :]):
-        found = column.matches([value] if isinstance(value, str) else value)
-        if not found.any():
+        matched = column.matches([value] if isinstance(value, str) else value)
+        if not matched.any():
             raise LsqlabError(
                 f"{source.label}: no row has {name} = {value}. It has: {listing(column.examples())}."
             )
-        keep = found if keep is None else keep & found
+        keep = matched if keep is None else keep & matched
     if keep is not None:
         notes.append(f"`where` kept {np.count_nonzero(keep):,} of {counted(len(keep), 'row')}.")
     columns = [_numbers(source, j, column, settings, keep) for j, column in zip(indices, read)]

@@ -42,7 +42,7 @@ class Source(NamedTuple):
                 return found[0]
         return self.names.index(f"column{name}") if name.isdigit() and f"column{name}" in self.names else None
 
-    def index(self, name: str) -> int:
+    def require(self, name: str) -> int:
         if (found := self.find(name)) is None:
             raise LsqlabError(
                 f"{self.label}: no column {name!r}. {suggestion(name, filter(None, self.names), 30)}"
@@ -98,10 +98,11 @@ def _unzipped(content: bytes, label: str) -> bytes:
 
 
 @contextmanager
-def _on_disk(content: bytes) -> Iterator[str]:
+def _on_disk(*content: bytes) -> Iterator[str]:
     """A private copy for DuckDB, which would take the user's own path for a pattern or an address."""
     with tempfile.TemporaryDirectory(prefix="lsqlab-") as folder:
-        (path := Path(folder, "table")).write_bytes(content)
+        with (path := Path(folder, "table")).open("wb") as file:
+            file.writelines(content)
         yield literal(str(path))
 
 
@@ -110,7 +111,8 @@ def _text_columns(layout: Layout, indices: Sequence[int], label: str) -> list[Co
 
     database, every = connect(), [f"c{j}" for j in range(len(layout.names))]
     chosen = [every[j] for j in indices]
-    with _on_disk(layout.body.encode()) as path:
+    # DuckDB lets an unclosed quote swallow the rest of a file. Meeting this blank quoted row, it fails instead.
+    with _on_disk(layout.body.encode(), '\n"\N{NO-BREAK SPACE}"\n'.encode() * ('"' in layout.body)) as path:
         try:
             database.execute(
                 f"""CREATE TABLE cells AS SELECT {", ".join(dict.fromkeys([*chosen, *every[-1:] * layout.full_rows]))}

@@ -1,7 +1,7 @@
 """How does test error split into bias², variance and noise as complexity grows?"""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -19,83 +19,94 @@ from lsqlab.simulation.decomposition import decompose
 from lsqlab.simulation.moments import Estimate, unsettled
 from lsqlab.simulation.paths import PATHS
 from lsqlab.simulation.repetitions import Repetitions
-from lsqlab.simulation.truth import stated_truth
+from lsqlab.simulation.truth import TestPoints, stated_truth
 from lsqlab.tables import row_count, stacked, taken
 
 _TEST_POINTS = (64, 512)
 
 
+class _Studied(NamedTuple):
+    """One estimator's part of the result."""
+
+    decomposition: Table
+    pointwise: Table
+    step: str  # the column that measures its complexity
+    best: float
+    notes: list[str]
+    scores: dict[str, float]
+
+
 def run(settings: Settings, data: Dataset) -> Result:
     if settings.truth is None or settings.sigma is None:
         raise LsqlabError(
-            "With data, biasvar needs truth and sigma, since a fit has no bias against itself. Give both."
+            "With data, biasvar needs truth and sigma: a fit has no bias against itself. Give both."
         )
     config: dict[str, Any] = {}
     if "ols" in settings.estimators:
         config["max_b"] = parts.largest_size(settings, data)
     if "ridge" in settings.estimators:
         config["b"] = build_design(settings, data).size
-    settings = replace(settings, **config)
-    truth = stated_truth(settings, data, settings.sigma or 0.0)
+    truth, settings = stated_truth(settings, data, settings.sigma), replace(settings, **config)
     flexibility = max(
         [*config.values(), *(settings.dfs or []), settings.df or 0, 24 * ("spline" in settings.estimators)]
     )
     test = truth.test_points(data, int(np.clip(4 * flexibility, *_TEST_POINTS)))
     repetitions = Repetitions(settings, data, truth)
+    each = {name: _study(name, repetitions, test) for name in settings.estimators}
+    verdict = theory.verdict(
+        {key: z for found in each.values() for key, z in found.scores.items()}, settings.reps
+    )
     summary: dict[str, Any] = {"n": data.n, "reps": settings.reps, "sigma": truth.sigma}
-    notes = [
-        f"Assumed: the data's x, with the given truth and sigma. {data.y_name} itself is not used."
-    ] * bool(settings.data)
-    averaged, pointwise, views, scores = [], [], [], {}
-    for name in settings.estimators:
-        found = [decompose(fits, repetitions, test) for fits in PATHS[name](repetitions, test)]
-        table, detail = (stacked([each[part] for each in found]) for part in (0, 1))
-        step = "b" if name == "ols" else "df"
-        best = table[step][lowest(table["total"])] if np.isfinite(table["total"]).any() else math.nan
-        summary.setdefault(f"best_{step}", best)
-        summary |= {f"best_df_{name}": best} if step == "df" else {}
-        notes += _cautions(name, table, step, settings.reps)
-        scores |= (
-            _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
-        )
-        caption = _reading(table, step)
-        if name == "ols":
-            shown, skipped = parts.reported(settings, table["b"])
-            table, detail, notes = (
-                taken(table, shown),
-                taken(detail, np.repeat(shown, len(test.weights))),
-                notes + skipped,
-            )
-        start = sum(map(row_count, averaged))
-        rows = list(range(start, start + row_count(table)))
-        marks = {"total": start + int(np.argmax(table[step] == best))} if best in table[step] else {}
-        columns = [step, "bias2", "variance", "noise", "total", "test_mse", "train_mse"]
-        title = f"{name} over {settings.reps:,} training sets, {repetitions.description()}"
-        errors = (
-            ["median_total"] if settings.resample_x else ["theory_bias2", "theory_variance", "theory_total"]
-        )
-        errors += ["bias2_mcse", "variance_mcse", "total_mcse", "test_mse_mcse"]
-        views += [
-            View(title, "decomposition", columns, caption, rows, marks),
-            View(
-                f"{name}: {'the median' if settings.resample_x else 'exact values'}, and Monte Carlo standard errors",
-                "decomposition",
-                [step, *errors],
-                _identity(table),
-                rows,
-            ),
-        ]
-        averaged.append({"estimator": np.full(row_count(table), name)} | table)
-        pointwise.append({"estimator": np.full(row_count(detail), name)} | detail)
-    verdict = theory.verdict(scores, settings.reps)
+    notes = ["Assumed: the data's x, with the given truth and sigma. The data's y is not used."] * bool(
+        settings.data
+    )
+    views: list[View] = []
+    start = 0
+    for name, found in each.items():
+        summary.setdefault(f"best_{found.step}", found.best)
+        summary |= {f"best_df_{name}": found.best} if found.step == "df" else {}
+        notes += found.notes
+        views += _views(name, found, repetitions, start)
+        start += row_count(found.decomposition)
     views[-1] = replace(views[-1], caption=f"{views[-1].caption} {verdict.sentence}")
     summary |= {"comparisons": verdict.compared, "disagreements": len(verdict.disagreeing)}
-    unused = {("ols",): ("penalty", "df"), ("spline",): ("b",)}.get(settings.estimators, ())
     tables = {
-        name: {key: column for key, column in stacked(each).items() if key not in unused}
-        for name, each in (("decomposition", averaged), ("pointwise", pointwise))
+        name: stacked([getattr(found, name) for found in each.values()])
+        for name in ("decomposition", "pointwise")
     }
     return Result(summary, tables, views, notes, config)
+
+
+def _study(name: str, repetitions: Repetitions, test: TestPoints) -> _Studied:
+    settings, truth, step = repetitions.settings, repetitions.truth, "b" if name == "ols" else "df"
+    found = [decompose(fits, repetitions, test) for fits in PATHS[name](repetitions, test)]
+    table, detail = stacked([each.averaged for each in found]), stacked([each.pointwise for each in found])
+    best = table[step][lowest(table["total"])].item() if np.isfinite(table["total"]).any() else math.nan
+    notes = _cautions(name, table, step, settings.reps)
+    scores = _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
+    if name == "ols":
+        shown, skipped = parts.reported(settings, table["b"])
+        table, detail = taken(table, shown), taken(detail, np.repeat(shown, len(test.weights)))
+        notes += skipped
+    table, detail = ({"estimator": np.full(row_count(each), name)} | each for each in (table, detail))
+    return _Studied(table, detail, step, best, notes, scores)
+
+
+def _views(name: str, found: _Studied, repetitions: Repetitions, start: int) -> list[View]:
+    table, step, settings = found.decomposition, found.step, repetitions.settings
+    rows = list(range(start, start + row_count(table)))
+    marks = {"total": rows[table[step].tolist().index(found.best)]} if found.best in table[step] else {}
+    title = f"{name} over {settings.reps:,} training sets, {repetitions.description()}"
+    columns = [step, "bias2", "variance", "noise", "total", "test_mse", "train_mse"]
+    beside = ["median_total"] if settings.resample_x else ["theory_bias2", "theory_variance", "theory_total"]
+    beside += ["bias2_mcse", "variance_mcse", "total_mcse", "test_mse_mcse"]
+    second = (
+        f"{name}: {'the median' if settings.resample_x else 'exact values'}, and Monte Carlo standard errors"
+    )
+    return [
+        View(title, "decomposition", columns, _reading(table, step, found.best), rows, marks),
+        View(second, "decomposition", [step, *beside], _identity(table), rows),
+    ]
 
 
 def _cautions(name: str, table: Table, step: str, reps: int) -> list[str]:
@@ -127,12 +138,12 @@ def _scores(name: str, table: Table, step: str, reps: int, kurtosis: float) -> d
     }
 
 
-def _reading(table: Table, step: str) -> str:
-    best, steps = lowest(table["total"]), table[step]
+def _reading(table: Table, step: str, best: float) -> str:
+    steps = table[step]
     return (
         f"From {step} = {steps[0]:.3g} to {steps[-1]:.3g}, variance goes from {table['variance'][0]:.3g} to "
         f"{table['variance'][-1]:.3g}, and training error from {table['train_mse'][0]:.3g} to "
-        f"{table['train_mse'][-1]:.3g}. Test error is least (*) at {step} = {steps[best]:.3g}."
+        f"{table['train_mse'][-1]:.3g}. Test error is least (*) at {step} = {best:.3g}."
     )
 
 

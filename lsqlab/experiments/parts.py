@@ -111,8 +111,8 @@ def predictions(
     part.views.append(View("Predictions", "predictions", shown, caption))
     if outside.any():
         part.notes.append(
-            f"Extrapolating: {np.count_nonzero(outside):,} of the {counted(len(outside), 'row')} of predict "
-            f"lie outside the range of the data{beyond}."
+            f"Extrapolating at {np.count_nonzero(outside):,} of {counted(len(outside), 'new point')}: "
+            f"outside the range of the data{beyond}."
         )
     return part
 

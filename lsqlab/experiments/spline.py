@@ -75,15 +75,12 @@ def _properties(measured: Measured, rank: int, n: int) -> dict[str, Any]:
 def _smoother_matrix(path: SplinePath, penalty: float, df: float) -> tuple[parts.Part, dict[str, Any]]:
     data, found = path.data, spectrum(path, penalty)
     measured = measure(found.matrix, found.measured)._replace(tolerance=1e-12)
-    own = _properties(measured, np.count_nonzero(np.isfinite(found.d)), data.n)
+    own = _properties(measured, int(np.isfinite(found.d).sum()), data.n)
+    # At a tiny λ many eigenvalues round to 1, but another λ has shown that their d is not 0.
+    own["eigenvalues_one"] = measured._replace(eigenvalues=found.measured[~(found.d > 0)]).ones
     projection = measure_projection(least_squares(polynomial(data, min(round(df), MAX_BASIS)), data))
     other = _properties(projection, projection.rank, data.n)
-    matrix = (
-        found.covariance[found.pool][:, found.pool]
-        if len(found.d) < data.n or np.any(np.diff(found.pool) < 0)
-        else found.covariance
-    )
-    matrix = data.weighted(data.weighted(matrix))
+    matrix = data.weighted(data.weighted(found.covariance.take(found.pool, 0).take(found.pool, 1)))
     shrinkage = 1 / (1 + penalty * found.d)
     keys = {"row": data.rows, "x": data.x}
     chosen = np.argsort(data.x, kind="stable")[np.linspace(0, data.n - 1, _KERNEL_ROWS).round().astype(int)]

@@ -35,7 +35,8 @@ def run(settings: Settings, data: Dataset) -> Result:
         for group in ([sizes] if nested else sizes[:, None])
     ]
     table = {"b": sizes} | stacked([_criteria(fits, test) for fits in families])
-    best = {name: _best(table[name], table["train_mse"]) for name in CRITERIA if name in table}
+    floor = 1e-26 * table["train_mse"][0]  # without noise, test errors below this are rounding
+    best = {name: _best(table[name], floor * (name == "test_mse")) for name in CRITERIA if name in table}
     measured = np.concatenate([fits.measured_rss for fits in families])
     rounding = (
         1e-10 * measured[:-1] + 1e-12 * np.sqrt(measured[:-1] * measured[0]) + families[-1].fit.exact_below
@@ -49,10 +50,12 @@ def run(settings: Settings, data: Dataset) -> Result:
     if (grid := parts.curve_inputs(data)) is not None:
         curves = np.concatenate([fits.predict(grid) for fits in families])
         drawn = sorted({min(2, max_b), max_b, *([] if math.isnan(best["loocv"]) else [int(best["loocv"])])})
-        tables["curve"] = (
-            {"x": grid[0]}
-            | {f"fitted_{b}": curves[b - 1] for b in drawn}
-            | parts.true_curve(settings, data, grid)
+        truth_on_grid = parts.true_curve(settings, data, grid)
+        tables["curve"] = stacked(
+            [
+                {"b": np.full(grid.size, b), "x": grid[0], "predicted": curves[b - 1]} | truth_on_grid
+                for b in drawn
+            ]
         )
     listed = sizes[shown].tolist()
     marks = {name: listed.index(b) for name, b in best.items() if b in listed}
@@ -92,13 +95,13 @@ def _criteria(fits: NestedFits, test: TestPoints | None) -> Table:
     return table
 
 
-def _best(values: Array, train_mse: Array) -> float:
+def _best(values: Array, floor: float) -> float:
     """The smallest b whose value is the least, to rounding. An undefined value is never chosen."""
     defined = np.isfinite(values)
     if not defined.any():
         return math.nan
     least = values[defined].min()
-    return int(np.argmax(values <= least + 1e-12 * abs(least) + 1e-26 * train_mse[0] * (least >= 0))) + 1
+    return int(np.argmax(values <= least + 1e-12 * abs(least) + floor)) + 1
 
 
 def _fall(table: Table, rises: Array, nested: bool) -> str:

@@ -1,7 +1,9 @@
 """Running tasks in other processes: on this machine's cores, or on a Dask cluster."""
 
+import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from lsqlab.errors import LsqlabError
@@ -9,7 +11,6 @@ from lsqlab.machine.parallel import ALONE, Item, Value, computing, in_order, res
 from lsqlab.version import __version__
 
 CONNECT_SECONDS = 10
-IDLE_SECONDS = 5
 
 
 def _run_alone(function: Callable[[Any, Item], Value], shared: Any, item: Item, version: str) -> Value:
@@ -17,6 +18,18 @@ def _run_alone(function: Callable[[Any, Item], Value], shared: Any, item: Item, 
         raise LsqlabError(f"A worker has lsqlab {__version__}. Install {version} on every worker.")
     with computing(ALONE):
         return function(shared, item)
+
+
+def _follow_parent(parent: int) -> None:
+    """End this worker when its parent dies, even by SIGKILL, which leaves the parent no time to say so."""
+    import psutil
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
@@ -64,7 +77,7 @@ def on_processes(
     else:
         import loky
 
-        pool = loky.ProcessPoolExecutor(workers, timeout=IDLE_SECONDS)
+        pool = loky.ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
         try:
             yield from in_order(
                 lambda item: pool.submit(_run_alone, function, shared, item, __version__), items, 4 * workers

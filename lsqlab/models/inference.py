@@ -18,9 +18,7 @@ def hc3_covariance(fit: LeastSquares) -> Array:
         products: Array = frame @ frame.T
         return products
 
-    covariance: Array = np.sum(list(fit.over_blocks(block)), axis=0) / noise_variance(
-        fit.rss, fit.residual_df
-    )
+    covariance: Array = fit.summed(block) / noise_variance(fit.rss, fit.residual_df)
     return covariance
 
 
@@ -39,9 +37,9 @@ def goodness(fit: LeastSquares, covariance: Array | None) -> dict[str, float]:
 
     free = int(fit.span.design.constant is not None)
     tested, variance = fit.centred[free:], noise_variance(fit.rss, fit.residual_df)
-    explained = tested @ tested
+    explained = float(tested @ tested)
     total = explained + fit.rss if explained + fit.rss > fit.exact_below else np.nan
-    wald = explained
+    wald: Array | float = explained
     if covariance is not None:
         usable = np.isfinite(covariance).all()
         wald = (

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from lsqlab.arrays import Table
-from lsqlab.machine.memory import require_memory
 from lsqlab.models.least_squares import over_blocks
 from lsqlab.models.smoother import LEVERAGE_ONE, Fit, noise_variance
 
@@ -19,7 +18,6 @@ def influence(fit: Fit, terms: Sequence[str] = ()) -> Table:
     Cook's distance = e²·h/(df·s²·(1 − h)²), and DFFITS = studentized·√(h/(1 − h)).
     """
     data, names = fit.data, [*_COLUMNS, *(f"dfbetas_{term}" for term in distinct_names(terms))]
-    require_memory(len(names) * data.n, "The table of points", "Use fewer points or fewer terms.")
     out = np.empty((len(names), data.n))
     cook_scale = 1 / (fit.df * noise_variance(fit.rss, fit.residual_df))
     deleted_df = fit.residual_df - 1 if fit.residual_df - 1 > LEVERAGE_ONE else np.nan

@@ -1,12 +1,13 @@
 """Least squares: factor once, and derive everything from the factor."""
 
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
-from lsqlab.arrays import Array, without_rounding
+from lsqlab.arrays import Array, triangular, without_rounding
 from lsqlab.bases.design import Design
 from lsqlab.data.dataset import Dataset
 from lsqlab.machine.parallel import Value, on_threads, slices
@@ -64,6 +65,10 @@ class LeastSquares:
     def over_blocks(self, function: Callable[[slice], Value]) -> Iterator[Value]:
         return over_blocks(function, self.data.n, self.block_rows)
 
+    def summed(self, function: Callable[[slice], Array]) -> Array:
+        """The sum of a function over the blocks of rows, always in the same order."""
+        return reduce(operator.add, self.over_blocks(function))
+
     def frame(self, rows: slice) -> Array:
         """Rows of Q, transposed: (rank, rows)."""
         return self.data.weighted(self.span.frame(self.data.inputs[:, rows]), rows)
@@ -74,7 +79,7 @@ class LeastSquares:
     def project(self, values: Array) -> Array:
         """Qᵀ·√w·values."""
         weighted = self.data.weighted(values)
-        return np.sum(list(self.over_blocks(lambda rows: self.frame(rows) @ weighted[rows])), axis=0)
+        return self.summed(lambda rows: self.frame(rows) @ weighted[rows])
 
     def remainder(self, frame: Array, rows: slice) -> tuple[Array, Array]:
         """The weighted residuals and the leverages, given the frame at these rows."""
@@ -127,13 +132,13 @@ def least_squares(design: Design, data: Dataset, parts: list[Array] | None = Non
     dropped, rank = np.delete(np.arange(design.size), kept), len(kept)
     aliases = np.empty((rank, 0))
     if len(dropped):
-        whole = np.linalg.qr(whole[:, [*kept, *dropped, design.size]], mode="r")
+        whole = triangular(whole[:, [*kept, *dropped, design.size]])
         inverse = np.linalg.inv(whole[:rank, :rank])
         aliases = inverse @ whole[:rank, rank:-1]
         uncertainty = error[dropped] + error[kept] @ np.abs(aliases)
         aliases = without_rounding(aliases, np.outer(np.linalg.norm(inverse, axis=1), uncertainty), 0.1)
     response = whole[:, -1]
     rss = float(response[rank:] @ response[rank:])
-    exact_below = rounding_rss(data, offset, response @ response)
+    exact_below = rounding_rss(data, offset, float(response @ response))
     span = Span(design, kept, dropped, whole[:rank, :rank], aliases)
     return LeastSquares(data, span, offset, response[:rank], rss * (rss > exact_below), exact_below)

@@ -66,7 +66,7 @@ def nested_fits(design: Design, data: Dataset, sizes: Array, folds: list[Array])
             press[room.min(axis=1) < LEVERAGE_ONE] = np.nan
         return np.array([squares, press])
 
-    measured, press = np.sum(list(fit.over_blocks(sums)), axis=0)
+    measured, press = fit.summed(sums)
     kfold = _held_out_squares(fit, parts)[ranks] / data.total_weight
     inexact = rss > 0
     return NestedFits(

@@ -59,7 +59,7 @@ def measure_projection(fit: LeastSquares) -> Measured:
         probe = probes[:, rows.start % 4093 :][:, : working.shape[1]].T
         return np.hstack([frame @ working.T, frame @ probe, working @ probe])
 
-    sums = np.sum(list(fit.over_blocks(products)), axis=0)
+    sums = fit.summed(products)
     crossed, coordinates, loads = np.split(sums, [span.rank, span.rank + _PROBES], axis=1)
     coordinates, loads = coordinates / (data.n / 3) ** 0.5, loads / (data.n / 3) ** 0.5
     on_span = crossed @ span.inverse  # H acting on its own range

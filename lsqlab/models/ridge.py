@@ -86,7 +86,7 @@ class RidgePath:
             return np.where((penalties == 0) & (block[2].min() < LEVERAGE_ONE), np.nan, found)
 
         rss, residual_df = self.totals(penalties)
-        total = np.sum(list(self.base.over_blocks(sums)), axis=0)
+        total = self.base.summed(sums)
         return Scores(self.base.data, rss, total, self.degrees(penalties), residual_df)
 
     def coefficients(self, penalties: Array) -> Array:

@@ -55,7 +55,7 @@ def lowest_minimum(values: Array, interpolates: bool) -> Array:
     depth = np.where(local, values - np.where(np.isfinite(dip), dip, 0.0), np.inf)
     flat = np.all(values >= values[..., -1:] * (1 - _FLAT), axis=-1) & ~local[..., 1:].any(axis=-1)
     flat &= values[..., 0] * (1 + _FLAT) >= values[..., -1]
-    return np.where(flat, values.shape[-1] - 1, depth.argmin(axis=-1))
+    return np.asarray(np.where(flat, values.shape[-1] - 1, depth.argmin(axis=-1)))
 
 
 def minimise(criterion: Callable[[Array], Array], scan: Array, best: Array) -> Array:

@@ -105,8 +105,7 @@ class Span:
         convert = self.design.to_user
         kept, dropped = convert[:, self.kept], convert[:, self.dropped]
         size = np.abs(dropped) + np.abs(kept) @ np.abs(self.aliases)
-        tied: Array = without_rounding(dropped - kept @ self.aliases, size, 1e-10).any(axis=1)
-        return ~tied
+        return ~np.asarray(without_rounding(dropped - kept @ self.aliases, size, 1e-10).any(axis=1))
 
     @cached_property
     def to_terms(self) -> Array:

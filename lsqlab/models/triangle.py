@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, triangular
 from lsqlab.bases.design import Design
 from lsqlab.data.dataset import Dataset
 from lsqlab.machine.blas import scipy_linalg
@@ -26,7 +26,7 @@ def block_rows(width: int) -> int:
 
 def merge(triangles: Sequence[Array]) -> Array:
     """The factor of all the rows behind several factors."""
-    return triangles[0] if len(triangles) == 1 else np.linalg.qr(np.concatenate(triangles), mode="r")
+    return triangles[0] if len(triangles) == 1 else triangular(np.concatenate(triangles))
 
 
 def triangles(
@@ -45,7 +45,7 @@ def triangles(
 
     def factor(task: tuple[int, slice]) -> Array:
         group, span = task
-        found = np.empty((0, width))
+        found: Array = np.empty((0, width))
         for part in slices(span.stop, size, span.start):
             rows = part if groups is None else groups[group][part]
             block = np.empty((width, len(found) + part.stop - part.start))
@@ -56,7 +56,7 @@ def triangles(
             if data.root_weights is not None:
                 fresh *= data.root_weights[rows]
             if lapack is None:
-                found = np.linalg.qr(block.T, mode="r")
+                found = triangular(block.T)
             else:
                 found = np.triu(lapack.dgeqrf(block.T, lwork=64 * width, overwrite_a=True)[0][:width])
         return found

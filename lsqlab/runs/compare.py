@@ -82,11 +82,7 @@ def _agree(name: str, old: Array, new: Array, table: Table) -> Array:
     known = quantity(name)
     largest = np.fmax.reduce(np.abs(new), initial=0.0)
     scale: Array | float = known.scale if not isinstance(known.scale, str) else largest
-    if (
-        isinstance(known.scale, str)
-        and known.scale != COLUMN
-        and np.shape(table.get(known.scale)) == new.shape
-    ):
+    if isinstance(known.scale, str) and known.scale != COLUMN and len(table.get(known.scale, ())) == len(new):
         scale = np.where(table[known.scale] > 0, table[known.scale], largest)
     close = np.abs(old - new) <= RELATIVE_TOLERANCE * np.abs(new) + FLOOR * scale + 1e-300
     rounding = (np.abs(old) <= known.bound) & (np.abs(new) <= known.bound)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from lsqlab.arrays import Table
@@ -20,7 +21,7 @@ from lsqlab.result import Result, View
 from lsqlab.runs.cells import Cell, Shelf, fingerprint, label, plan_cells, run_cells, shown
 from lsqlab.runs.document import decode
 from lsqlab.runs.execute import provenance, unused_note
-from lsqlab.tables import finite_only, one_row, row_count, stacked
+from lsqlab.tables import one_row, row_count, stacked
 
 _BATCH = 16
 _NOTES = 10
@@ -64,12 +65,10 @@ def run_study(keys: Mapping[str, Any], cache: Path | None) -> Result:
         summary,
         tables,
         [view],
-        [
-            *unused_note(tuple(key for key in given if key not in used), name),
-            *notes,
-            *finite_only({}, tables)[1],
-        ],
-        {"experiment": name, "grid": grid} | settings,
+        [*unused_note(tuple(key for key in given if key not in used), name), *notes],
+        msgspec.json.decode(
+            msgspec.json.encode({"experiment": name, "grid": grid} | settings)
+        ),  # lists, not tuples
         "study",
         provenance()
         | {"cells_reused": reused}
@@ -140,24 +139,31 @@ def _combined(cells: list[Cell], results: list[Any]) -> tuple[dict[str, Table], 
     grid, summary = list(cells[0].values), tables["summary"]
     for table in tables.values():
         for key in grid:
-            if f"result_{key}" in table and np.array_equal(table[key], table[f"result_{key}"]):
+            own = table.get(f"result_{key}")
+            if own is not None and np.all((own == table[key]) | (own != own)):
                 del table[f"result_{key}"]
     headline = [
         key for key in EXPERIMENTS[cells[0].job.experiment].headline if key in summary and key not in grid
     ]
     caption = f"{counted(len(cells), 'cell')} of {cells[0].job.experiment}, of which {len(failures):,} failed. --export writes their tables: {listing(list(tables)[1:])}."
-    common = Counter(
-        note
-        for _, found in finished
-        for note in found.notes
-        if not note.startswith(("Undefined", "Not used"))
-    )
+    common = Counter(note for _, found in finished for note in found.notes if not note.startswith("Not used"))
     notes = [f"In {counted(count, 'cell')}: {note}" for note, count in common.most_common(_NOTES)]
+    ragged = (
+        failures
+        or len(
+            {
+                (*found.summary, *(key for table in found.tables.values() for key in table))
+                for _, found in finished
+            }
+        )
+        > 1
+    )
+    gaps = ["A value is undefined where its cell failed, or has no such quantity."] * bool(ragged)
     more = [f"{len(failures) - _NOTES:,} more cells failed; see `error` in the summary table."] * (
         len(failures) > _NOTES
     )
     return (
         tables,
         View("Study", "summary", grid + headline, caption, keys=len(grid)),
-        failures[:_NOTES] + more + notes,
+        failures[:_NOTES] + more + notes + gaps,
     )

@@ -52,7 +52,12 @@ def decompose(fits: Fits, repetitions: Repetitions, test: TestPoints) -> Decompo
     square_trace = (covariance**2 @ weights) @ weights
     pointwise_bias2 = bias**2 - variance.value / reps
     known = not settings.resample_x
-    lean = along(exact_bias) if known else np.maximum(along(bias) - square_trace / reps, 0)
+    # Where bᵀΣb is itself estimated it may fall a little below 0, or the clipping would inflate it.
+    lean = (
+        along(exact_bias)
+        if known
+        else np.maximum(along(bias) - square_trace / reps, -square_trace / reps / 4)
+    )
     size = exact_bias**2 if known else np.maximum(pointwise_bias2, 0)
     distance: Moments = tally["distance"]
     coupling = np.vecdot(tally["coupling"] - reps * distance.mean[:, None] * drift, drift * weights)

@@ -13,7 +13,6 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.errors import LsqlabError
-from lsqlab.machine.memory import require_memory
 from lsqlab.models.least_squares import LeastSquares
 from lsqlab.models.shrinkage import Shrinkage, shrinkage, standard_deviations
 from lsqlab.simulation.repetitions import Draw, Redrawn, Repetitions
@@ -70,9 +69,6 @@ class Model:
     test: TestPoints
 
     def __post_init__(self) -> None:
-        require_memory(
-            4 * self.fit.df * self.fit.data.n, "Simulating on this design", "Use a smaller n or b."
-        )
         if self.repetitions.settings.resample_x and self.excess is not None:
             raise LsqlabError(
                 "resample_x needs a design that the points determine. Use a smaller b, or a larger n."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array, Table
+from lsqlab.arrays import Array, Table, triangular
 from lsqlab.bases import build_design, is_nested
 from lsqlab.config.keys import Settings
 from lsqlab.models.least_squares import least_squares
@@ -52,7 +52,7 @@ def _linear(model: Model, labels: Table, turn: Callable[[Frames], tuple[Array | 
         rotation, readout, keep = fixed
         operator = readout * keep[0][:, None]
         operator = operator if rotation is None else operator @ rotation[0].T
-        factor = np.linalg.qr(model.noise_in_frame.T, mode="r").T
+        factor = triangular(model.noise_in_frame.T).T
         return operator @ model.fit.coordinates, np.sum((operator @ factor) ** 2, axis=-1)
 
     return Fits(labels, run, exact, model.at_once())
@@ -62,7 +62,9 @@ def ols(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
     settings, data = repetitions.settings, repetitions.noiseless
     every = np.arange(1, (settings.max_b or 0) + 1)
     for sizes in [every] if is_nested(settings, data) else every[:, None]:
-        model = Model(least_squares(build_design(settings, data, int(sizes[-1])), data), repetitions, test)
+        model = Model(
+            least_squares(build_design(settings, data, int(sizes[-1]), per_point=4), data), repetitions, test
+        )
         ranks = np.searchsorted(model.fit.span.kept, sizes)
 
         def turn(frames: Frames, ranks: Array = ranks) -> tuple[None, Array, Array]:
@@ -85,7 +87,7 @@ def _steps(path: Path, settings: Settings, usual_dfs: Array) -> tuple[Array, Arr
 
 def ridge(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
     settings, data = repetitions.settings, repetitions.noiseless
-    fit = least_squares(build_design(settings, data), data)
+    fit = least_squares(build_design(settings, data, per_point=4), data)
     path = RidgePath(fit, settings.standardize)
     penalties, dfs = _steps(path, settings, np.linspace(*path.df_range, STEPS + 1)[1:])
 
@@ -132,7 +134,7 @@ def spline(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
         )
         return mean + knots.trend(at), variance
 
-    labels = {"b": np.full(count, np.nan), "penalty": penalties, "df": dfs}
+    labels = {"penalty": penalties, "df": dfs}
     yield Fits(labels, run, exact, max(1, 2**18 // (count * (n + len(at)))))
 
 

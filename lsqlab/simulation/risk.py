@@ -33,7 +33,7 @@ def ridge_risk(path: RidgePath, truth: Truth, settings: Settings, penalties: Arr
         gram: Array = scaled @ scaled.T
         return gram
 
-    covariance = np.sum(list(fit.over_blocks(noise_gram)), axis=0)
+    covariance = fit.summed(noise_gram)
     keep, test = core.keep(penalties), truth.test_points(data, max(256, 4 * fit.df))
     root = np.sqrt(test.weights)
 

@@ -43,7 +43,7 @@ def exact(model: Model, solver: Solver, truth: Array, is_least_squares: bool) ->
     noise, level = repetitions.truth.noise, repetitions.settings.level
     unknown = np.full(len(truth), np.nan)
     if solver.linear is None or repetitions.settings.resample_x:
-        return Exact(*[unknown] * 6)
+        return Exact(unknown, unknown, unknown, unknown, unknown, unknown)
     to_terms, readout = solver.to_terms[0] @ solver.linear, solver.readout[0] @ solver.linear
     size = np.abs(to_terms).sum(axis=1) * np.abs(fit.coordinates).max()
     bias, sd = (

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, triangular
 from lsqlab.models.span import lengths
 from lsqlab.simulation.estimators import ESTIMATORS, Solver
 from lsqlab.simulation.frames import Frames, Model, Projected
@@ -64,7 +64,7 @@ class Simulation:
             wanted = np.broadcast_to(test.truth[:, None], (*solver.readout.shape[:2], 1))
             weighted = np.concatenate([solver.readout, wanted], axis=2) * np.sqrt(test.weights)[:, None]
             unit_se = np.where(solver.identified, lengths(solver.to_terms), np.nan)[..., None]
-            ready[name] = _Ready(solver, np.linalg.qr(weighted, mode="r"), unit_se)
+            ready[name] = _Ready(solver, triangular(weighted), unit_se)
         return ready
 
     @cached_property
@@ -86,7 +86,7 @@ class Simulation:
             frames = model.frames(draw.redrawn)
             projected = model.project(frames, draw)
             shape = projected.rss.shape
-            at = self._test_choices[(places.random(shape) * _TEST_CHOICES).astype(np.intp)]
+            at = self._test_choices[np.asarray(places.random(shape) * _TEST_CHOICES, np.intp)]
             observed = test.truth[at] + test.spread[at] * repetitions.truth.noise.draw(noises, shape, 1)
             ready = self.fixed if draw.redrawn is None else self._prepare(frames)
             outcomes = {name: _outcome(each, frames, projected, at, observed) for name, each in ready.items()}

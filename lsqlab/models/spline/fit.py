@@ -84,7 +84,7 @@ class SplinePath:
         responses: Array = filters.smooth(
             gaps, weights, pulls, knots.rates(np.array([penalty])), filters.MEAN
         )
-        return responses[0][:, old]
+        return responses[0, :, :].take(old, axis=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 from lsqlab.arrays import Array
@@ -103,7 +103,8 @@ def data_and_truth(axes: Axes, result: Result) -> None:
     )
     dots(axes, points["x"], points["y"], label=thinned)
     if "truth" in curve:
-        axes.plot(curve["x"], curve["truth"], "--", color="black", lw=1.5, label="truth", zorder=4)
+        x, first = np.unique(curve["x"], return_index=True)
+        axes.plot(x, curve["truth"][first], "--", color="black", lw=1.5, label="truth", zorder=4)
     axes.set(**axis_names(result))
 
 

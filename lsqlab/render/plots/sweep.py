@@ -30,10 +30,9 @@ def draw(figure: Figure, result: Result) -> None:
     for axes in fits:
         curve, y = result.tables["curve"], result.tables["points"]["y"]
         style.data_and_truth(axes, result)
-        for name, colour in zip(
-            [name for name in curve if name.startswith("fitted_")], (style.ORANGE, style.BLUE, style.PURPLE)
-        ):
-            axes.plot(curve["x"], curve[name], color=colour, label=f"b = {name.removeprefix('fitted_')}")
+        for b, colour in zip(np.unique(curve["b"]), (style.ORANGE, style.BLUE, style.PURPLE)):
+            own = curve["b"] == b
+            axes.plot(curve["x"][own], curve["predicted"][own], color=colour, label=f"b = {b}")
         margin = 0.25 * np.ptp(y) or 1.0  # a wild fit leaves the frame rather than flattening the data
         axes.set(title="Fits over the data", ylim=(y.min() - margin, y.max() + margin))
         style.legend(axes)

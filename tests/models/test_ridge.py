@@ -1,0 +1,122 @@
+import mpmath as mp
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge, RidgeCV
+
+import lsqlab
+from tests.oracles import demo_stream, sample
+
+
+def problem(seed, n, columns):
+    data, names = sample(seed, n, columns), [f"x{j}" for j in range(columns)]
+    return data, names, np.column_stack([data[name] for name in names])
+
+
+@pytest.mark.parametrize(("n", "columns"), [(40, 5), (12, 30)])
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("standardize", [False, True])
+def test_matches_scikit_learn(n, columns, weights, standardize):
+    data, names, design = problem(1, n, columns)
+    new, _, new_design = problem(2, 3, columns)
+    w = data["w"] if weights else np.ones(n)
+    scale = np.sqrt(np.diag(np.cov(design.T, aweights=w, bias=True))) if standardize else 1.0
+    peer = Ridge(alpha=3.5, solver="svd").fit(design / scale, data["y"], w)
+    result = lsqlab.ridge(
+        data=data, x=names, weights=weights, penalty=3.5, standardize=standardize, predict=new
+    )
+    assert_allclose(
+        result.tables["coefficients"]["estimate"], np.r_[peer.intercept_, peer.coef_ / scale], rtol=1e-8
+    )
+    assert_allclose(result.tables["points"]["fitted"], peer.predict(design / scale), rtol=1e-8)
+    assert_allclose(result.tables["predictions"]["predicted"], peer.predict(new_design / scale), rtol=1e-8)
+    errors = [
+        data["y"][i]
+        - Ridge(alpha=3.5).fit(design[rest] / scale, data["y"][rest], w[rest]).predict(design[[i]] / scale)[0]
+        for i, rest in enumerate(~np.eye(n, dtype=bool))
+    ]
+    assert_allclose(result.summary["loocv"], np.average(np.square(errors), weights=w), rtol=1e-8)
+
+
+@pytest.mark.parametrize(("n", "columns"), [(40, 5), (12, 30)])
+def test_matches_ridge_cv(n, columns):
+    data, names, design = problem(3, n, columns)
+    penalties = np.geomspace(1e-2, 1e4, 20)
+    peer = RidgeCV(alphas=penalties, store_cv_results=True).fit(design, data["y"])
+    result = lsqlab.ridge(data=data, x=names, penalties=penalties, standardize=False)
+    assert result.summary["penalty"] == peer.alpha_
+    assert_allclose(result.tables["path"]["loocv"], peer.cv_results_.mean(axis=0), rtol=1e-8)
+
+
+def test_without_a_constant_nothing_is_centred():
+    data, names, design = problem(4, 30, 3)
+    result = lsqlab.ridge(data=data, terms=names, penalty=2.0)
+    mapping = np.linalg.solve(design.T @ design + 2 * np.diag(design.var(axis=0)), design.T)
+    assert_allclose(result.tables["coefficients"]["estimate"], mapping @ data["y"], rtol=1e-10)
+    assert_allclose(result.summary["df"], np.trace(design @ mapping), rtol=1e-10)
+    assert_allclose(
+        result.tables["coefficients"]["se"] ** 2,
+        result.summary["noise_variance"] * np.sum(mapping**2, axis=1),
+    )
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("penalty", [1e-6, 1.0, 1e8])
+def test_columns_of_very_different_sizes(penalty, standardize):
+    x, y = np.linspace(100, 500, 20), sample(5, 20)["y"]
+    with mp.workdps(100):
+        design = mp.matrix([[mp.mpf(value) ** k for k in range(9)] for value in x])
+        scales = [np.var(x**k) if standardize else 1 for k in range(1, 9)]
+        exact = mp.lu_solve(design.T * design + penalty * mp.diag([0, *scales]), design.T * mp.matrix(y))
+        fitted = [float(value) for value in design * exact]
+    result = lsqlab.ridge(data={"x": x, "y": y}, b=9, penalty=penalty, standardize=standardize)
+    assert_allclose(result.tables["points"]["fitted"], fitted, rtol=1e-8)
+    assert_allclose(result.tables["coefficients"]["estimate"], [float(value) for value in exact], rtol=1e-6)
+
+
+def test_zero_penalty_is_least_squares():
+    data = {"x": np.arange(1990.0, 2020), "y": sample(6, 30)["y"]}
+    ridge, plain = lsqlab.ridge(data=data, b=9, penalty=0, penalties=[0, 1]), lsqlab.fit(data=data, b=9)
+    for name in ("estimate", "se"):
+        assert_allclose(ridge.tables["coefficients"][name], plain.tables["coefficients"][name], rtol=1e-12)
+    assert_allclose(
+        ridge.tables["path"]["loocv"][0], lsqlab.sweep(data=data, max_b=9).tables["sweep"]["loocv"][-1]
+    )
+
+
+@pytest.mark.parametrize("select", ["loocv", "gcv"])
+def test_selection_finds_the_minimum(select):
+    result = lsqlab.ridge(b=12, select=select)
+    near = result.summary["penalty"] * np.array([0.9999, 1.0001, *np.geomspace(1e-9, 1e5, 400)])
+    assert result.summary[select] < lsqlab.ridge(b=12, penalties=near).tables["path"][select].min()
+
+
+@pytest.mark.parametrize("df", [1, 1.000001, 2.5, 11.9999999, 12])
+def test_df_is_met(df):
+    assert_allclose(lsqlab.ridge(b=12, df=df).summary["df"], df, rtol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("penalties", "edge"), [([1e3, 1e4], "low"), ([1e-3, 1e-2], "high"), ([1e-3, 3, 1e3], "none")]
+)
+def test_an_edge_is_reported(penalties, edge):
+    result = lsqlab.ridge(b=12, penalties=penalties)
+    assert result.summary["edge"] == edge
+    assert any("edge of the path" in note for note in result.notes) == (edge != "none")
+
+
+def test_exact_risk_matches_the_dense_formula():
+    x, signal, _ = demo_stream()
+    design, (nodes, weights) = np.vander(x, 7, increasing=True), np.polynomial.legendre.leggauss(20)
+    truth, at_nodes = np.array([0.5, -1.2, 0.8, 0.3, -0.4, 0, 0]), np.vander(nodes, 7, increasing=True)
+    path = lsqlab.ridge(b=7, penalties=[0.1, 5.0]).tables["path"]
+    for i, penalty in enumerate([0.1, 5.0]):
+        mapping = np.linalg.solve(design.T @ design + penalty * np.diag(design.var(axis=0)), design.T)
+        bias = mapping @ signal - truth
+        expected = {
+            "coefficient_bias2": bias @ bias,
+            "coefficient_variance": 0.09 * np.sum(mapping**2),
+            "bias2": weights @ (at_nodes @ bias) ** 2 / 2,
+            "variance": 0.09 * weights @ np.sum((at_nodes @ mapping) ** 2, axis=1) / 2,
+        }
+        assert_allclose([path[name][i] for name in expected], list(expected.values()), rtol=1e-9)
