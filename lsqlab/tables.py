@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lsqlab.arrays import Array, Table
+from lsqlab.machine.parallel import on_threads
 from lsqlab.quantities import quantity
 
 
@@ -23,9 +24,11 @@ def finite_only(summary: dict[str, Any], tables: dict[str, Table]) -> tuple[dict
             plain[key] = math.nan
             reasons.setdefault(quantity(key).undefined, {})[key] = None
     for table in tables.values():
-        for name, column in table.items():
-            if column.dtype.kind == "f" and not math.isfinite(np.add.reduce(column)):
-                table[name] = np.where(np.isfinite(column), column, np.nan)
+        floats = {name: column for name, column in table.items() if column.dtype.kind == "f"}
+        each: Any = on_threads if row_count(table) > 10**5 else map
+        for name, total in zip(floats, each(np.add.reduce, list(floats.values()))):
+            if not math.isfinite(total):
+                table[name] = np.where(np.isfinite(table[name]), table[name], np.nan)
                 family = "dfbetas" if name.startswith("dfbetas_") else name
                 reasons.setdefault(quantity(name).undefined, {})[family] = None
     return plain, [f"Undefined values in {', '.join(names)}: {why}." for why, names in reasons.items()]

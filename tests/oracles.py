@@ -17,13 +17,14 @@ def sample(seed, n=40, columns=3):
     return data | {"w": rng.uniform(0.2, 4, n)}
 
 
-def polynomial_mse(x, y, max_b):
+def polynomial_mse(x, y, max_b, weights=None):
     """The training MSE of each b, by Gram-Schmidt on raw powers in 400 digits."""
     with mp.workdps(400):
-        x, residual = [mp.mpf(value) for value in x], [mp.mpf(value) for value in y]
+        roots = [mp.sqrt(float(w)) for w in (np.ones(len(x)) if weights is None else weights)]
+        x, residual = [mp.mpf(value) for value in x], [root * value for root, value in zip(roots, y)]
         basis, found = [], []
         for degree in range(max_b):
-            column = [value**degree for value in x]
+            column = [root * value**degree for root, value in zip(roots, x)]
             for unit in basis:
                 share = mp.fdot(unit, column)
                 column = [a - share * b for a, b in zip(column, unit)]

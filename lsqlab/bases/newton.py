@@ -14,29 +14,48 @@ from lsqlab.bases.design import Design
 from lsqlab.data.dataset import Dataset
 
 _DRIFT = 60  # a column is rescaled, exactly, once its size passes this power of two
-_CACHED = 2**15
+_RUN = 512
+_SEARCHED_WHOLE = 20_000
+
+
+def _runs(data: Dataset) -> tuple[Array, Array]:
+    """x and √w as rows of neighbours in x. Few points make a single row."""
+    roots = np.broadcast_to(1.0 if data.root_weights is None else data.root_weights, data.n)
+    if data.n <= _SEARCHED_WHOLE:
+        return data.x[None], roots[None]
+    padding = (0, -data.n % _RUN)
+    if data.root_weights is None:
+        x = np.pad(np.sort(data.x), padding, "edge").reshape(-1, _RUN)
+        return x, np.broadcast_to(1.0, x.shape)
+    order = np.pad(np.argsort(data.x), padding, "edge").reshape(-1, _RUN)
+    return data.x[order], roots[order]
 
 
 def _leja(data: Dataset, size: int) -> tuple[Array, Array, int]:
-    """The nodes, the factor applied after each, and the rank: min(size, distinct x)."""
-    x = data.x
-    mean = data.mean(x)
-    nodes = np.full(size - 1, x.max() if x.max() - mean >= mean - x.min() else x.min())
-    scales = np.ones(size - 1)
-    product = np.array(data.weighted(np.ones(data.n)))
+    """The nodes, the factor applied after each, and the rank: min(size, distinct x).
+
+    Every x is a candidate, but a run of neighbours is looked into only when a bound on its |pₖ| is over
+    twice the best found so far. A node is thus within a factor of two of the best, at little cost.
+    """
+    runs, roots = _runs(data)
+    low, high, mean = runs.min(axis=1), runs.max(axis=1), data.mean(data.x)
+    nodes = np.full(size - 1, high[-1] if high[-1] - mean >= mean - low[0] else low[0])
+    scales, bound = np.ones(size - 1), roots.max(axis=1) * (len(runs) > 1)
+    x, product = (runs[:, 0], roots[:, 0].copy()) if len(runs) > 1 else (runs[0], roots[0].copy())
     for k in range(size - 1):
-        largest, at = 0.0, 0
-        for start in range(0, data.n, _CACHED):
-            part = product[start : start + _CACHED]
-            part *= x[start : start + _CACHED] - nodes[k]
-            for index in (int(part.argmax()), int(part.argmin())):
-                if abs(part[index]) > largest:
-                    largest, at = abs(part[index]), start + index
-        if largest == 0:
+        product *= np.abs(x - nodes[k])
+        bound *= np.maximum(high - nodes[k], nodes[k] - low)
+        while (hidden := bound > max(2 * product.max(), bound.max() / 2)).any():
+            opened, values = runs[hidden].ravel(), roots[hidden].ravel()
+            for node, scale in zip(nodes[: k + 1], scales):
+                values *= np.abs(opened - node) * scale
+            x, product, bound[hidden] = np.r_[x, opened], np.r_[product, values], 0.0
+        at = product.argmax()
+        if product[at] == 0:
             return nodes, scales, k + 1
-        if abs(exponent := math.frexp(largest)[1]) > _DRIFT:
+        if abs(exponent := math.frexp(product[at])[1]) > _DRIFT:
             scales[k] = 2.0**-exponent
-            product *= scales[k]
+            product, bound = product * scales[k], bound * scales[k]
         nodes[k + 1 : k + 2] = x[at]
     return nodes, scales, size
 

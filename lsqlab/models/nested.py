@@ -12,6 +12,7 @@ from lsqlab.models.least_squares import LeastSquares, least_squares, response_of
 from lsqlab.models.smoother import LEVERAGE_ONE, Scores
 from lsqlab.models.triangle import merge, triangles
 
+_GROUP = 10
 _UNSUPPORTED = 1e-7  # a training set with less of a column than this cannot estimate its coefficient
 
 
@@ -45,33 +46,45 @@ def nested_fits(design: Design, data: Dataset, sizes: Array, folds: list[Array])
     mask = leading(ranks, fit.df)
     rss = fit.rss + (1 - mask) @ fit.centred**2
     rss[rss <= fit.exact_below] = 0.0
-    # A last row of the frame holds the target, or 1, so that one product gives residuals, or 1 − h.
-    to_residual = np.c_[-mask * fit.centred, np.ones(len(sizes))]
-    to_room = np.c_[-mask, np.ones(len(sizes))]
+    every = len(sizes) > 1  # or else only the whole model
+    depth = min(fit.df, _GROUP)
+    padded = -(-fit.df // depth) * depth
+    to_frame, steps = np.zeros((padded, fit.df)), np.zeros(padded)
+    to_frame[: fit.df], steps[: fit.df] = fit.span.inverse.T, fit.centred
+    to_room = -np.tri(depth)
+    to_residual = to_room * steps.reshape(-1, 1, depth)
 
     def sums(rows: slice) -> Array:
-        frame = np.empty((fit.df + 1, rows.stop - rows.start))
-        np.matmul(fit.span.inverse.T, fit.span.working(data.inputs[:, rows]), out=frame[:-1])
+        frame = to_frame @ fit.span.working(data.inputs[:, rows])
         if data.root_weights is not None:
-            frame[:-1] *= data.root_weights[rows]
-        frame[-1] = fit.target(rows)
-        residual = to_residual @ frame
+            frame *= data.root_weights[rows]
+        target = fit.target(rows)
+        residual = _running(target, to_residual, frame) if every else (target - steps @ frame)[None]
         frame *= frame
-        frame[-1] = 1.0
-        room = to_room @ frame
+        room = _running(1.0, to_room, frame) if every else 1 - frame.sum(axis=0, keepdims=True)
         squares = np.vecdot(residual, residual)
+        untouched = np.vecdot(target, target)  # the model of rank 0
         residual /= room
         press = np.vecdot(residual, residual)
         if room[-1].min() < LEVERAGE_ONE:
             press[room.min(axis=1) < LEVERAGE_ONE] = np.nan
-        return np.array([squares, press])
+        return np.c_[[untouched, untouched], [squares, press]]
 
-    measured, press = fit.summed(sums)
+    measured, press = fit.summed(sums)[:, ranks if every else [-1]]
     kfold = _held_out_squares(fit, parts)[ranks] / data.total_weight
     inexact = rss > 0
     return NestedFits(
         fit, Scores(data, rss, press * inexact, ranks, data.n - ranks), measured, kfold * inexact
     )
+
+
+def _running(start: Array | float, triangles: Array, values: Array) -> Array:
+    """start + the running sums down the rows of `values`, as small triangular products that are then chained."""
+    sums: Array = triangles @ values.reshape(-1, triangles.shape[-1], values.shape[1])
+    for group in sums:
+        group += start
+        start = group[-1]
+    return sums.reshape(values.shape)
 
 
 def _held_out_squares(fit: LeastSquares, parts: list[Array]) -> Array:

@@ -9,6 +9,7 @@ from lsqlab.models.least_squares import LeastSquares
 
 DENSE_UP_TO = 500
 _PROBES = 2
+_SHIFTS = 4093  # each block takes its part of a probe from another offset in one random sequence
 
 
 class Measured(NamedTuple):
@@ -51,12 +52,12 @@ def measure_projection(fit: LeastSquares) -> Measured:
     if data.n <= DENSE_UP_TO:
         matrix = hat_matrix(fit)
         return measure(matrix, np.linalg.eigvalsh(matrix)[::-1])
-    probes = np.random.default_rng(0).uniform(-1, 1, (_PROBES, min(fit.block_rows, data.n) + 4093))
+    probes = np.random.default_rng(0).uniform(-1, 1, (_PROBES, min(fit.block_rows, data.n) + _SHIFTS))
 
     def products(rows: slice) -> Array:
         working = data.weighted(span.working(data.inputs[:, rows]), rows)
         frame = span.inverse.T @ working
-        probe = probes[:, rows.start % 4093 :][:, : working.shape[1]].T
+        probe = probes[:, rows.start % _SHIFTS :][:, : working.shape[1]].T
         return np.hstack([frame @ working.T, frame @ probe, working @ probe])
 
     sums = fit.summed(products)

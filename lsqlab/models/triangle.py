@@ -10,11 +10,11 @@ import numpy as np
 from lsqlab.arrays import Array, triangular
 from lsqlab.bases.design import Design
 from lsqlab.data.dataset import Dataset
-from lsqlab.machine.blas import scipy_linalg
+from lsqlab.machine.lapack import blocked_qr
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads, resources, slices
 
-_BLOCK_NUMBERS = 2**17
+_BLOCK_NUMBERS = 2**18
 _BLOCKS_PER_TASK = 8
 _SMALL = 2**20
 
@@ -41,7 +41,7 @@ def triangles(
         "Use fewer terms, folds or workers.",
     )
     # NumPy's QR copies twice and holds the interpreter lock, but it spares a small run SciPy's import.
-    lapack = scipy_linalg().lapack if data.n * width > _SMALL else None
+    lapack = blocked_qr() if data.n * width > _SMALL else None
 
     def factor(task: tuple[int, slice]) -> Array:
         group, span = task
@@ -55,10 +55,7 @@ def triangles(
             np.subtract(data.y[rows], offset, out=fresh[-1])
             if data.root_weights is not None:
                 fresh *= data.root_weights[rows]
-            if lapack is None:
-                found = triangular(block.T)
-            else:
-                found = np.triu(lapack.dgeqrf(block.T, lwork=64 * width, overwrite_a=True)[0][:width])
+            found = triangular(block.T) if lapack is None else lapack(block)
         return found
 
     counts = [data.n] if groups is None else [len(group) for group in groups]

@@ -30,7 +30,7 @@ def block_size(n: int) -> int:
 
 def random_folds(seed: int, n: int, count: int) -> list[Array]:
     """The rows of each fold, in order. Sizes differ by one at most."""
-    labels = np.resize(np.arange(count, dtype=np.uint16), n)
+    labels = np.tile(np.arange(count, dtype=np.uint16), n // count + 1)[:n]
     stream(seed, Purpose.FOLDS).shuffle(labels)
     ends = np.cumsum(n // count + (np.arange(count) < n % count))
     return np.split(np.argsort(labels, kind="stable"), ends[:-1])

@@ -146,6 +146,17 @@ def test_many_blocks_match_one_solve_and_any_number_of_workers():
     assert "matrix" not in hat.tables
 
 
+@pytest.mark.parametrize("kind", HARD_X)
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_rare_x_among_many_are_found(kind, weights):
+    rng = np.random.default_rng(2)
+    x, y, counts = HARD_X[kind](rng), rng.normal(size=60), np.where(np.arange(60) % 7, 1, 5000)
+    rows = rng.permutation(np.repeat(np.arange(60), counts))
+    many = {"x": x[rows], "y": y[rows], "w": 1 / counts[rows]}
+    found = lsqlab.sweep(data=many, weights=weights, max_b=25).tables["sweep"]["train_mse"] * len(rows)
+    assert_allclose(found, polynomial_mse(x, y, 25, None if weights else counts) * 60, rtol=1e-10)
+
+
 def test_hat_matrix_and_condition_number():
     data = sample(8, n=12)
     design, w = np.vander(data["x0"], 3), data["w"]

@@ -55,30 +55,32 @@ def inward(points: Array, gaps: Array, rates: Array) -> Array:
 def outward(points: Array, gaps: Array, rates: Array, checkpoints: Array, arriving: Array) -> Array:
     """Sum the losses as the other half's filter comes back over these points: (4, lanes)."""
     count = points.shape[1]
-    trail = np.empty((CHUNK + 1, STRIDE))
-    state, other, sums = np.empty(STRIDE), arriving.copy(), np.zeros(4 * LANES)
+    trail, state = np.empty((CHUNK, STRIDE)), np.empty(STRIDE)
+    # The arriving state and the sums share one array at fixed offsets, which lets the compiler vectorise.
+    work = np.zeros(STRIDE + 4 * LANES)
+    work[:STRIDE] = arriving
     for start in range((count - 1) // CHUNK * CHUNK, -1, -CHUNK):
         stop = min(start + CHUNK, count)
         state[:] = checkpoints[start // CHUNK]
         for i in range(start, stop):
-            weight, pull, gap, here = points[0, i], points[1, i], gaps[i + 1], trail[i - start]
+            weight, pull, gap = points[0, i], points[1, i], gaps[i + 1]
+            for k in range(STRIDE):
+                trail[i - start, k] = state[k]
             for lane in range(len(rates)):
-                now = _load(state, lane, LANES)
-                _save(here, lane, LANES, now)
-                _save(state, lane, LANES, step(now, weight, pull, gap, rates[lane]))
+                _save(state, lane, LANES, step(_load(state, lane, LANES), weight, pull, gap, rates[lane]))
         for i in range(stop - 1, start - 1, -1):
             weight, pull, tied, within = points[0, i], points[1, i], points[2, i], points[3, i]
             gap, here = gaps[i], trail[i - start]
             for lane in range(len(rates)):
-                now = _load(other, lane, LANES)
-                c, det, u = meet(_load(here, lane, LANES), now)
+                c, det, u = meet(_load(here, lane, LANES), _load(work, lane, LANES))
                 rss, press, df, residual_df = losses(c, det, u, weight, pull, tied, within)
-                sums[lane] += rss
-                sums[LANES + lane] += press
-                sums[2 * LANES + lane] += df
-                sums[3 * LANES + lane] += residual_df
-                _save(other, lane, LANES, step(now, weight, pull, gap, rates[lane]))
-    return sums.reshape(4, LANES)
+                work[STRIDE + lane] += rss
+                work[STRIDE + LANES + lane] += press
+                work[STRIDE + 2 * LANES + lane] += df
+                work[STRIDE + 3 * LANES + lane] += residual_df
+            for lane in range(len(rates)):
+                _save(work, lane, LANES, step(_load(work, lane, LANES), weight, pull, gap, rates[lane]))
+    return work[STRIDE:].reshape(4, LANES)
 
 
 @kernel

@@ -1,0 +1,66 @@
+"""Timing, and printing Markdown tables."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_info
+
+LSQLAB = [sys.executable, "-m", "lsqlab"]
+HAS_R = shutil.which("Rscript") is not None
+
+
+def machine():
+    blas = threadpool_info()[0]
+    return f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, NumPy {np.__version__}, BLAS kernel {blas.get('architecture')}"
+
+
+def timed(function, repeats=5):
+    """The median time of several calls after one to warm up, and the last answer."""
+    time.sleep(0.3)  # the BLAS threads of whatever ran before spin for a moment
+    answer, times = function(), []
+    for _ in range(repeats):
+        del answer
+        start = time.perf_counter()
+        answer = function()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times)), answer
+
+
+def process(command, folder):
+    return subprocess.run([str(word) for word in command], cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def in_r(expression, repeats=3, **arrays):
+    """The median time of an R expression on the named vectors, measured inside R, and its numeric value."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, values in arrays.items():
+            np.asarray(values, float).tofile(Path(folder, name))
+        script = [f'{name} <- readBin("{name}", "double", {np.size(values)})' for name, values in arrays.items()]
+        script += [
+            f"job <- function() {{ {expression} }}",
+            f'times <- sapply(1:{repeats}, function(i) system.time(value <<- job())[["elapsed"]])',
+            'writeBin(as.double(c(median(times), value)), "out")',
+        ]
+        Path(folder, "job.R").write_text("\n".join(script))
+        process(["Rscript", "job.R"], folder)
+        found = np.fromfile(Path(folder, "out"))
+    return found[0], found[1:]
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def heading(*cells):
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def seconds(value):
+    return f"{value:.2f} s" if value >= 1 else f"{1000 * value:.3g} ms"
