@@ -25,14 +25,31 @@ def nist(folder):
     for name, entry in json.loads((folder / "certified.json").read_text()).items():
         frame = pd.read_csv(folder / entry["csv"], float_precision="round_trip").astype(float)
         x, y = frame[entry["predictors"]].to_numpy(), frame["y"].to_numpy()
-        design = np.c_[y**0, x] if x.shape[1] > 1 else np.vander(x[:, 0], (entry["degree"] or 1) + 1, increasing=True)
+        design = (
+            np.c_[y**0, x]
+            if x.shape[1] > 1
+            else np.vander(x[:, 0], (entry["degree"] or 1) + 1, increasing=True)
+        )
         design = design if entry["intercept"] else x
-        ours = lsqlab.fit(data=folder / entry["csv"], y="y", **oracles.nist_keys(entry)).tables["coefficients"]
-        peers = [np.linalg.lstsq(design, y)[0], sm.OLS(y, design).fit().params, LinearRegression(fit_intercept=False).fit(design, y).coef_]
+        ours = lsqlab.fit(data=folder / entry["csv"], y="y", **oracles.nist_keys(entry)).tables[
+            "coefficients"
+        ]
+        peers = [
+            np.linalg.lstsq(design, y)[0],
+            sm.OLS(y, design).fit().params,
+            LinearRegression(fit_intercept=False).fit(design, y).coef_,
+        ]
         if HAS_R:
-            peers.append(np.nan_to_num(in_r(f"coef(lm(y ~ 0 + matrix(a, nrow = {len(y)})))", y=y, a=design.T)[1]))
+            peers.append(
+                np.nan_to_num(in_r(f"coef(lm(y ~ 0 + matrix(a, nrow = {len(y)})))", y=y, a=design.T)[1])
+            )
         certified = entry["estimates"]
-        row(name, digits(ours["estimate"], certified), digits(ours["se"], entry["standard_deviations"]), *(digits(each, certified) for each in peers))
+        row(
+            name,
+            digits(ours["estimate"], certified),
+            digits(ours["se"], entry["standard_deviations"]),
+            *(digits(each, certified) for each in peers),
+        )
 
 
 def splines():
@@ -46,7 +63,9 @@ def splines():
         errors = [ours.tables["points"]["fitted"] - fitted, ours.tables["points"]["leverage"] - leverage]
         errors.append(make_smoothing_spline(x, y, lam=penalty)(x) - fitted)
         if HAS_R:
-            call = f"predict(smooth.spline(x, y, all.knots = TRUE, lambda = {ours.summary['penalty_r']!r}), x)$y"
+            call = (
+                f"predict(smooth.spline(x, y, all.knots = TRUE, lambda = {ours.summary['penalty_r']!r}), x)$y"
+            )
             errors.append(in_r(call, 1, x=x, y=y)[1] - fitted)
         row(f"{n:,}", *(f"{np.abs(each).max():.0e}" for each in errors))
 

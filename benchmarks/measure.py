@@ -33,7 +33,9 @@ def timed(function, repeats=5):
 
 
 def process(command, folder):
-    return subprocess.run([str(word) for word in command], cwd=folder, check=True, capture_output=True, text=True).stdout
+    return subprocess.run(
+        [str(word) for word in command], cwd=folder, check=True, capture_output=True, text=True
+    ).stdout
 
 
 def in_r(expression, repeats=3, **arrays):
@@ -41,7 +43,9 @@ def in_r(expression, repeats=3, **arrays):
     with tempfile.TemporaryDirectory() as folder:
         for name, values in arrays.items():
             np.asarray(values, float).tofile(Path(folder, name))
-        script = [f'{name} <- readBin("{name}", "double", {np.size(values)})' for name, values in arrays.items()]
+        script = [
+            f'{name} <- readBin("{name}", "double", {np.size(values)})' for name, values in arrays.items()
+        ]
         script += [
             f"job <- function() {{ {expression} }}",
             f'times <- sapply(1:{repeats}, function(i) system.time(value <<- job())[["elapsed"]])',

@@ -28,7 +28,9 @@ def sweep():
     data = wave(10**6)
 
     def peer():
-        q = scipy.linalg.qr(chebyshev.chebvander(data["x"], 49), mode="economic", overwrite_a=True, check_finite=False)[0]
+        q = scipy.linalg.qr(
+            chebyshev.chebvander(data["x"], 49), mode="economic", overwrite_a=True, check_finite=False
+        )[0]
         residual, room, loocv = data["y"].copy(), np.ones(len(q)), []
         for column in q.T:
             residual -= (column @ residual) * column
@@ -37,7 +39,16 @@ def sweep():
         return np.array(loocv)
 
     (ours, result), (theirs, loocv) = timed(lambda: lsqlab.sweep(data=data, max_b=50)), timed(peer, 3)
-    report("sweep, n = 10⁶, max_b = 50", "one SciPy QR", ours, theirs, 4, result.tables["sweep"]["loocv"], loocv, 1e-10)
+    report(
+        "sweep, n = 10⁶, max_b = 50",
+        "one SciPy QR",
+        ours,
+        theirs,
+        4,
+        result.tables["sweep"]["loocv"],
+        loocv,
+        1e-10,
+    )
 
 
 def hat():
@@ -50,7 +61,11 @@ def hat():
     job, found = "hat, n = 10⁶, b = 20", result.tables["points"]["cooks_distance"]
     report(job, "statsmodels", ours, theirs, 4, found, cook, 1e-8)
     if HAS_R:
-        theirs, cook = in_r("cooks.distance(lm(y ~ 0 + matrix(a, ncol = 20)))", y=data["y"], a=chebyshev.chebvander(data["x"], 19).T)
+        theirs, cook = in_r(
+            "cooks.distance(lm(y ~ 0 + matrix(a, ncol = 20)))",
+            y=data["y"],
+            a=chebyshev.chebvander(data["x"], 19).T,
+        )
         report(job, "R `lm`", ours, theirs, 4, found, cook, 1e-8)
 
 
@@ -67,7 +82,16 @@ def montecarlo():
         ours, result = timed(lambda n=n, b=b, reps=reps: lsqlab.montecarlo(n=n, b=b, reps=reps))
         theirs, (_, sd, _) = timed(peer, 3)
         job = f"montecarlo, n = {n}, b = {b}, 10{'⁵⁶'[power - 5]} reps"
-        report(job, "NumPy, all at once", ours, theirs, target, result.tables["estimates"]["sd"], sd, 5 / reps**0.5)
+        report(
+            job,
+            "NumPy, all at once",
+            ours,
+            theirs,
+            target,
+            result.tables["estimates"]["sd"],
+            sd,
+            5 / reps**0.5,
+        )
 
 
 def ridge():
@@ -79,7 +103,16 @@ def ridge():
     ours, result = timed(lambda: lsqlab.ridge(**keys))
     theirs, peer = timed(lambda: RidgeCV(alphas=penalties).fit(design, y), 3)
     found = result.tables["coefficients"]["estimate"][1:]
-    report("ridge, n = 10⁵, 50 columns, 100 λ", "scikit-learn `RidgeCV`", ours, theirs, 10, found, peer.coef_, 1e-8)
+    report(
+        "ridge, n = 10⁵, 50 columns, 100 λ",
+        "scikit-learn `RidgeCV`",
+        ours,
+        theirs,
+        10,
+        found,
+        peer.coef_,
+        1e-8,
+    )
 
 
 def spline():
@@ -103,12 +136,18 @@ def biasvar():
     def peer():
         designs = [[chebyshev.chebvander(x, b - 1) for x in (data["x"], test)] for b in range(1, 16)]
         model = LinearRegression(fit_intercept=False)
-        return np.array([
-            bias_variance_decomp(model, train, data["y"], new, np.sin(6 * test), loss="mse", num_rounds=200, random_seed=0)
-            for train, new in designs
-        ])
+        return np.array(
+            [
+                bias_variance_decomp(
+                    model, train, data["y"], new, np.sin(6 * test), loss="mse", num_rounds=200, random_seed=0
+                )
+                for train, new in designs
+            ]
+        )
 
-    ours, result = timed(lambda: lsqlab.biasvar(n=100, max_b=15, reps=200, truth="sin(6*x)", resample_x=True), 15)
+    ours, result = timed(
+        lambda: lsqlab.biasvar(n=100, max_b=15, reps=200, truth="sin(6*x)", resample_x=True), 15
+    )
     theirs, parts = timed(peer, 3)
     # mlxtend bootstraps one data set where lsqlab draws new ones, so only the large biases can agree.
     found = result.tables["decomposition"]["bias2"]

@@ -20,7 +20,12 @@ def table(folder, n):
     if not (path := Path(folder, f"{n}.csv")).exists():
         rng = np.random.default_rng(n)
         x = rng.gamma(2, 30, n)
-        columns = {"x": x, "tied": np.round(x), "w": rng.uniform(0.5, 2, n), "y": np.log1p(x) + rng.normal(size=n)}  # noqa: F841
+        columns = {
+            "x": x,
+            "tied": np.round(x),
+            "w": rng.uniform(0.5, 2, n),
+            "y": np.log1p(x) + rng.normal(size=n),
+        }
         duckdb.sql("FROM columns").write_csv(str(path))
     return str(path)
 
@@ -33,22 +38,56 @@ def jobs(folder):
     yield "ridge, b = 12", "ridge", "n", POINTS, lambda n: {"n": n, "b": 12}
     yield "spline", "spline", "n", POINTS, lambda n: {"n": n}
     yield "spline with its spectrum", "spline", "n", (30, 300, 3000), lambda n: {"n": n}
-    yield "fit, weighted, from CSV", "fit", "rows", (100, 500_000, 5_000_000), lambda n: {"data": table(folder, n), "weights": "w"}
-    yield "spline, ties, from CSV", "spline", "rows", POINTS, lambda n: {"data": table(folder, n), "x": "tied"}
+    yield (
+        "fit, weighted, from CSV",
+        "fit",
+        "rows",
+        (100, 500_000, 5_000_000),
+        lambda n: {"data": table(folder, n), "weights": "w"},
+    )
+    yield (
+        "spline, ties, from CSV",
+        "spline",
+        "rows",
+        POINTS,
+        lambda n: {"data": table(folder, n), "x": "tied"},
+    )
     for name, keys in {
         "least squares": {},
         "Huber": {"estimators": "huber", "noise": "student_t"},
         "λ chosen each time": {"estimators": "ridge"},
         "x redrawn": {"resample_x": True},
     }.items():
-        yield f"montecarlo, {name}", "montecarlo", "reps", REPS, lambda reps, keys=keys: {"reps": reps, **keys}
+        yield (
+            f"montecarlo, {name}",
+            "montecarlo",
+            "reps",
+            REPS,
+            lambda reps, keys=keys: {"reps": reps, **keys},
+        )
     for name in ("ols", "ridge", "spline"):
-        yield f"biasvar, {name}", "biasvar", "reps", REPS, lambda reps, name=name: {"reps": reps, "estimators": name}
-    yield "study of sweeps", "study", "cells", (10, 100, 1000), lambda count: {"experiment": "sweep", "grid": {"seed": list(range(count))}}
+        yield (
+            f"biasvar, {name}",
+            "biasvar",
+            "reps",
+            REPS,
+            lambda reps, name=name: {"reps": reps, "estimators": name},
+        )
+    yield (
+        "study of sweeps",
+        "study",
+        "cells",
+        (10, 100, 1000),
+        lambda count: {"experiment": "sweep", "grid": {"seed": list(range(count))}},
+    )
 
 
 def flags(keys):
-    return [word for key, value in keys.items() for word in ([flag(key)] if value is True else [flag(key), spelled(value)])]
+    return [
+        word
+        for key, value in keys.items()
+        for word in ([flag(key)] if value is True else [flag(key), spelled(value)])
+    ]
 
 
 def main():
@@ -60,10 +99,24 @@ def main():
 
         for label, name, unit, sizes, keys_at in jobs(folder):
             every = [keys_at(size) for size in sizes]
-            inside = [seconds(timed(lambda keys=keys, name=name: getattr(lsqlab, name)(**keys), 1)[0]) for keys in every]
+            inside = [
+                seconds(timed(lambda keys=keys, name=name: getattr(lsqlab, name)(**keys), 1)[0])
+                for keys in every
+            ]
             outside = [command(name, "--no-save", *flags(keys)) for keys in every]
             row(label, f"{unit} {', '.join(f'{size:,}' for size in sizes)}", *inside, *outside)
         sizes = f"n {', '.join(f'{n:,}' for n in POINTS)}"
-        for label, extra in {"saved": [], "exported": ["--export", "tables"], "plotted": ["--plot", "p.png"]}.items():
-            row(f"fit, {label}", sizes, "", "", "", *(command("fit", "--n", n, "--out", f"{n}.json", *extra) for n in POINTS))
+        for label, extra in {
+            "saved": [],
+            "exported": ["--export", "tables"],
+            "plotted": ["--plot", "p.png"],
+        }.items():
+            row(
+                f"fit, {label}",
+                sizes,
+                "",
+                "",
+                "",
+                *(command("fit", "--n", n, "--out", f"{n}.json", *extra) for n in POINTS),
+            )
         row("check of that fit", sizes, "", "", "", *(command("check", f"{n}.json") for n in POINTS))

@@ -15,6 +15,7 @@ from lsqlab.data.dataset import Dataset
 
 _DRIFT = 60  # a column is rescaled, exactly, once its size passes this power of two
 _RUN = 512
+_EVEN_ENOUGH = 10.0  # √w within this ratio do not change which nodes are good
 _SEARCHED_WHOLE = 20_000
 
 
@@ -24,7 +25,7 @@ def _runs(data: Dataset) -> tuple[Array, Array]:
     if data.n <= _SEARCHED_WHOLE:
         return data.x[None], roots[None]
     padding = (0, -data.n % _RUN)
-    if data.root_weights is None:
+    if roots.max() <= _EVEN_ENOUGH * roots.min():
         x = np.pad(np.sort(data.x), padding, "edge").reshape(-1, _RUN)
         return x, np.broadcast_to(1.0, x.shape)
     order = np.pad(np.argsort(data.x), padding, "edge").reshape(-1, _RUN)

@@ -2,9 +2,9 @@
 
 import atexit
 import gc
-from contextlib import suppress
 import os
 import sys
+from contextlib import suppress
 from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import NoReturn
 
@@ -49,7 +49,10 @@ def main() -> NoReturn:
         gc.set_threshold(100_000)
         gc.enable()
         status = run(sys.argv[1:])
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, RuntimeError) as error:
+        # DuckDB reports Ctrl-C as an error of its own.
+        if not isinstance(error.__cause__ or error, KeyboardInterrupt):
+            raise
         status = INTERRUPTED
     if status == INTERRUPTED:
         print("Interrupted.", file=sys.stderr, flush=True)

@@ -10,6 +10,7 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data import formats
+from lsqlab.data.database import connect
 from lsqlab.data.formats import literal
 from lsqlab.errors import LsqlabError, quoted
 
@@ -66,16 +67,15 @@ class ArrayColumn:
 
 @dataclass(frozen=True)
 class TextColumn:
-    """A column of text in a DuckDB table. `decimal` is what the rest of its file shows, if anything."""
+    """A column of text in the DuckDB table `cells`. `decimal` is what the rest of its file shows, if anything."""
 
     database: Any
-    table: str
     name: str
     decimal: str | None = None
     separator: str = ","
 
     def _query(self, what: str, rest: str = "") -> Any:
-        cells = f"SELECT {self.name} AS raw, rowid AS position FROM {self.table}"
+        cells = f"SELECT {self.name} AS raw, rowid AS position FROM cells"
         return self.database.execute(f"SELECT {what} FROM (SELECT *, {_TIDY} AS cell FROM ({cells})) {rest}")
 
     def _floats(self, sql: str, otherwise: str) -> Array:
@@ -178,21 +178,6 @@ class TextColumn:
         return Numbers(readings[best], kind, advice, f"was read as {best}" * (len(readings) > 1))
 
 
-def connect() -> Any:
-    """A private DuckDB that downloads nothing, and whose results do not depend on the time zone."""
-    import duckdb
-
-    database = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "temp_directory": "",
-        }
-    )
-    database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-    return database
-
-
 def column_of(values: Any, name: str) -> Column:
     """A column from a list, an array or a series."""
     array = np.asarray(values) if not isinstance(values, np.ndarray) else values
@@ -214,5 +199,5 @@ def column_of(values: Any, name: str) -> Column:
         )
     database = connect()
     joined = "\x1f".join(str(item).replace("\x1f", " ") for item in array.tolist())
-    database.execute("CREATE TABLE cells AS SELECT unnest(string_split(?, chr(31))) AS c", [joined])
-    return TextColumn(database, "cells", "c")
+    database.execute("CREATE TEMP TABLE cells AS SELECT unnest(string_split(?, chr(31))) AS c", [joined])
+    return TextColumn(database, "c")

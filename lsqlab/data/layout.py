@@ -36,7 +36,7 @@ class Layout(NamedTuple):
     lines_above: int
     sample: list[list[str]]
     notes: list[str]
-    full_rows: bool  # whether a short row is an error, because its cells cannot be placed
+    aligned: bool  # whether spaces separated the cells, so that none can be empty
 
     def line_of(self, row: int) -> int:
         record = next(islice(records(_lines(self.body), self.separator), row, None), None)

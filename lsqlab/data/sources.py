@@ -5,16 +5,16 @@ import hashlib
 import io
 import re
 import sys
-import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lsqlab.config.layers import STANDARD_INPUT
-from lsqlab.data.columns import Column, TextColumn, column_of, connect
-from lsqlab.data.formats import decimal_evidence, literal
-from lsqlab.data.layout import Layout, find_layout, folded
+from lsqlab.data.columns import Column, TextColumn, column_of
+from lsqlab.data.database import connect, on_disk
+from lsqlab.data.delimited import text_columns
+from lsqlab.data.layout import find_layout, folded
 from lsqlab.errors import LsqlabError, listing, suggestion
 from lsqlab.files import decode, read_bytes
 from lsqlab.machine.memory import require_memory
@@ -65,25 +65,28 @@ def from_file(name: str, wanted: Collection[str], sheet: str | None) -> Source:
     content = (
         sys.stdin.buffer.read(MAX_BYTES + 1) if name == STANDARD_INPUT else read_bytes(Path(name), MAX_BYTES)
     )
-    digest = hashlib.sha256(content).hexdigest()
+    with ThreadPoolExecutor(1) as pool:  # hashing a large file takes as long as decoding it
+        digest = pool.submit(hashlib.sha256, content)
+        return _opened(content, label, wanted, sheet)._replace(sha256=digest.result().hexdigest())
+
+
+def _opened(content: bytes, label: str, wanted: Collection[str], sheet: str | None) -> Source:
     if content.startswith(b"\x1f\x8b"):
         content = _unzipped(content, label)
     if len(content) > MAX_BYTES:
         raise LsqlabError(f"{label}: holds more than the limit of {MAX_BYTES:,} bytes. Give a smaller file.")
     require_memory(len(content) * 0.75, f"Reading {label}", "Keep only the columns and rows that you need.")
     if content.startswith(b"PAR1"):
-        return _parquet(content, label)._replace(sha256=digest)
+        return _parquet(content, label)
     is_workbook = content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
     text = _sheet_as_text(content, label, sheet) if is_workbook else decode(content, label)
-    del content
     layout = find_layout(text.replace("\0", ""), wanted, label)
     return Source(
         label,
         layout.names,
-        lambda indices: _text_columns(layout, indices, label),
+        lambda indices: text_columns(layout, indices, label),
         lambda row: f"line {layout.line_of(row)}",
         layout.notes,
-        digest,
     )
 
 
@@ -97,58 +100,13 @@ def _unzipped(content: bytes, label: str) -> bytes:
         raise LsqlabError(f"{label}: a damaged gzip file ({error}). Compress or download it again.") from None
 
 
-@contextmanager
-def _on_disk(*content: bytes) -> Iterator[str]:
-    """A private copy for DuckDB, which would take the user's own path for a pattern or an address."""
-    with tempfile.TemporaryDirectory(prefix="lsqlab-") as folder:
-        with (path := Path(folder, "table")).open("wb") as file:
-            file.writelines(content)
-        yield literal(str(path))
-
-
-def _text_columns(layout: Layout, indices: Sequence[int], label: str) -> list[Column]:
-    import duckdb
-
-    database, every = connect(), [f"c{j}" for j in range(len(layout.names))]
-    chosen = [every[j] for j in indices]
-    # DuckDB lets an unclosed quote swallow the rest of a file. Meeting this blank quoted row, it fails instead.
-    with _on_disk(layout.body.encode(), '\n"\N{NO-BREAK SPACE}"\n'.encode() * ('"' in layout.body)) as path:
-        try:
-            database.execute(
-                f"""CREATE TABLE cells AS SELECT {", ".join(dict.fromkeys([*chosen, *every[-1:] * layout.full_rows]))}
-                FROM read_csv({path}, auto_detect = false, header = false, null_padding = true,
-                    delim = {literal(layout.separator)}, quote = '"', escape = '"', parallel = {'"' not in layout.body},
-                    columns = {dict.fromkeys(every, "VARCHAR")})
-                WHERE CASE WHEN {chosen[0]} >= '!' AND {chosen[0]} < '~' THEN true
-                    ELSE regexp_matches(concat({", ".join(every)}), '[^\\s\\x{{a0}}]') END"""
-            )
-        except duckdb.Error as error:
-            line = re.search(r"on Line: (\d+)", str(error))
-            place = f"{label}, line {layout.lines_above + int(line[1])}" if line else label
-            problem = (
-                f"more cells than the {len(every)} in the header. Put quotes around cells that hold the separator"
-                if "Expected Number of Columns" in str(error)
-                else 'a quote (") is not closed, or the line is damaged. Correct it'
-            )
-            raise LsqlabError(f"{place}: {problem}.") from None
-    if layout.full_rows and (
-        short := database.execute(f"SELECT rowid FROM cells WHERE {every[-1]} IS NULL").fetchone()
-    ):
-        raise LsqlabError(
-            f"{label}, line {layout.line_of(short[0])}: fewer cells than the {len(every)} in the header. "
-            "Where spaces separate the cells, write NA for a missing one."
-        )
-    decimal = decimal_evidence(cell for row in layout.sample[:200] for cell in row[:100])
-    return [TextColumn(database, "cells", name, decimal, layout.separator) for name in chosen]
-
-
 def _parquet(content: bytes, label: str) -> Source:
     import duckdb
 
     database = connect()
 
     def query(sql: str) -> Any:
-        with _on_disk(content) as path:
+        with on_disk([content]) as path:
             try:
                 return database.execute(sql.replace("SOURCE", f"read_parquet({path})")).fetchall()
             except duckdb.Error:
@@ -166,11 +124,11 @@ def _parquet(content: bytes, label: str) -> Source:
             else f"#{j + 1}::VARCHAR AS c{j}"
             for j in indices
         }
-        query(f"CREATE TABLE cells AS SELECT {', '.join(casts)} FROM SOURCE")
+        query(f"CREATE TEMP TABLE cells AS SELECT {', '.join(casts)} FROM SOURCE")
         return [
             column_of(database.execute(f"SELECT c{j} FROM cells").fetchnumpy()[f"c{j}"], described[j][0])
             if numeric[j]
-            else TextColumn(database, "cells", f"c{j}")
+            else TextColumn(database, f"c{j}")
             for j in indices
         ]
 

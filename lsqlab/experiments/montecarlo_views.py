@@ -75,7 +75,9 @@ def views(
 
 def _centre(measures: Table, summary: dict[str, Any], whose: str) -> str:
     largest = f"The largest absolute bias{whose and ' of ' + whose} is {summary['max_abs_bias']:.1e}."
-    if not summary["sigma"] or not np.isfinite(summary["max_abs_bias"]):
+    if not np.isfinite(summary["max_abs_bias"]):
+        return "The estimates are undefined here."
+    if not summary["sigma"]:
         return largest
     biased = measures["term"][np.abs(measures["bias"]) > _CLEAR * measures["bias_mcse"]]
     if len(biased):
@@ -131,6 +133,8 @@ def _prediction(prediction: Table, estimates: Table) -> str:
 def _differences(tables: dict[str, Table], first: str) -> str:
     by_term, overall, sentences = tables["differences"], tables["prediction_differences"], []
     for name, gap, mcse in zip(*overall.values()):
+        if np.isnan(gap):
+            continue
         own = by_term["mse_difference"][by_term["estimator"] == name]
         sentences.append(
             f"{name} has a lower MSE than {first} for {np.count_nonzero(own < 0)} of {len(own)} terms, "

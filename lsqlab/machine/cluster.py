@@ -1,6 +1,7 @@
 """Running tasks in other processes: on this machine's cores, or on a Dask cluster."""
 
 import os
+import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,6 +24,8 @@ def _run_alone(function: Callable[[Any, Item], Value], shared: Any, item: Item, 
 def _follow_parent(parent: int) -> None:
     """End this worker when its parent dies, even by SIGKILL, which leaves the parent no time to say so."""
     import psutil
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, and stops its workers
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

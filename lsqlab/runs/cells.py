@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
@@ -16,31 +17,35 @@ from lsqlab.config.layers import STANDARD_INPUT, is_table, overlay
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError
 from lsqlab.files import write_atomically
+from lsqlab.render.command import spelled
 from lsqlab.result import Result
 from lsqlab.runs.document import decode, encode
 from lsqlab.runs.execute import dataset_of, execute
 from lsqlab.runs.plan import Job, job_for
+from lsqlab.runs.store import input_files
 
 _READING = ("data", *keys.COLUMNS, *keys.FILE_FORMAT, "terms", "predict", "truth")
 
 
 class Cell(NamedTuple):
-    values: dict[str, Any]  # of the grid's keys
+    values: dict[str, Any]  # of the grid's keys, as they are shown
     job: Job
     source: int | None  # which of the study's datasets it uses, unless it simulates its own
 
 
 def label(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key} = {shown(key, value)}" for key, value in values.items())
+    return ", ".join(f"{key} = {value}" for key, value in values.items())
 
 
-def shown(key: str, value: Any) -> Any:
-    """A grid's value as it stands in a table."""
-    if key in ("data", "predict") and isinstance(value, str):
-        return Path(value).name
-    if isinstance(value, dict):
-        return ", ".join(f"{name}={item}" for name, item in value.items())
-    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
+def _shown(key: str, values: list[Any]) -> list[Any]:
+    """A grid's values as they stand in a table. Files are named from the folder that holds them all."""
+    if paths := [path for value in values for path in input_files({key: value})]:
+        folder = os.path.commonpath([Path(path).parent for path in paths])
+        values = [Path(value).relative_to(folder).as_posix() if value in paths else value for value in values]
+    return [
+        value if isinstance(value, int | float) else "" if value is None else spelled(value)
+        for value in values
+    ]
 
 
 def plan_cells(
@@ -58,8 +63,8 @@ def plan_cells(
     cells: list[Cell] = []
     datasets: list[Dataset] = []
     sources: dict[str, int] = {}
-    for combination in product(*grid.values()):
-        values = dict(zip(grid, combination))
+    for combination in product(*(zip(each, _shown(key, each)) for key, each in grid.items())):
+        values, shown = (dict(zip(grid, side)) for side in zip(*combination))
         try:
             job = job_for(
                 experiment, {key: value for key, value in overlay(given, values).items() if value is not None}
@@ -71,8 +76,8 @@ def plan_cells(
                 sources[reading] = len(datasets)
                 datasets.append(dataset_of(job))
         except LsqlabError as error:
-            raise LsqlabError(f"In the cell {label(values)}: {error}") from None
-        cells.append(Cell(values, job._replace(table=None), None if reading is None else sources[reading]))
+            raise LsqlabError(f"In the cell {label(shown)}: {error}") from None
+        cells.append(Cell(shown, job._replace(table=None), None if reading is None else sources[reading]))
     return cells, datasets
 
 

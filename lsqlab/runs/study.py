@@ -18,7 +18,7 @@ from lsqlab.experiments import EXPERIMENTS
 from lsqlab.machine.cluster import on_processes
 from lsqlab.machine.parallel import ALONE, computing, resources, slices
 from lsqlab.result import Result, View
-from lsqlab.runs.cells import Cell, Shelf, fingerprint, label, plan_cells, run_cells, shown
+from lsqlab.runs.cells import Cell, Shelf, fingerprint, label, plan_cells, run_cells
 from lsqlab.runs.document import decode
 from lsqlab.runs.execute import provenance, unused_note
 from lsqlab.tables import one_row, row_count, stacked
@@ -114,7 +114,7 @@ def _is_small(cell: Cell, datasets: list[Dataset]) -> bool:
 def _led(values: Mapping[str, Any], table: Table) -> Table:
     """The table behind its cell's keys. A column of the same name as a key becomes `result_NAME`."""
     count = row_count(table)
-    lead = {key: np.full(count, shown(key, "" if value is None else value)) for key, value in values.items()}
+    lead = {key: np.full(count, value) for key, value in values.items()}
     return lead | {f"result_{name}" if name in values else name: column for name, column in table.items()}
 
 

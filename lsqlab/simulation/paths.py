@@ -8,6 +8,7 @@ import numpy as np
 from lsqlab.arrays import Array, Table, triangular
 from lsqlab.bases import build_design, is_nested
 from lsqlab.config.keys import Settings
+from lsqlab.machine.memory import require_memory
 from lsqlab.models.least_squares import least_squares
 from lsqlab.models.nested import leading
 from lsqlab.models.ridge import RidgePath
@@ -15,11 +16,13 @@ from lsqlab.models.search import penalties_for
 from lsqlab.models.smoother import Path
 from lsqlab.models.spline import filters
 from lsqlab.models.spline.fit import SplinePath
+from lsqlab.models.spline.knots import Knots
 from lsqlab.simulation.frames import Frames, Model
 from lsqlab.simulation.repetitions import Draw, Repetitions
 from lsqlab.simulation.truth import TestPoints
 
 STEPS = 12
+_DENSE_UP_TO = 300  # points up to which a fixed spline is quicker as a matrix than as a filter
 
 
 class Fits(NamedTuple):
@@ -99,33 +102,47 @@ def ridge(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
     yield _linear(Model(fit, repetitions, test), labels, turn)
 
 
+def _filtered(knots: Knots, rates: Array, x: Array, weights: Array, y: Array, at: Array) -> Array:
+    """Splines of each row of y, at its own x and then at the test points: (rates, n + T, rows)."""
+    (reps, n), count = y.shape, len(rates)
+    x = np.concatenate([x, np.tile(at, (len(x), 1))], axis=1)
+    order = np.argsort(x, axis=1, kind="stable")
+    precisions, pulls = np.zeros((2, reps, x.shape[1]))
+    precisions[:, :n] = weights / knots.weight_unit
+    pulls[:, :n] = precisions[:, :n] * y
+    x, precisions, pulls = (np.take_along_axis(values, order, axis=1) for values in (x, precisions, pulls))
+    gaps = np.broadcast_to(knots.gaps_of(x), (reps, x.shape[1] + 1))
+    gaps, precisions, pulls = (np.tile(values, (count, 1)) for values in (gaps, precisions, pulls))
+    means = filters.smooth(gaps, precisions, pulls, np.repeat(rates, reps), filters.MEAN)
+    return np.take_along_axis(means.reshape(count, reps, -1), np.argsort(order, axis=1)[None], axis=2).mT
+
+
 def spline(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
     settings, data = repetitions.settings, repetitions.noiseless
     path, at, n = SplinePath(data), test.inputs[0], data.n
     most = min(max(0.7 * path.df_range[1], 2.9), 40.0)
     penalties, dfs = _steps(path, settings, np.round(np.geomspace(2.1, most, STEPS), 2))
     knots, count = path.knots, len(dfs)
-    filters.expect(n + len(at), count * settings.reps)
+    weights = data.weighted(data.weighted(np.ones(n)))
+    require_memory(8 * n * len(at), f"Splines of {n:,} points", "Use a smaller n.")
+    dense = n <= _DENSE_UP_TO and not settings.resample_x
+    if dense:
+        shares = np.array([path.covariances(penalty, np.r_[data.x, at]) for penalty in penalties])
+        operator = np.ascontiguousarray(shares[:, :, knots.of_row] * weights)
+    else:
+        filters.expect(n + len(at), count * settings.reps)
 
     def run(draw: Draw) -> tuple[Array, Array]:
-        inputs, roots, signal = draw.redrawn or (data.inputs[:, None], data.weighted(np.ones((1, n))), data.y)
-        reps, x = len(draw.noise), np.concatenate([inputs[0], np.tile(at, (len(roots), 1))], axis=1)
-        order = np.argsort(x, axis=1, kind="stable")
-        places = np.argsort(order, axis=1)[None]
+        inputs, roots, signal = draw.redrawn or (data.inputs[:, None], np.sqrt(weights)[None], data.y)
         departure = signal - knots.trend(inputs[0]) + draw.noise / roots
-        weights, pulls = np.zeros((2, reps, x.shape[1]))
-        weights[:, :n] = roots**2 / knots.weight_unit
-        pulls[:, :n] = weights[:, :n] * departure
-        x, weights, pulls = (np.take_along_axis(values, order, axis=1) for values in (x, weights, pulls))
-        gaps = np.broadcast_to(knots.gaps_of(x), (reps, x.shape[1] + 1))
-        gaps, weights, pulls = (np.tile(values, (count, 1)) for values in (gaps, weights, pulls))
-        means = filters.smooth(gaps, weights, pulls, np.repeat(knots.rates(penalties), reps), filters.MEAN)
-        means = np.take_along_axis(means.reshape(count, reps, -1), places, axis=2)
-        residuals = (departure - means[:, :, :n]) * roots
-        return (means[:, :, n:] + knots.trend(at)).mT, np.vecdot(residuals, residuals) / n
+        if dense:
+            means = operator @ departure.T
+        else:
+            means = _filtered(knots, knots.rates(penalties), inputs[0], roots**2, departure, at)
+        residuals = (departure.T - means[:, :n]) * roots.T
+        return means[:, n:] + knots.trend(at)[:, None], np.einsum("lik,lik->lk", residuals, residuals) / n
 
     def exact() -> tuple[Array, Array]:
-        weights = data.weighted(data.weighted(np.ones(n)))
         pulls = np.bincount(knots.of_row, weights * (data.y - knots.trend(data.x)))
         noise = np.bincount(knots.of_row, weights * repetitions.spread**2)
         kernels = (path.covariances(penalty, at) for penalty in penalties)

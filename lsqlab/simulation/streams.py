@@ -38,7 +38,7 @@ def random_folds(seed: int, n: int, count: int) -> list[Array]:
 
 def standard_normal(rng: "np.random.Generator", shape: tuple[int, ...], planned: float = 0) -> Array:
     """NumPy's own draws; compiled, which is three times as fast, if `planned` draws in all repay that."""
-    if not planned or not worth_compiling(f"{__package__}.kernels", planned * _SECONDS_SAVED_PER_DRAW):
+    if not planned or not worth_compiling(f"{__package__}.kernels", planned * _SECONDS_SAVED_PER_DRAW, 0.0):
         return rng.standard_normal(shape)
     from lsqlab.simulation.kernels import fill_normal
 

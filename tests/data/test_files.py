@@ -22,6 +22,7 @@ SAVED = {
     "Windows-1252": EUROPEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "mixed line ends": CLEAN.replace("\n", "\r\n", 2).replace("4.75\n", "4.75\r"),
+    "notes on some rows": "dose,größe,note\n" + "".join(f"{x},{y}{',odd' * (y < 0)}\n" for x, y in zip(X, Y)),
     "pipes": CLEAN.replace(",", " | "),
     "spaces": CLEAN.replace(",", "   "),
     "R's write.table": '"dose" "label" "größe"\n'
@@ -134,6 +135,7 @@ def test_a_bad_cell_far_down_a_file_is_found(read):
         (CLEAN.replace("1003.125", "1,003.125"), "line 4: more cells than the 3"),
         (CLEAN.replace("4.0,a", '4.0,"a'), "line 5: a quote"),
         (CLEAN.replace(",", " ").replace("4.0 a", "4.0"), "line 5: fewer cells"),
+        ("dose,größe,z\n1,2,3\n2,5,\n3,4\n", "line 4: fewer cells"),
         (CLEAN.replace("label", "dose"), "2 columns are named 'dose'"),
         (CLEAN.replace("dose", "doses"), "no column 'dose'. Did you mean 'doses'"),
         ("dose\tgröße\n1,234\t1\n2,345\t2\n", "line 2.*could be 1234 or 1.234.*--decimal"),

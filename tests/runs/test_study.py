@@ -64,7 +64,7 @@ def test_lists_and_clashing_names_in_a_grid(cli):
     table = lsqlab.load("s.json").tables["decomposition"]
     assert (table["noise"][-1], table["truth"][0], round(table["result_noise"][0], 9)) == (
         "laplace",
-        "1.0, 2.0",
+        "1.0,2.0",
         0.09,
     )
     assert cli("check", "s.json").status == 0

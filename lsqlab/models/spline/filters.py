@@ -21,7 +21,9 @@ _NUMBERS_AT_ONCE = 2**18
 def expect(points: int, lanes: int, passes: int = 1) -> Any:
     """The compiled kernels if this much work repays loading them, or else None."""
     seconds = passes * points * (_SECONDS_PER_STEP + lanes * _SECONDS_PER_LANE_STEP)
-    if not worth_compiling(f"{__package__}.kernels", seconds / 4):  # the first use ever also compiles
+    if not worth_compiling(
+        f"{__package__}.kernels", seconds / 4, seconds / 2 * (passes == 1)
+    ):  # the first use ever also compiles
         return None
     from lsqlab.models.spline import kernels
 
@@ -68,7 +70,7 @@ def loss_sums(points: Array, gaps: Array, rates: Array) -> Array:
         first, second = run(lambda side: kernels.inward(*side), sides)
         crossed = [(*sides[0], first, second[-1]), (*sides[1], second, first[-1])]
         left, right = run(lambda side: kernels.outward(*side), crossed)
-        found.append((left + right)[:, : len(rates[part])])
+        found.append((left + right).reshape(4, -1)[:, : len(rates[part])])
     return np.concatenate(found, axis=1)
 
 

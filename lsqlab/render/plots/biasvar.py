@@ -24,9 +24,9 @@ def draw(figure: Figure, result: Result) -> None:
     names, redrawn = list(dict.fromkeys(whole["estimator"].tolist())), result.config["resample_x"]
     every = style.panels(figure, len(names), columns=3, size=(9.0 if len(names) == 1 else 6.0, 5.4))
     lines = _LINES | ({"median_total": ("-.", style.ORANGE)} if redrawn else {})
+    least, most = np.fmin.reduce(whole["total"]), np.fmax.reduce(whole["total"])
     for name, axes in zip(names, every):
         table, step = taken(whole, whole["estimator"] == name), "b" if name == "ols" else "df"
-        least = np.fmin.reduce(table["total"])
         for column, (line, colour) in lines.items():
             values = np.maximum(table[column], least / 1000)  # a bias² that is all but 0 runs off the bottom
             axes.plot(
@@ -38,7 +38,7 @@ def draw(figure: Figure, result: Result) -> None:
                 ms=9 if line == "x" else 5,
             )
         if least > 0 and style.log_axis(axes, "y", np.array([least / 300, least * 3]), ratio=1):
-            axes.set_ylim(least / 200, 2 * min(np.fmax.reduce(table["total"]), 1e4 * least))
+            axes.set_ylim(least / 200, 2 * min(most, 1e4 * least))
         if step == "b":
             style.whole_numbers(axes)
         axes.set(

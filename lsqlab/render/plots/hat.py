@@ -27,10 +27,10 @@ def draw(figure: Figure, result: Result) -> None:
     right.plot(
         top["leverage"][:3], top[name][:3], "o", color=style.VERMILION, ms=8, label="most influential rows"
     )
-    for row, leverage, residual in list(zip(top["row"], top["leverage"], top[name]))[:3]:
-        right.annotate(
-            str(row), (leverage, residual), xytext=(-6, 6), textcoords="offset points", ha="right", size=11
-        )
+    for row, leverage, residual, lift in zip(top["row"], top["leverage"], top[name], (8, -4, -16)):
+        place = (leverage, residual)
+        right.annotate(str(row), place, xytext=(-8, lift), textcoords="offset points", ha="right", size=11)
+    right.margins(y=0.1)
     right.axhline(0, color=style.GREY, lw=1)
     right.axvline(
         result.summary["trace"] / result.summary["n"],

@@ -38,5 +38,6 @@ def draw(figure: Figure, result: Result) -> None:
         axes.set(xticks=[], yticks=[])
         axes.set_xlabel(f"k = {number}: × {share:.2f}", size=12)
         if place == 0:
-            axes.set_title("Eigenvectors (dashed), and S times each").set_in_layout(False)
-            axes.set_title(" ", loc="right")
+            axes.set_title(" ")  # holds the space for a heading that spans the small panels
+            heading = "Eigenvectors (dashed), and S times each"
+            axes.text(0, 1.06, heading, transform=axes.transAxes, size=14, weight="bold", in_layout=False)

@@ -64,6 +64,14 @@ def axis_names(result: Result) -> dict[str, str]:
     return {"xlabel": named(summary.get("x_name", "x")) + unit, "ylabel": named(summary.get("y_name", "y"))}
 
 
+def _power_of_ten(value: float, _: object) -> str:
+    if 1e-3 <= value <= 1e3 or value <= 0:
+        return f"{value:g}"
+    leading, exponent = f"{value:.0e}".split("e")
+    raised = str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{leading}×10{raised}".removeprefix("1×")
+
+
 def log_axis(axes: Axes, which: str, *values: Array, ratio: float = 20.0) -> bool:
     """Use a log axis if the values span more than `ratio`. Its ticks are plain text."""
     every = np.concatenate([np.ravel(each) for each in values])
@@ -74,11 +82,7 @@ def log_axis(axes: Axes, which: str, *values: Array, ratio: float = 20.0) -> boo
     axis = getattr(axes, f"{which}axis")
     if positive.max() < 300 * positive.min():
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axis.set_major_formatter(
-        FuncFormatter(
-            lambda value, _: f"{value:g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
-        )
-    )
+    axis.set_major_formatter(FuncFormatter(_power_of_ten))
     axis.set_minor_formatter(FuncFormatter(lambda value, _: ""))
     return True
 
@@ -96,11 +100,7 @@ def dots(axes: Axes, x: Array, y: Array, colour: str = GREY, **more: Any) -> Non
 
 def data_and_truth(axes: Axes, result: Result) -> None:
     points, curve = result.tables["points"], result.tables["curve"]
-    thinned = (
-        f"{len(points['x']):,} of {result.summary['n']:,} points"
-        if len(points["x"]) < result.summary["n"]
-        else "data"
-    )
+    thinned = f"{len(points['x']):,} of the points" if len(points["x"]) < result.summary["n"] else "data"
     dots(axes, points["x"], points["y"], label=thinned)
     if "truth" in curve:
         x, first = np.unique(curve["x"], return_index=True)
@@ -132,7 +132,9 @@ def curve_with_bands(axes: Axes, result: Result, title: str) -> None:
     )
     axes.plot(curve["x"], curve["predicted"], color=BLUE, label="fit", zorder=3)
     axes.set_title(title)
-    legend(axes)
+    low, high = axes.get_ylim()
+    axes.set_ylim(low, high + 0.22 * (high - low))  # room for the legend
+    axes.legend(loc="upper center", ncols=3, columnspacing=0.8, handlelength=1.4, fontsize=10)
 
 
 def criterion(axes: Axes, result: Result) -> None:
