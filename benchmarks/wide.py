@@ -5,6 +5,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pandas as pd
 
 import lsqlab
 from benchmarks.measure import LSQLAB, heading, process, row, seconds, timed
@@ -20,13 +21,9 @@ def table(folder, n):
     if not (path := Path(folder, f"{n}.csv")).exists():
         rng = np.random.default_rng(n)
         x = rng.gamma(2, 30, n)
-        columns = {
-            "x": x,
-            "tied": np.round(x),
-            "w": rng.uniform(0.5, 2, n),
-            "y": np.log1p(x) + rng.normal(size=n),
-        }
-        duckdb.sql("FROM columns").write_csv(str(path))
+        y = np.log1p(x) + rng.normal(size=n)
+        frame = pd.DataFrame({"x": x, "tied": np.round(x), "w": rng.uniform(0.5, 2, n), "y": y})
+        duckdb.from_df(frame).write_csv(str(path))
     return str(path)
 
 

@@ -5,8 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 RELATIVE_TOLERANCE = 1e-6
-FLOOR = 1e-11  # times a quantity's scale
+FLOOR = 1e-12  # times a quantity's scale
 COLUMN = "the largest in its column"
+SQUARE = "that of a square, whose root has the scale of its column"
 
 
 class Quantity(NamedTuple):
@@ -14,7 +15,7 @@ class Quantity(NamedTuple):
     meaning: str
     form: str = ".4f"
     scale: str | float = (
-        0.0  # of its rounding error, if not its own size: COLUMN, another column, or a number
+        0.0  # of its rounding error, if not its own size: COLUMN, SQUARE, a column, or a number
     )
     bound: float = 0.0  # values below this are rounding, and are not compared with each other
     undefined: str = "it cannot be computed from these data in double precision"
@@ -78,7 +79,10 @@ QUANTITIES = {
     "aic": _signed("AIC", "As R's `AIC`.", ".2f", undefined=_EXACT),
     "bic": _signed("BIC", "As R's `BIC`.", ".2f", undefined=_EXACT),
     "test_mse": Quantity(
-        "test MSE", "The squared error on new noisy targets, averaged over the domain.", bound=1e-24
+        "test MSE",
+        "The squared error on new noisy targets, averaged over the domain.",
+        scale=SQUARE,
+        bound=1e-24,
     ),
     "best_b": Quantity(
         "best b",
@@ -129,7 +133,11 @@ QUANTITIES = {
         undefined=_NO_INFLUENCE,
     ),
     "cooks_distance": Quantity(
-        "Cook's D", "How far leaving out the point moves the whole fit.", bound=1e-18, undefined=_NO_INFLUENCE
+        "Cook's D",
+        "How far leaving out the point moves the whole fit.",
+        scale=SQUARE,
+        bound=1e-24,
+        undefined=_NO_INFLUENCE,
     ),
     "dffits": _signed(
         "DFFITS", "How many standard errors it moves the point's own fit.", ".3f", undefined=_NO_INFLUENCE
@@ -247,6 +255,8 @@ QUANTITIES = {
     "mse": Quantity(
         "MSE",
         "Mean squared error against the truth: of a coefficient, or in `ridge` of the curve.",
+        scale=SQUARE,
+        bound=1e-24,
         undefined=_NO_REPS,
     ),
     "coverage": Quantity(
@@ -256,10 +266,11 @@ QUANTITIES = {
     "prediction_mse": Quantity(
         "curve MSE",
         "The fitted curve's squared error against the truth, averaged over the domain.",
+        bound=1e-24,
         undefined=_NO_REPS,
     ),
     "median_prediction_mse": Quantity(
-        "median", "Its median, over the same repetitions as `median`.", undefined=_NO_REPS
+        "median", "Its median, over the same repetitions as `median`.", bound=1e-24, undefined=_NO_REPS
     ),
     "prediction_coverage": Quantity(
         "PI coverage",
@@ -285,18 +296,28 @@ QUANTITIES = {
     "bias2": Quantity(
         "bias²",
         "The squared bias of predictions. A simulated one is unbiased, so it can be below 0.",
+        scale=SQUARE,
         bound=1e-24,
         undefined=_NO_REPS,
     ),
-    "variance": Quantity("variance", "The variance of predictions.", bound=1e-24, undefined=_NO_REPS),
+    "variance": Quantity(
+        "variance", "The variance of predictions.", scale=SQUARE, bound=1e-24, undefined=_NO_REPS
+    ),
     "noise": Quantity("noise", "The variance of a new observation."),
-    "total": Quantity("total", "bias2 + variance + noise.", bound=1e-24, undefined=_NO_REPS),
+    "total": Quantity("total", "bias2 + variance + noise.", scale=SQUARE, bound=1e-24, undefined=_NO_REPS),
     "median_total": Quantity(
-        "median total", "The median test error of the first 10,000 training sets.", undefined=_NO_REPS
+        "median total",
+        "The median test error of the first 10,000 training sets.",
+        bound=1e-24,
+        undefined=_NO_REPS,
     ),
     "gap": _signed("gap", "test_mse − total, paired by training set.", scale="total", undefined=_NO_REPS),
-    "coefficient_bias2": Quantity("coefficient bias²", "Squared bias, summed over the coefficients."),
-    "coefficient_variance": Quantity("coefficient variance", "Variance, summed over the coefficients."),
+    "coefficient_bias2": Quantity(
+        "coefficient bias²", "Squared bias, summed over the coefficients.", scale=SQUARE
+    ),
+    "coefficient_variance": Quantity(
+        "coefficient variance", "Variance, summed over the coefficients.", scale=SQUARE
+    ),
     "coefficient_mse": Quantity("coefficient MSE", "The sum of those two."),
     "cells": Quantity("cells", "The combinations in a study's grid."),
     "error": Quantity("error", "Why a cell failed."),
@@ -320,7 +341,12 @@ def quantity(name: str) -> Quantity:
         base = quantity(name.removesuffix("_mcse"))
         why = "the value itself is undefined, or the noise has no fourth moment"
         return Quantity(
-            f"{base.label} MCSE", "Its Monte Carlo standard error.", "#.2g", bound=base.bound, undefined=why
+            f"{base.label} MCSE",
+            "Its Monte Carlo standard error.",
+            "#.2g",
+            SQUARE if base.scale == SQUARE else 0.0,
+            base.bound,
+            undefined=why,
         )
     if name.startswith("theory_"):
         base = quantity(name.removeprefix("theory_"))

@@ -1,6 +1,7 @@
 """Independent answers: slow, direct, and in high precision. They share no code with lsqlab."""
 
 import decimal
+from itertools import pairwise
 from pathlib import Path
 
 import mpmath as mp
@@ -46,7 +47,7 @@ def spline(x, y, penalty, weights=None, digits=90):
         n, lam = len(x), number(float(penalty))
         x, y = [number(float(v)) for v in x], [number(float(v)) for v in y]
         spread = [1 / number(float(v)) for v in (np.ones(n) if weights is None else weights)] + [zero] * 2
-        h, m = [b - a for a, b in zip(x, x[1:])], n - 2
+        h, m = [b - a for a, b in pairwise(x)], n - 2
         # Lists end in two zeros, which the indices −1, −2, m and m + 1 all reach.
         q = [(1 / h[j], -1 / h[j] - 1 / h[j + 1], 1 / h[j + 1]) for j in range(m)] + [(zero,) * 3] * 2
         d, l1, l2, z, gamma, s0, s1, s2 = ([zero] * (m + 2) for _ in range(8))
@@ -79,7 +80,7 @@ def spline(x, y, penalty, weights=None, digits=90):
 def penalty_eigenvalues(x):
     """Those of K = Q·R⁻¹·Qᵀ, in 60 digits."""
     with mp.workdps(60):
-        n, h = len(x), [mp.mpf(b) - mp.mpf(a) for a, b in zip(x, x[1:])]
+        n, h = len(x), [mp.mpf(b) - mp.mpf(a) for a, b in pairwise(x)]
         q, r = mp.zeros(n, n - 2), mp.zeros(n - 2)
         for j in range(n - 2):
             q[j, j], q[j + 1, j], q[j + 2, j] = 1 / h[j], -1 / h[j] - 1 / h[j + 1], 1 / h[j + 1]

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from contextlib import suppress
 from importlib.util import LazyLoader, find_spec, module_from_spec
@@ -32,11 +33,25 @@ def _leave(statuses: list[int]) -> None:
         os._exit(status)
 
 
+def _watch_interrupts() -> list[int]:
+    """Ctrl-C raises KeyboardInterrupt as usual, and is also recorded in the list."""
+    seen: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        seen.append(number)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    return seen
+
+
 def main() -> NoReturn:
     # Imports make many objects and no garbage, and lsqlab holds BLAS to one thread anyway.
     gc.disable()
     statuses: list[int] = []
     atexit.register(_leave, statuses)
+    interrupts = _watch_interrupts()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
@@ -49,9 +64,8 @@ def main() -> NoReturn:
         gc.set_threshold(100_000)
         gc.enable()
         status = run(sys.argv[1:])
-    except (KeyboardInterrupt, RuntimeError) as error:
-        # DuckDB reports Ctrl-C as an error of its own.
-        if not isinstance(error.__cause__ or error, KeyboardInterrupt):
+    except BaseException:
+        if not interrupts:  # libraries such as DuckDB turn Ctrl-C into errors of their own
             raise
         status = INTERRUPTED
     if status == INTERRUPTED:

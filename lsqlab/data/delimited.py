@@ -14,6 +14,8 @@ from lsqlab.machine.parallel import slices
 
 # DuckDB lets an unclosed quote swallow the rest of a file. Meeting this blank quoted row, it fails instead.
 _QUOTE_GUARD = '\n"\N{NO-BREAK SPACE}"\n'.encode()
+_TOO_MANY = "more cells than the {} in the header. Put quotes around cells that hold the separator"
+_TOO_FEW = "fewer cells than the {} in the header, so it is unclear which is missing. Write NA in its place"
 _VISIBLE = r"'[^\s\x{a0}]'"
 
 
@@ -24,12 +26,20 @@ def text_columns(layout: Layout, indices: Sequence[int], label: str) -> list[Col
     ends = [row[-1] for row in layout.sample if len(row) == len(every)]
     risky = " AND ".join(f"{name} IS NOT NULL" for name in chosen) if any(map(is_number, ends)) else "false"
     short = f"{every[-1]} IS NULL AND ({'true' if layout.aligned else risky})"
-    _load(database, layout, every, [*dict.fromkeys(chosen), f"{short} AS short"], label)
-    if (row := database.execute("SELECT min(rowid) FROM cells WHERE short").fetchone()[0]) is not None:
-        raise LsqlabError(
-            f"{label}, line {layout.line_of(row)}: fewer cells than the {len(every)} in the header, "
-            "so it is unclear which is missing. Write NA in its place."
-        )
+    spare = [f"c{len(every) + j}" for j in range(max(2, max(map(len, layout.sample)) - len(every)))]
+    long = f"{spare[0]} IS NOT NULL AND regexp_matches(concat({', '.join(spare)}), {_VISIBLE})"
+    _load(
+        database,
+        layout,
+        every + spare,
+        [*dict.fromkeys(chosen), f"{short} AS short", f"{long} AS long"],
+        label,
+    )
+    if ragged := database.execute(
+        "SELECT rowid, long FROM cells WHERE short OR long ORDER BY 1 LIMIT 1"
+    ).fetchone():
+        problem = (_TOO_MANY if ragged[1] else _TOO_FEW).format(len(every))
+        raise LsqlabError(f"{label}, line {layout.line_of(ragged[0])}: {problem}.")
     decimal = decimal_evidence(cell for row in layout.sample[:200] for cell in row[:100])
     return [TextColumn(database, name, decimal, layout.separator) for name in chosen]
 
@@ -47,7 +57,7 @@ def _load(database: Any, layout: Layout, every: list[str], selected: list[str], 
                 FROM read_csv(
                     {path}, auto_detect = false, header = false, columns = {dict.fromkeys(every, "VARCHAR")},
                     delim = {literal(layout.separator)}, quote = '"', escape = '"', parallel = {not quoted},
-                    null_padding = true, force_not_null = {every})
+                    null_padding = true, nullstr = chr(30))
                 WHERE CASE WHEN {first} >= '!' AND {first} < '~' THEN true
                     ELSE regexp_matches(concat({", ".join(every)}), {_VISIBLE}) END""")
         except duckdb.InvalidInputException as error:
@@ -55,7 +65,5 @@ def _load(database: Any, layout: Layout, every: list[str], selected: list[str], 
             place = f"{label}, line {layout.lines_above + int(line[1])}" if line else label
             problem = 'a quote (") is not closed, or the line is damaged. Correct it'
             if "Expected Number of Columns" in str(error):
-                problem = (
-                    f"more cells than the {len(every)} in the header. Quote cells that hold the separator"
-                )
+                problem = _TOO_MANY.format(len(layout.names))
             raise LsqlabError(f"{place}: {problem}.") from None

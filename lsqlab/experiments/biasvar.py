@@ -126,7 +126,7 @@ def _scores(name: str, table: Table, step: str, reps: int, kurtosis: float) -> d
     if "theory_total" in table:
         variance = Estimate(table["variance"], table["variance_mcse"])
         found["variance"] = theory.ratio_score(
-            variance, table["theory_variance"], np.sqrt((2 + kurtosis / 10) / (table["df"] * reps))
+            variance, table["theory_variance"], np.sqrt((2 + kurtosis) / reps)
         )
         # The estimate of a small bias² is skewed like a χ², so its root is compared: it lies within the mean's own error.
         size = np.sqrt(np.maximum(table["bias2"] + table["variance"] / reps, 0))

@@ -21,7 +21,7 @@ def blocked_qr() -> Callable[[Array], Array]:
     name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
     pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
     address = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name(capsule))
-    whole, doubles = ctypes.POINTER(ctypes.c_int), np.ctypeslib.ndpointer(np.float64, flags="C,W")
+    whole, doubles = ctypes.POINTER(ctypes.c_int), np.ctypeslib.ndpointer(np.float64, flags=("C", "W"))
     dgeqrt = ctypes.CFUNCTYPE(None, whole, whole, whole, doubles, whole, doubles, whole, doubles, whole)(
         address
     )

@@ -68,7 +68,7 @@ def nested_fits(design: Design, data: Dataset, sizes: Array, folds: list[Array])
         press = np.vecdot(residual, residual)
         if room[-1].min() < LEVERAGE_ONE:
             press[room.min(axis=1) < LEVERAGE_ONE] = np.nan
-        return np.c_[[untouched, untouched], [squares, press]]
+        return np.column_stack([[untouched, untouched], [squares, press]])
 
     measured, press = fit.summed(sums)[:, ranks if every else [-1]]
     kfold = _held_out_squares(fit, parts)[ranks] / data.total_weight

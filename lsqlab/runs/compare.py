@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array, Table
-from lsqlab.quantities import COLUMN, FLOOR, RELATIVE_TOLERANCE, quantity
+from lsqlab.quantities import FLOOR, RELATIVE_TOLERANCE, SQUARE, quantity
 from lsqlab.result import Result
 from lsqlab.tables import one_row
 
@@ -82,8 +82,10 @@ def _agree(name: str, old: Array, new: Array, table: Table) -> Array:
     known = quantity(name)
     largest = np.fmax.reduce(np.abs(new), initial=0.0)
     scale: Array | float = known.scale if not isinstance(known.scale, str) else largest
-    if isinstance(known.scale, str) and known.scale != COLUMN and len(table.get(known.scale, ())) == len(new):
+    if isinstance(known.scale, str) and known.scale in table:
         scale = np.where(table[known.scale] > 0, table[known.scale], largest)
+    if known.scale == SQUARE:
+        scale = 100 * np.sqrt(largest * np.abs(new)) + FLOOR * largest
     close = np.abs(old - new) <= RELATIVE_TOLERANCE * np.abs(new) + FLOOR * scale + 1e-300
     rounding = (np.abs(old) <= known.bound) & (np.abs(new) <= known.bound)
     return np.asarray(close | rounding | (np.isnan(old * 1.0) & np.isnan(new)))

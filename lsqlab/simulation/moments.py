@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, without_rounding
 
 Key = TypeVar("Key")
 
@@ -36,7 +36,7 @@ class Moments(NamedTuple):
         return Moments(
             reps,
             self.mean + q * gap,
-            self.squares + other.squares + between,
+            _resolved(self.squares + other.squares + between, self.mean, reps),
             self.cubes + other.cubes + gap * (between * (p - q) + 3 * (p * other.squares - q * self.squares)),
             self.fourths
             + other.fourths
@@ -54,13 +54,20 @@ class Moments(NamedTuple):
         reps = np.float64(self.reps)
         value = self.squares / (reps - 1)
         return Estimate(
-            value, np.sqrt(np.maximum(self.fourths / reps - value**2 * (reps - 3) / (reps - 1), 0) / reps)
+            value,
+            np.sqrt(np.maximum(self.fourths / reps - value**2 * (reps - 3) / (reps - 1), 0) / reps)
+            * (value != 0),
         )
 
     def mean_square(self, about: Array) -> Estimate:
         bias, second = self.mean - about, self.squares / self.reps
         spread = (self.fourths + 4 * bias * self.cubes) / self.reps - second**2 + 4 * bias**2 * second
-        return Estimate(second + bias**2, np.sqrt(np.maximum(spread, 0) / (self.reps - 1)))
+        return Estimate(second + bias**2, np.sqrt(np.maximum(spread, 0) / (self.reps - 1)) * (second != 0))
+
+
+def _resolved(squares: Array, mean: Array, reps: int) -> Array:
+    """Without noise, the only spread is the rounding of the mean."""
+    return without_rounding(squares, reps * mean**2, 1e-29)
 
 
 def moments(values: Array, higher: bool = False) -> Moments:
@@ -68,7 +75,7 @@ def moments(values: Array, higher: bool = False) -> Moments:
     reps = values.shape[-1]
     mean = values.sum(axis=-1) / reps
     deviations = values - mean[..., None]
-    squares = np.vecdot(deviations, deviations)
+    squares = _resolved(np.vecdot(deviations, deviations), mean, reps)
     if not higher:
         return Moments(reps, mean, squares, mean * np.nan, mean * np.nan)
     powers = deviations * deviations

@@ -46,6 +46,7 @@ def _linear(model: Model, labels: Table, turn: Callable[[Frames], tuple[Array | 
         projected = model.project(frames, draw)
         coordinates = projected.coordinates if rotation is None else rotation.mT @ projected.coordinates
         rss = projected.rss[:, None] + (1 - keep) ** 2 @ coordinates**2
+        rss[rss <= model.fit.exact_below] = 0.0
         rss[~frames.sound] = np.nan
         if draw.redrawn is None:
             return (readout * keep[0][:, None]) @ coordinates[0], rss[0] / model.fit.data.n

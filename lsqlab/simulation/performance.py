@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array, Table
+from lsqlab.arrays import Array, Table, without_rounding
 from lsqlab.simulation import theory
 from lsqlab.simulation.moments import Estimate, Moments, rate, root, unsettled, with_mcse
 from lsqlab.simulation.trials import BINS, Simulation, Trials
@@ -35,7 +35,9 @@ def performance(simulation: Simulation, trials: Trials, name: str) -> Performanc
     has_interval = np.where(np.isfinite(model_se.value), 1.0, np.nan)
     covered, rejected, flipped = tally["hits"]
     measures = {
-        "bias": Estimate(estimates.mean - truth, estimates.average.mcse),
+        "bias": Estimate(
+            without_rounding(estimates.mean - truth, np.abs(truth), 1e-14), estimates.average.mcse
+        ),
         "empirical_se": second_moment(root(estimates.variance)),
         "model_se": model_se,
         "mse": second_moment(estimates.mean_square(truth)),
@@ -96,9 +98,7 @@ def performance(simulation: Simulation, trials: Trials, name: str) -> Performanc
         tables["prediction_differences"] = one_row({"estimator": name, **gain})
     count = np.float64(reps)
     by_term: dict[str, Array] = {
-        "bias": theory.mean_score(
-            estimates.mean, truth + exact.bias, exact.sd, exact.excess_kurtosis, reps or 1
-        ),
+        "bias": theory.mean_score(estimates.average, truth + exact.bias, exact.sd / np.sqrt(count)),
         "empirical_se": theory.ratio_score(
             measures["empirical_se"], exact.sd, np.sqrt((2 + exact.excess_kurtosis) / (4 * count))
         ),
@@ -110,7 +110,7 @@ def performance(simulation: Simulation, trials: Trials, name: str) -> Performanc
         for measure, found in by_term.items()
         for term, score in zip(terms, found)
     }
-    least = np.sqrt((2 + np.max(exact.excess_kurtosis)) / (model.fit.df * count))
+    least = np.sqrt((2 + np.max(exact.excess_kurtosis)) / count)
     scores[f"{name} prediction_mse"] = theory.ratio_score(
         prediction["prediction_mse"], exact.prediction_mse, least
     )

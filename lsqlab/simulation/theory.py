@@ -81,11 +81,11 @@ def exact(model: Model, solver: Solver, truth: Array, is_least_squares: bool) ->
     )
 
 
-def mean_score(simulated: Array, theory: Array, sd: Array, excess_kurtosis: Array, reps: int) -> Array:
-    """How many standard errors apart, with heavy tails allowed for."""
-    gap = without_rounding(simulated - theory, np.abs(simulated) + np.abs(theory), 1e-10)
-    scores: Array = gap / (sd * np.sqrt((1 + np.nan_to_num(excess_kurtosis, posinf=0.0) / reps) / reps))
-    return np.where(sd > 0, scores, np.nan)
+def mean_score(simulated: Estimate, theory: Array, exact_se: Array) -> Array:
+    """How many standard errors apart. A run that met a huge outlier has the larger error of its own."""
+    gap = without_rounding(simulated.value - theory, np.abs(simulated.value) + np.abs(theory), 1e-10)
+    scores: Array = gap / np.maximum(exact_se, simulated.mcse)
+    return scores
 
 
 def ratio_score(simulated: Estimate, theory: Array | float, least_relative_se: Array | float) -> Array:

@@ -74,6 +74,20 @@ def test_columns_of_very_different_sizes(penalty, standardize):
     assert_allclose(result.tables["coefficients"]["estimate"], [float(value) for value in exact], rtol=1e-6)
 
 
+def test_more_powers_than_points():
+    x, y, at = np.linspace(-1, 2, 8), sample(7, 8)["y"], [0.123, 2.2]
+    with mp.workdps(100):
+        design, new = (
+            mp.matrix([[mp.mpf(value) ** k for k in range(14)] for value in each]) for each in (x, at)
+        )
+        penalty = 0.01 * mp.diag([0, *(np.var(x**k) for k in range(1, 14))])
+        expected = new * mp.lu_solve(design.T * design + penalty, design.T * mp.matrix(y))
+    result = lsqlab.ridge(data={"x": x, "y": y}, b=14, penalty=0.01, predict=at)
+    assert_allclose(
+        result.tables["predictions"]["predicted"], [float(value) for value in expected], rtol=1e-9
+    )
+
+
 def test_zero_penalty_is_least_squares():
     data = {"x": np.arange(1990.0, 2020), "y": sample(6, 30)["y"]}
     ridge, plain = lsqlab.ridge(data=data, b=9, penalty=0, penalties=[0, 1]), lsqlab.fit(data=data, b=9)
