@@ -6,7 +6,8 @@ from importlib import import_module
 
 PARTS = ("peers", "startup", "memory", "wide", "accuracy")
 
-# Before NumPy loads, so that its BLAS picks the processor's own kernel. Bytecode must be cached, as it is for users.
+# Before NumPy loads, so that its BLAS picks the processor's own kernel. Bytecode must be cached, as it
+# is for users.
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(name, None)
 

@@ -17,7 +17,10 @@ HAS_R = shutil.which("Rscript") is not None
 
 def machine():
     blas = threadpool_info()[0]
-    return f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, NumPy {np.__version__}, BLAS kernel {blas.get('architecture')}"
+    return (
+        f"{os.cpu_count()} cores, Python {sys.version.split()[0]}, NumPy {np.__version__}, BLAS kernel "
+        f"{blas.get('architecture')}"
+    )
 
 
 def timed(function, repeats=5):

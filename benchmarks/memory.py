@@ -10,6 +10,9 @@ JOBS = {"sweep(n=10**7, max_b=50)": 1000, "montecarlo(reps=10**7)": 300, "spline
 def main():
     heading("call", "peak", "target")
     for call, target in JOBS.items():
-        code = f"import lsqlab; lsqlab.{call}; print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+        code = (
+            f"import lsqlab; lsqlab.{call}; "
+            "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+        )
         peak = int(process([sys.executable, "-c", code], ".")) * 1024 / 1e6
         row(f"`{call}`", f"{peak:.0f} MB", f"{target} MB" + ", not met" * (peak > target))

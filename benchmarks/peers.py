@@ -1,4 +1,4 @@
-"""lsqlab's public call, with its default outputs, beside each peer on the same data. The answers must agree."""
+"""lsqlab's public call, with its default outputs, beside each peer on the same data. Answers must agree."""
 
 import numpy as np
 import scipy.linalg
@@ -125,7 +125,8 @@ def spline():
             continue
         for name, every, target in (("all knots", "TRUE", 8), ("default knots", "FALSE", 3)):
             theirs, values = in_r(f"predict(smooth.spline(x, y, all.knots = {every}), x[1:1000])$y", **data)
-            # With all knots R's own λ search and rounding go astray at this size, so only the rough shape can agree.
+            # With all knots R's own λ search and rounding go astray at this size, so only the rough
+            # shape can agree.
             tolerance = 0.02 if every == "FALSE" else 0.5
             report(job, f"R `smooth.spline`, {name}", ours, theirs, target, fitted[:1000], values, tolerance)
 

@@ -98,7 +98,8 @@ def abridged(result: Result) -> Result:
                 else "evenly spread"
             )
             notes.append(
-                f"The saved run keeps {SAVED_ROWS:,} of the {count:,} rows of `{name}`: {which}. --export and Python give all."
+                f"The saved run keeps {SAVED_ROWS:,} of the {count:,} rows of `{name}`: {which}. --export "
+                "and Python give all."
             )
         else:
             tables[name] = table

@@ -35,7 +35,7 @@ def finite_only(summary: dict[str, Any], tables: dict[str, Table]) -> tuple[dict
 
 
 def stacked(tables: Sequence[Table]) -> Table:
-    """Tables one below another. A column that one of them lacks is undefined there, or empty if it is text."""
+    """Tables one below another. A column that one lacks is undefined there, or empty if it is text."""
     names = dict.fromkeys(name for table in tables for name in table)
     result = {}
     for name in names:

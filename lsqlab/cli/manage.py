@@ -60,7 +60,8 @@ def check(
             [found.describe("saved", "new") for found in differences[:_SHOWN_DIFFERENCES]], len(differences)
         )
     print(
-        f"{len(files) - failed} of {counted(len(files), 'run')} {'are up to date' if update else 'reproduced'}."
+        f"{len(files) - failed} of {counted(len(files), 'run')} "
+        f"{'are up to date' if update else 'reproduced'}."
     )
     raise typer.Exit(DIFFERS if failed else 0)
 

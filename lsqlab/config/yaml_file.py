@@ -67,7 +67,8 @@ def _check_nodes(root: Any, where: str) -> None:
                 line = key.start_mark.line + 1
                 if key.value in first:
                     raise LsqlabError(
-                        f"{where}, line {line}: {key.value} is given twice (first on line {first[key.value]}). "
+                        f"{where}, line {line}: {key.value} is given twice (first on line "
+                        f"{first[key.value]}). "
                         "Keep one of them."
                     )
                 first[key.value] = line

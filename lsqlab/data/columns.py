@@ -67,7 +67,7 @@ class ArrayColumn:
 
 @dataclass(frozen=True)
 class TextColumn:
-    """A column of text in the DuckDB table `cells`. `decimal` is what the rest of its file shows, if anything."""
+    """A column of text in the DuckDB table `cells`. `decimal` is the mark that the rest of its file uses."""
 
     database: Any
     name: str

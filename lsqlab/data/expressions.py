@@ -65,7 +65,8 @@ class Expression:
         for column in self.variables.values():
             if column not in names and column not in CONSTANTS:
                 raise LsqlabError(
-                    f"{quoted(self.text)}: unknown name {column!r}. {suggestion(column, [*names, *CONSTANTS])}"
+                    f"{quoted(self.text)}: unknown name {column!r}. "
+                    f"{suggestion(column, [*names, *CONSTANTS])}"
                 )
 
     def __call__(self, inputs: Array, positions: Mapping[str, int]) -> Array:

@@ -67,7 +67,10 @@ def plain_number_sql(decimal: str) -> str:
 def number_sql(decimal: str) -> str:
     mark, other = _MARKS[decimal]
     bare = f"translate(cell, {literal('−' + mark + other + _GROUPING)}, '-.')"
-    return f"CASE WHEN regexp_full_match(cell, {literal(_number(mark, other))}) THEN TRY_CAST({bare} AS DOUBLE) END"
+    return (
+        f"CASE WHEN regexp_full_match(cell, {literal(_number(mark, other))}) THEN TRY_CAST({bare} AS "
+        "DOUBLE) END"
+    )
 
 
 def _strptime(formats: Iterable[str]) -> str:
@@ -83,7 +86,9 @@ def date_readings(cell: str, date_format: str | None) -> tuple[str, dict[str, st
         return "date", {"%Y-%m-%d": iso}
     if re.fullmatch(_TIME, cell):
         return "time", {
-            "%H:%M:%S": f"CASE WHEN regexp_full_match(cell, '{_TIME}') THEN epoch_us(TRY_CAST(cell AS TIME)) END"
+            "%H:%M:%S": (
+                f"CASE WHEN regexp_full_match(cell, '{_TIME}') THEN epoch_us(TRY_CAST(cell AS TIME)) END"
+            )
         }
     for shape, readings in _DATES.items():
         if re.fullmatch(shape, cell):

@@ -66,7 +66,8 @@ def _roles(source: Source, settings: Settings, variables: list[str]) -> tuple[li
         response = others[0]
     if response is None or not (xs or variables):
         raise LsqlabError(
-            f"{source.label}: say which columns to use, with --x and --y. It has: {listing(source.names, 30)}."
+            f"{source.label}: say which columns to use, with --x and --y. It has: "
+            f"{listing(source.names, 30)}."
         )
     means = {"x": xs[0]} if len(xs) == 1 else {}
     means |= {name: source.require(name) for name in variables if name not in means}

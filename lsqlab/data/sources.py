@@ -1,6 +1,5 @@
 """Opening a user's table: text, gzip, Parquet, a workbook, standard input, or columns in memory."""
 
-import csv
 import hashlib
 import io
 import re
@@ -15,7 +14,8 @@ from lsqlab.data.columns import Column, TextColumn, column_of
 from lsqlab.data.database import connect, on_disk
 from lsqlab.data.delimited import text_columns
 from lsqlab.data.layout import find_layout, folded
-from lsqlab.errors import LsqlabError, listing, suggestion
+from lsqlab.data.workbook import sheet_as_text
+from lsqlab.errors import LsqlabError, suggestion
 from lsqlab.files import decode, read_bytes
 from lsqlab.machine.memory import require_memory
 
@@ -60,7 +60,7 @@ def from_memory(table: Any, label: str) -> Source:
 
 
 def from_file(name: str, wanted: Collection[str], sheet: str | None) -> Source:
-    """The kind of file is told from its first bytes. `wanted` are column names that help to find the header."""
+    """The kind of file is told from its first bytes. The `wanted` names help to find the header."""
     label = "standard input" if name == STANDARD_INPUT else Path(name).name
     content = (
         sys.stdin.buffer.read(MAX_BYTES + 1) if name == STANDARD_INPUT else read_bytes(Path(name), MAX_BYTES)
@@ -79,7 +79,7 @@ def _opened(content: bytes, label: str, wanted: Collection[str], sheet: str | No
     if content.startswith(b"PAR1"):
         return _parquet(content, label)
     is_workbook = content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
-    text = _sheet_as_text(content, label, sheet) if is_workbook else decode(content, label)
+    text = sheet_as_text(content, label, sheet, wanted) if is_workbook else decode(content, label)
     layout = find_layout(text.replace("\0", ""), wanted, label)
     return Source(
         label,
@@ -133,32 +133,3 @@ def _parquet(content: bytes, label: str) -> Source:
         ]
 
     return Source(label, [row[0] for row in described], read)
-
-
-def _sheet_as_text(content: bytes, label: str, sheet: str | None) -> str:
-    """As CSV, so that titles, headers and missing values follow the same rules as in any other file."""
-    try:
-        import python_calamine
-    except ImportError:
-        raise LsqlabError(
-            f"{label}: a workbook needs lsqlab's `xlsx` extra. Install it, or save as CSV."
-        ) from None
-    try:
-        book = python_calamine.load_workbook(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    except python_calamine.CalamineError as error:
-        raise LsqlabError(
-            f"{label}: not a workbook that can be read ({error}). Save it as xlsx or CSV."
-        ) from None
-    filled = [name for name, found in sheets.items() if found.height]
-    chosen = [name for name in filled if sheet is None or folded(name) == folded(sheet)]
-    if len(chosen) != 1:
-        raise LsqlabError(
-            f"{label}: name one sheet with `--sheet`. Those with data: {listing(filled) or 'none'}."
-        )
-    text = io.StringIO()
-    rows = sheets[chosen[0]].to_python(skip_empty_area=False)
-    csv.writer(text, lineterminator="\n").writerows(
-        [str(cell).removesuffix(".0") if isinstance(cell, float) else cell for cell in row] for row in rows
-    )
-    return text.getvalue()

@@ -113,7 +113,8 @@ def _cautions(name: str, table: Table, step: str, reps: int) -> list[str]:
     notes = []
     if len(shaky := table[step][unsettled(Estimate(table["total"], table["total_mcse"]), reps)]):
         notes.append(
-            f"{name}: the mean has not settled at {step} = {listing(f'{value:g}' for value in shaky)}. A few bad "
+            f"{name}: the mean has not settled at {step} = {listing(f'{value:g}' for value in shaky)}. A "
+            "few bad "
             "training sets rule it, so it would change with the seed; the median is the typical error."
         )
     if failed := table["failed"].max():
@@ -128,7 +129,8 @@ def _scores(name: str, table: Table, step: str, reps: int, kurtosis: float) -> d
         found["variance"] = theory.ratio_score(
             variance, table["theory_variance"], np.sqrt((2 + kurtosis) / reps)
         )
-        # The estimate of a small bias² is skewed like a χ², so its root is compared: it lies within the mean's own error.
+        # The estimate of a small bias² is skewed like a χ², so its root is compared: it lies within the
+        # mean's own error.
         size = np.sqrt(np.maximum(table["bias2"] + table["variance"] / reps, 0))
         found["bias2"] = (size - np.sqrt(table["theory_bias2"])) / np.sqrt(table["theory_variance"] / reps)
     return {

@@ -68,7 +68,10 @@ def _reading(table: Table, level: float) -> str:
     if not tested.any():
         return "No term can be tested: the fit is exact, or the data do not determine its standard errors."
     clear = terms[table["p"] < 1 - level]
-    sentence = f"At level {level:g}, the interval excludes zero for {listing(clear, 8) if len(clear) else 'no term'}."
+    sentence = (
+        f"At level {level:g}, the interval excludes zero for "
+        f"{listing(clear, 8) if len(clear) else 'no term'}."
+    )
     if len(inflated := terms[table["vif"] > HIGH_INFLATION]):
         sentence += (
             f" Nearly dependent (variance inflation above {HIGH_INFLATION:g}): {listing(inflated, 8)}; "

@@ -31,11 +31,14 @@ def run(settings: Settings, data: Dataset) -> Result:
     error = max(measured.idempotence_error, measured.symmetry_error)
     if error < measured.tolerance and measured.ones == measured.rank:
         caption = (
-            f"H·H = H and H = Hᵀ to within {error:.0e}, so H is a projection: it keeps {measured.rank} of the "
-            f"{data.n} directions of y whole, and removes the other {data.n - measured.rank}."
+            f"H·H = H and H = Hᵀ to within {error:.0e}, so H is a projection: it keeps {measured.rank} of "
+            f"the {data.n} directions of y whole, and removes the other {data.n - measured.rank}."
         )
     else:
-        caption = f"H differs from a projection by {error:.1e}: the design is too ill-conditioned for full accuracy."
+        caption = (
+            f"H differs from a projection by {error:.1e}: the design is too ill-conditioned for full "
+            "accuracy."
+        )
     notes = parts.dependence(fit.span)
     if data.n > DENSE_UP_TO:
         notes.append(

@@ -85,7 +85,7 @@ def run(settings: Settings, data: Dataset) -> Result:
 
 
 def _assumed(settings: Settings, data: Dataset, design: Design) -> tuple[Truth, list[str]]:
-    """With a user's data, the fitted model and its residual standard deviation stand in for what is not given."""
+    """With a user's data, the fit and its residual standard deviation stand in for what is not given."""
     truth = stated_truth(settings, data, settings.sigma or 0.0)
     if not settings.data:
         return truth, []
@@ -101,7 +101,8 @@ def _assumed(settings: Settings, data: Dataset, design: Design) -> tuple[Truth, 
     function = "the fitted model" if settings.truth is None else "the given one"
     size = "the residual standard deviation" if settings.sigma is None else "as given"
     return truth, [
-        f"Assumed: the data's x; the truth is {function}; {settings.noise} noise with sigma {truth.sigma:.6g}, {size}."
+        f"Assumed: the data's x; the truth is {function}; {settings.noise} noise with sigma "
+        f"{truth.sigma:.6g}, {size}."
     ]
 
 

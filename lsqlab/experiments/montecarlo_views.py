@@ -90,7 +90,10 @@ def _spread(estimates: Table) -> str:
     sentence = f"The widest spread is that of {estimates['term'][widest]}: {estimates['sd'][widest]:.4g}"
     sentence += f", about a true value of {estimates['truth'][widest]:.4g}."
     if flips.max() > 0:
-        return f"{sentence} The sign of {estimates['term'][flips.argmax()]} is wrong in {flips.max():.1%} of the repetitions."
+        return (
+            f"{sentence} The sign of {estimates['term'][flips.argmax()]} is wrong in {flips.max():.1%} of "
+            "the repetitions."
+        )
     return f"{sentence} No estimate of a non-zero coefficient had the wrong sign."
 
 
@@ -98,8 +101,9 @@ def _noise(summary: dict[str, Any]) -> str:
     if np.isnan(summary["noise_variance"]):
         return "The fit leaves no residuals from which to estimate the noise."
     return (
-        f"The true noise variance is {summary['sigma'] ** 2:.4g}. RSS/(n − b) averages {summary['noise_variance']:.4g}, "
-        f"and RSS/n only {summary['noise_variance_naive']:.4g}, because the fit absorbs part of the noise."
+        f"The true noise variance is {summary['sigma'] ** 2:.4g}, and RSS/(n − b) averages "
+        f"{summary['noise_variance']:.4g}. RSS/n averages {summary['noise_variance_naive']:.4g}: "
+        "it ignores the noise that the fit absorbs."
     )
 
 
@@ -107,7 +111,10 @@ def _errors(measures: Table, name: str) -> str:
     ratio = measures["model_se"] / measures["empirical_se"]
     if not len(ratio := ratio[np.isfinite(ratio)]):
         return "No standard error is defined here."
-    return f"The standard errors that {name} reports are {ratio.min():.2f} to {ratio.max():.2f} times the real spread."
+    return (
+        f"The standard errors that {name} reports are {ratio.min():.2f} to {ratio.max():.2f} times the real "
+        "spread."
+    )
 
 
 def _coverage(measures: Table, level: float) -> str:
@@ -117,7 +124,8 @@ def _coverage(measures: Table, level: float) -> str:
     worst = int(np.nanargmin(coverage))
     short = level - coverage[worst] > _CLEAR * measures["coverage_mcse"][worst]
     return (
-        f"Intervals of level {level:g} held the truth in {coverage[worst]:.1%} to {np.nanmax(coverage):.1%} of the repetitions."
+        f"Intervals of level {level:g} held the truth in {coverage[worst]:.1%} to {np.nanmax(coverage):.1%} "
+        "of the repetitions."
         + f" They fall short, worst for {measures['term'][worst]} under {measures['estimator'][worst]}."
         * bool(short)
     )
@@ -125,8 +133,9 @@ def _coverage(measures: Table, level: float) -> str:
 
 def _prediction(prediction: Table, estimates: Table) -> str:
     return (
-        f"The curve of {prediction['estimator'][0]} misses the truth by {prediction['prediction_mse'][0] ** 0.5:.3g} "
-        f"(root mean square), while its coefficients swing by up to {estimates['sd'].max():.3g}."
+        f"The curve of {prediction['estimator'][0]} misses the truth by "
+        f"{prediction['prediction_mse'][0] ** 0.5:.3g} (root mean square), while its coefficients swing by "
+        f"up to {estimates['sd'].max():.3g}."
     )
 
 

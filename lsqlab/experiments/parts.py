@@ -57,8 +57,9 @@ def points(fit: Fit, terms: Sequence[str] = ()) -> Part:
         caption = f"The fit is exact, so no point moves it. Row {row} has the most leverage, {leverage:.3g}."
     else:
         caption = (
-            f"Row {row} moves the fit most: Cook's distance {cook:.3g}, {'above' if cook > 1 else 'below'} the usual "
-            f"alarm level of 1. Its leverage is {leverage:.3g}, against an average of {fit.df / fit.data.n:.3g}."
+            f"Row {row} moves the fit most: Cook's distance {cook:.3g}, {'above' if cook > 1 else 'below'} "
+            f"the usual alarm level of 1. Its leverage is {leverage:.3g}, against an average of "
+            f"{fit.df / fit.data.n:.3g}."
         )
     return Part(
         {"points": table, "influential": top},

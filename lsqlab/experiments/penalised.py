@@ -44,8 +44,8 @@ def report(choice: Choice, fit: Fit, points: Table, settings: Settings, ends: tu
     even = np.linspace(0, len(path["penalty"]) - 1, _SHOWN_STEPS).round().astype(int).tolist()
     how = {"penalty": "was given", "df": "gives the df asked for"}.get(by, f"minimises {by.upper()}")
     caption = (
-        f"λ = {choice.penalty:.4g} {how}. It spends {summary['df']:.2f} degrees of freedom, and along the path df "
-        f"runs from {path['df'].max():.2f} to {path['df'].min():.2f}."
+        f"λ = {choice.penalty:.4g} {how}. It spends {summary['df']:.2f} degrees of freedom, and along the "
+        f"path df runs from {path['df'].max():.2f} to {path['df'].min():.2f}."
     )
     columns = ["penalty", "df", "train_mse", "loocv", "gcv"]
     marks = {"penalty": at[0]} if at else {}

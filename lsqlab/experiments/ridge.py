@@ -71,7 +71,7 @@ def run(settings: Settings, data: Dataset) -> Result:
 def _trade(risk: Table, path: Table) -> str:
     best = int(np.argmin(path["test_mse"]))
     return (
-        f"Ridge changes the predictions' bias² by {risk['bias2'][1] - risk['bias2'][0]:+.3g} and their variance by "
-        f"{risk['variance'][1] - risk['variance'][0]:+.3g}. The best λ on the path, {path['penalty'][best]:.3g}, "
-        f"has test MSE {path['test_mse'][best]:.4g}."
+        f"Ridge changes the predictions' bias² by {risk['bias2'][1] - risk['bias2'][0]:+.3g} and their "
+        f"variance by {risk['variance'][1] - risk['variance'][0]:+.3g}. The best λ on the path, "
+        f"{path['penalty'][best]:.3g}, has test MSE {path['test_mse'][best]:.4g}."
     )

@@ -41,10 +41,11 @@ def run(settings: Settings, data: Dataset) -> Result:
         return prediction, {"first_derivative": slope, "second_derivative": bend}
 
     resolution = int(np.clip(8 * round(fit.df), parts.CURVE_POINTS - 1, 4000)) + 1
-    rest = parts.joined(
-        parts.points(fit),
-        parts.predictions(fit, settings, evaluate, ", where the spline is a straight line", resolution),
+    # Before the table of points exists, which keeps the peak of memory lower.
+    predicted = parts.predictions(
+        fit, settings, evaluate, ", where the spline is a straight line", resolution
     )
+    rest = parts.joined(parts.points(fit), predicted)
     summary, steps, path_view, notes = report(
         choice, fit, rest.tables["points"], settings, ("interpolation", "the straight line")
     )
@@ -95,13 +96,15 @@ def _smoother_matrix(path: SplinePath, penalty: float, df: float) -> tuple[parts
     }
     shrinks = own["smallest_eigenvalue"] > -1e-10 and own["smallest_slack"] > -1e-10
     checks = (
-        f"S is {'' if shrinks else 'NOT '}positive semi-definite with S·S ⪯ S. It keeps {own['eigenvalues_one']} directions "
-        f"whole and shrinks {own['rank'] - own['eigenvalues_one']}, where a polynomial projection of nearly the same df "
-        f"keeps {other['eigenvalues_one']} and drops the rest."
+        f"S is {'' if shrinks else 'NOT '}positive semi-definite with S·S ⪯ S. It keeps "
+        f"{own['eigenvalues_one']} directions whole and shrinks {own['rank'] - own['eigenvalues_one']}, "
+        f"where a polynomial projection of nearly the same df keeps {other['eigenvalues_one']} and drops "
+        "the rest."
     )
     waves = (
-        f"{np.count_nonzero(shrinkage > 0.5)} of the {len(shrinkage)} eigenvectors keep more than half their size. "
-        f"The first {len(found.vectors)}, found at another λ, are eigenvectors at this one to within {found.drift:.0e}."
+        f"{np.count_nonzero(shrinkage > 0.5)} of the {len(shrinkage)} eigenvectors keep more than half "
+        f"their size. The first {len(found.vectors)}, found at another λ, are eigenvectors at this one to "
+        f"within {found.drift:.0e}."
     )
     views = [
         View("The smoother matrix beside a projection", "smoother", list(tables["smoother"]), checks),

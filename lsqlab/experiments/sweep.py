@@ -109,7 +109,10 @@ def _fall(table: Table, rises: Array, nested: bool) -> str:
     course = f"Training MSE went from {first:.4g} at b = 1 to {last:.4g} at b = {max_b}, and "
     course += f"rose at b = {rises[0]}" if len(rises) else "never rose"
     if not nested:
-        return f"{course}. A steady fall is not promised here: this family is not nested, as its functions move with b."
+        return (
+            f"{course}. A steady fall is not promised here: this family is not nested, as its functions "
+            "move with b."
+        )
     if len(rises):
         return f"{course}. It cannot in exact arithmetic, so this design is too ill-conditioned to trust."
     return f"{course}. Each model contains the one before it, so the fall says nothing about prediction."

@@ -79,7 +79,7 @@ def nested_fits(design: Design, data: Dataset, sizes: Array, folds: list[Array])
 
 
 def _running(start: Array | float, triangles: Array, values: Array) -> Array:
-    """start + the running sums down the rows of `values`, as small triangular products that are then chained."""
+    """start + the running sums down the rows of `values`, as a chain of small triangular products."""
     sums: Array = triangles @ values.reshape(-1, triangles.shape[-1], values.shape[1])
     for group in sums:
         group += start

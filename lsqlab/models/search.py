@@ -94,7 +94,8 @@ def require_in_range(path: Path, dfs: Array) -> None:
     low, high = path.df_range
     if (outside := (dfs < low) | (dfs > high)).any():
         raise LsqlabError(
-            f"df is {dfs[outside][0]:g}, but on these points it runs from {low} to {high}. Give df in that range."
+            f"df is {dfs[outside][0]:g}, but on these points it runs from {low} to {high}. Give df in that "
+            "range."
         )
 
 

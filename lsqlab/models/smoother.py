@@ -1,4 +1,4 @@
-"""The contract of a linear smoother, ŷ = S·y. Criteria, the λ search, influence and intervals use only this."""
+"""The contract of a linear smoother, ŷ = S·y. Criteria, λ search, influence and intervals rest on it."""
 
 from typing import NamedTuple, Protocol
 

@@ -1,4 +1,4 @@
-"""What least squares knows from the design alone: its rank, an orthonormal frame, and the way back to terms."""
+"""What the design alone decides: the rank, an orthonormal frame, and the way back to the user's terms."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -101,7 +101,7 @@ def run_cells(datasets: Sequence[Dataset], cells: Sequence[Cell]) -> list[bytes 
 
 @cache
 def _code_version() -> bytes:
-    """A digest of lsqlab's own source and of the libraries that compute, since any of them can move a number."""
+    """A digest of lsqlab's source and its numerical libraries' versions, as each can move a number."""
     import scipy
 
     digest = hashlib.sha256(f"{np.__version__} {scipy.__version__}".encode())

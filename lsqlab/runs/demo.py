@@ -17,10 +17,11 @@ def reference_demo() -> tuple[str, list[Result]]:
     errors, estimates = sweep.tables["sweep"]["train_mse"], montecarlo.tables["estimates"]
     course = "only falls" if sweep.summary["train_mse_never_rose"] else "does not always fall"
     headline = (
-        f"Least squares on {hat.summary['n']} points, with at most {sweep.config['max_b']} polynomial basis functions. "
-        f"Training error {course}, from {errors[0]:.4f} to {errors[-1]:.4f}. At b = {hat.summary['b']} the hat matrix "
-        f"has trace {hat.summary['trace']:.2f} and rank {hat.summary['rank']}. Over {montecarlo.summary['reps']} "
-        f"repetitions the largest absolute bias is {montecarlo.summary['max_abs_bias']:.1e}, yet one estimate has "
-        f"standard deviation {estimates['sd'].max():.4f}."
+        f"Least squares on {hat.summary['n']} points, with at most {sweep.config['max_b']} polynomial basis "
+        f"functions. Training error {course}, from {errors[0]:.4f} to {errors[-1]:.4f}. At b = "
+        f"{hat.summary['b']} the hat matrix has trace {hat.summary['trace']:.2f} and rank "
+        f"{hat.summary['rank']}. Over {montecarlo.summary['reps']} repetitions the largest absolute bias is "
+        f"{montecarlo.summary['max_abs_bias']:.1e}, yet one estimate has standard deviation "
+        f"{estimates['sd'].max():.4f}."
     )
     return headline, [replace(result, views=result.views[:1]) for result in (hat, sweep, montecarlo)]

@@ -72,7 +72,8 @@ def decode_heading(content: bytes, where: str) -> Heading:
     heading = _parsed(content, Heading, where)
     if heading.format != FORMAT:
         raise LsqlabError(
-            f"{where}: saved in format {heading.format}, but this lsqlab reads format {FORMAT}. Upgrade lsqlab."
+            f"{where}: saved in format {heading.format}, but this lsqlab reads format {FORMAT}. Upgrade "
+            "lsqlab."
         )
     return heading
 

@@ -63,6 +63,6 @@ def _lines(table: Table) -> Iterator[bytes]:
     for rows in slices(row_count(table), max(256, _CELLS_AT_ONCE // max(len(table), 1))):
         if has_text:
             yield _quoted(zip(*(_cells(column[rows]) for column in table.values())))
-        else:  # rows of numbers in JSON are CSV but for the brackets, and msgspec writes them ten times as fast
+        else:  # JSON rows of numbers are CSV but for the brackets, and far quicker to write
             text = msgspec.json.encode(list(zip(*(column[rows].tolist() for column in table.values()))))
             yield text[2:-2].replace(b"],[", b"\n").replace(b"null", b"") + b"\n"

@@ -8,7 +8,7 @@ import msgspec
 from lsqlab.config.keys import ABOUT, DEFAULTS, Settings
 from lsqlab.runs.plan import CHOICES
 
-_STARTING = ("n", "truth", "sigma", "seed")
+_STARTING = ("n", "seed")
 
 
 def default_text(key: str) -> str:

@@ -33,7 +33,8 @@ def run_study(keys: Mapping[str, Any], cache: Path | None) -> Result:
     name, grid = given.pop("experiment", None), given.pop("grid", None)
     if name is None or not grid:
         raise LsqlabError(
-            f"A study needs `experiment` (one of {listing(EXPERIMENTS)}) and `grid`, as in `grid: {{n: [20, 40]}}`."
+            f"A study needs `experiment` (one of {listing(EXPERIMENTS)}) and `grid`, as in `grid: {{n: [20, "
+            "40]}}`."
         )
     cells, datasets = plan_cells(name, given, grid)
     used = {key for cell in cells for key in cell.job.used}
@@ -145,7 +146,10 @@ def _combined(cells: list[Cell], results: list[Any]) -> tuple[dict[str, Table], 
     headline = [
         key for key in EXPERIMENTS[cells[0].job.experiment].headline if key in summary and key not in grid
     ]
-    caption = f"{counted(len(cells), 'cell')} of {cells[0].job.experiment}, of which {len(failures):,} failed. --export writes their tables: {listing(list(tables)[1:])}."
+    caption = (
+        f"{counted(len(cells), 'cell')} of {cells[0].job.experiment}, of which {len(failures):,} failed. "
+        f"--export writes their tables: {listing(list(tables)[1:])}."
+    )
     common = Counter(note for _, found in finished for note in found.notes if not note.startswith("Not used"))
     notes = [f"In {counted(count, 'cell')}: {note}" for note, count in common.most_common(_NOTES)]
     ragged = (

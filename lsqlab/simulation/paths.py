@@ -37,7 +37,7 @@ class Fits(NamedTuple):
 
 
 def _linear(model: Model, labels: Table, turn: Callable[[Frames], tuple[Array | None, Array, Array]]) -> Fits:
-    """Fits that each keep a share of every coordinate. `turn` gives the rotation, readout and shares (G, L, rank)."""
+    """Fits that keep a share of each coordinate. `turn` gives rotation, readout and shares (G, L, rank)."""
     fixed = turn(model.fixed)
 
     def run(draw: Draw) -> tuple[Array, Array]:

@@ -53,7 +53,7 @@ class Repetitions:
         return range(-(-self.settings.reps // self.size))
 
     def draws(self, block: int, at_once: int) -> Iterator[Draw]:
-        """A block's repetitions, a few at a time. Streams fill in order, so a short block is a whole one cut."""
+        """A block's repetitions, a few at a time. A short block draws the start of a whole one."""
         data, seed = self.data, self.settings.seed
         rng = stream(seed, Purpose.NOISE, block) if block else np.random.default_rng(seed)
         if block == 0 and data.random_state is not None:

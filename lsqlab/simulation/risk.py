@@ -12,7 +12,7 @@ from lsqlab.simulation.truth import Truth
 
 
 def true_coefficients(settings: Settings, noiseless: LeastSquares) -> tuple[Array, bool]:
-    """The coefficients that estimates aim at, and whether they were stated rather than fitted to the truth."""
+    """The coefficients that estimates aim at, and whether they were stated or fitted to the truth."""
     size, stated = noiseless.span.design.size, settings.truth
     if isinstance(stated, tuple) and settings.basis == "polynomial" and not settings.terms:
         return np.array([*stated, *[0.0] * size][:size]), True

@@ -89,7 +89,7 @@ def mean_score(simulated: Estimate, theory: Array, exact_se: Array) -> Array:
 
 
 def ratio_score(simulated: Estimate, theory: Array | float, least_relative_se: Array | float) -> Array:
-    """For a positive, skewed quantity, on the log scale. A run that missed the tail understates its own error."""
+    """For a skewed quantity, on the log scale. A run that missed the tail understates its own error."""
     relative = np.maximum(simulated.mcse / simulated.value, least_relative_se)
     scores: Array = np.log(simulated.value / theory) / relative
     return scores
@@ -127,8 +127,8 @@ def verdict(scores: dict[str, float], reps: int) -> Verdict:
     gap = f"{sizes[worst]:.1f} standard errors"
     if beyond:
         sentence = (
-            f"Simulation and theory DISAGREE by more than chance in {len(beyond)} of {len(sizes)} comparisons; "
-            f"the worst is {worst}, by {gap}."
+            f"Simulation and theory DISAGREE by more than chance in {len(beyond)} of {len(sizes)} "
+            f"comparisons; the worst is {worst}, by {gap}."
         )
     else:
         sentence = f"Simulation agrees with theory in all {len(sizes)} comparisons; the widest gap is {gap}."

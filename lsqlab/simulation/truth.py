@@ -1,4 +1,4 @@
-"""What is known in a simulation: the true function, the noise, and the points where predictions are judged."""
+"""What is known in a simulation: the true function, the noise, and where predictions are judged."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -45,7 +45,7 @@ class Truth(NamedTuple):
         return self.sigma if profile is None else self.sigma * profile(unit_interval(x, self.domain))
 
     def test_points(self, data: Dataset, count: int) -> TestPoints:
-        """About `count` points that average uniformly over the domain; with several inputs, rows of the data."""
+        """About `count` points that average uniformly over the domain; with several inputs, data rows."""
         if len(data.names) > 1:
             inputs = data.inputs[:, :: -(-data.n // max(count, 512))]
             weights = np.full(inputs.shape[1], 1 / inputs.shape[1])

@@ -92,10 +92,13 @@ def test_parquet_workbook_standard_input_and_frames(read, tmp_path, monkeypatch)
         {"dose": np.ma.masked_equal([*X, 9], 9), "größe": [*Y, 1]},
     ):
         assert_points(lsqlab.fit(data=data, x="dose", y="größe"))
-    book.create_sheet("Other").append([1])
+    book.create_sheet("Other", 0).append(["Read me"])
+    book.save(workbook := io.BytesIO())
+    assert_points(read(workbook.getvalue()))
+    book["Other"].append(list(frame))
     book.save(workbook := io.BytesIO())
     assert_points(read(workbook.getvalue(), sheet="sheet"))
-    with pytest.raises(lsqlab.LsqlabError, match=r"--sheet.*Sheet, Other"):
+    with pytest.raises(lsqlab.LsqlabError, match=r"--sheet.*Other, Sheet"):
         read(workbook.getvalue())
 
 
@@ -115,6 +118,10 @@ def test_other_text_is_an_error_with_its_place(read, cell):
     with pytest.raises(lsqlab.LsqlabError) as error:
         read(text)
     assert f"line 10, column 'dose': {cell!r} is not a number" in str(error.value)
+
+
+def test_a_little_utf_8_is_not_taken_for_another_encoding(read):
+    assert_points(read("x,y\n1,−2.5\n2,3\n", "x", "y"), [1, 2], [-2.5, 3])
 
 
 def test_a_long_file_keeps_its_rows_together(read):

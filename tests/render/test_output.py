@@ -105,7 +105,8 @@ def test_the_report_loads_in_a_browser(cli, odd_names, tmp_path):
     Path("probe.html").write_text(
         """<iframe src="report.html" onload="const page = this.contentDocument; document.body.textContent =
         `pictures ${[...page.images].filter(image => image.naturalWidth > 500).length}, ` +
-        `foreign ${page.querySelectorAll('b, script, link, [src^=http]').length}, ` + page.body.innerText"></iframe>"""
+        `foreign ${page.querySelectorAll('b, script, link, [src^=http]').length}, ` +
+        page.body.innerText"></iframe>"""
     )
     flags = [
         "--headless",

@@ -175,3 +175,9 @@ def test_diff(cli):
     cli("sweep", "--seed", 12, "--out", "b.json")
     assert "the same" in cli("diff", "a.json", "a.json").out
     assert "config, seed: first 11, second 12" in cli("diff", "a.json", "b.json").out
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/runs/released").iterdir()), ids=lambda path: path.stem)
+def test_a_released_format_opens_whole(cli, path):
+    status, out, _ = cli("show", path, "--json", "--plot", "p.svg")
+    assert (status, strict(out)) == (0, strict(path.read_text(encoding="utf-8")))

@@ -178,5 +178,7 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, cluster
     np.testing.assert_equal(
         lsqlab.montecarlo(scheduler=address, **keys).tables, lsqlab.montecarlo(**keys).tables
     )
+    keys = {"n": 2000, "reps": 200, "estimators": "ols,spline", "max_b": 3, "dfs": [4]}
+    np.testing.assert_equal(lsqlab.biasvar(scheduler=address, **keys).tables, lsqlab.biasvar(**keys).tables)
     keys = {"experiment": "fit", "data": {"x": [1, 2, 4, 5], "y": [2, 3, 9, 9]}, "grid": {"b": [1, 2]}}
     np.testing.assert_equal(lsqlab.study(scheduler=address, **keys).tables, lsqlab.study(**keys).tables)

@@ -16,7 +16,7 @@ _PENALTY_LIMITS = (1e-70, 1e30)
 
 @dataclass(frozen=True, eq=False)
 class Knots:
-    """y is held as its departure from the least-squares line, which every smoothing spline passes on whole."""
+    """y is held as its departure from the least-squares line, which every spline passes on whole."""
 
     x: Array
     gaps: Array  # as shares of the range
@@ -47,7 +47,7 @@ class Knots:
         return height + slope * (x - centre)
 
     def with_extra(self, extra: Array) -> tuple[Array, Array, Array]:
-        """The gaps with points of weight zero put in, the places of the knots, and those of the new points."""
+        """The gaps with points of weight zero put in, then the places of the knots and of those points."""
         merged = np.concatenate([self.x, extra])
         order = np.argsort(merged, kind="stable")
         places = np.empty_like(order)

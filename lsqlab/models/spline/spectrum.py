@@ -3,15 +3,18 @@
 Rows with the same x are pooled, which removes only the zero eigenvalues that ties add.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.machine.blas import scipy_linalg
+from lsqlab.machine.parallel import on_threads
 from lsqlab.models.spline.fit import SplinePath
 
 VECTORS = 8
+_LARGE = 400
 _RESOLVED = 1e-7  # an eigenvalue of S closer than this to 0 or 1 says too little about its d
 
 
@@ -28,39 +31,47 @@ class Spectrum(NamedTuple):
 def spectrum(path: SplinePath, penalty: float) -> Spectrum:
     data = path.data
     x, pool = np.unique(data.x, return_inverse=True)
-    roots = np.sqrt(np.bincount(pool, data.weights))
-    first_knot = np.searchsorted(path.knots.x, x)
+    roots, first_knot = np.sqrt(np.bincount(pool, data.weights)), np.searchsorted(path.knots.x, x)
 
     def covariance_at(value: float) -> Array:
-        return path.covariances(value, x)[:, first_knot]
+        found = path.covariances(value, x)
+        return found if len(x) == len(path.knots.x) else found.take(first_knot, axis=1)
 
-    def symmetric(covariance: Array) -> Array:
-        scaled: Array = roots[:, None] * covariance * roots
+    def symmetric(value: float) -> Array:
+        scaled: Array = covariance_at(value) * np.outer(roots, roots)
         return scaled
 
     covariance = covariance_at(penalty)
-    matrix = symmetric(covariance)
+    matrix = covariance * np.outer(roots, roots)
     measured = np.linalg.eigvalsh(matrix)[::-1]
+    known, count = _stiffness(measured, penalty), min(VECTORS, len(x))
+    usual = data.total_weight * path.knots.width**3 / 5000  # gives about 5 df on even x
     # The smoothest eigenvectors stand furthest apart where λ·d is about 1 for them.
-    count = min(VECTORS, len(x))
-    smooth = data.total_weight * path.knots.width**3 / 5000
-    d = _stiffness(measured, penalty)
-    smooth = 1 / np.sqrt(d[2] * d[count - 1]) if np.isfinite(d[:count]).all() else smooth
-    vectors = _leading_vectors(symmetric(covariance_at(smooth)), roots, x, count)
+    apart = 1 / np.sqrt(known[2] * known[count - 1]) if np.isfinite(known[:count]).all() else usual
+    tasks: list[Callable[[], Array]] = [
+        lambda: _resolved(known, symmetric, usual, path.knots.penalty_unit),
+        lambda: _leading_vectors(symmetric(apart), roots, x, count),
+    ]
+    d, vectors = on_threads(lambda task: task(), tasks) if len(x) > _LARGE else (task() for task in tasks)
     images = matrix @ vectors
     drift = np.abs(images - vectors * np.sum(vectors * images, axis=0)).max()
-    trial, last_gap = 0.0, -1
-    while np.isnan(d).any():  # each further λ resolves fourteen more decades of d
+    return Spectrum(matrix, measured, d, (vectors / roots[:, None])[pool].T, float(drift), covariance, pool)
+
+
+def _resolved(d: Array, symmetric: Callable[[float], Array], start: float, unit: float) -> Array:
+    """Fill in the d that rounding hid. Each further λ resolves fourteen more decades of them."""
+    trial, last_gap = start, -1
+    while np.isnan(d).any():
         gap = int(np.isnan(d).argmax())
         if gap == last_gap:
             trial *= 1e-12
-        else:
-            trial = 1e-6 / d[gap - 1] if gap > 2 else data.total_weight * path.knots.width**3 / 1e6
-        if trial < 1e-68 * path.knots.penalty_unit:
+        elif gap > 2:
+            trial = 1e-6 / d[gap - 1]
+        if trial < 1e-68 * unit:
             break
-        found = _stiffness(np.linalg.eigvalsh(symmetric(covariance_at(trial)))[::-1], trial)
+        found = _stiffness(np.linalg.eigvalsh(symmetric(trial))[::-1], trial)
         d, last_gap = np.where(np.isnan(d), found, d), gap
-    return Spectrum(matrix, measured, d, (vectors / roots[:, None])[pool].T, float(drift), covariance, pool)
+    return d
 
 
 def _stiffness(eigenvalues: Array, penalty: float) -> Array:
@@ -75,7 +86,7 @@ def _leading_vectors(matrix: Array, roots: Array, x: Array, count: int) -> Array
     """The constant, the line, and the next eigenvectors, each signed by where it first leaves zero."""
     lines = np.linalg.qr(np.c_[roots, roots * (x - x.mean())])[0]
     rest = matrix - lines @ lines.T
-    if len(x) > 200:
+    if len(x) > _LARGE:
         waves = scipy_linalg().eigh(rest, subset_by_index=[len(x) - count + 2, len(x) - 1])[1]
     else:
         waves = np.linalg.eigh(rest)[1]

@@ -43,7 +43,7 @@ def step(state: State, weight: Any, pull: Any, gap: Any, rate: Any) -> State:
 
 
 def meet(left: State, right: State) -> tuple[Any, Any, Any]:
-    """What all the other points say of f here: its mean is u/det and its variance c/det. Gives (c, det, u)."""
+    """(c, det, u): from all the other points, f here has mean u/det and variance c/det."""
     a, b, c, e, f, det, u, _ = left
     a2, b2, c2, e2, f2, det2, u2, _ = right
     return (

@@ -1,0 +1,151 @@
+"""Fill the generated parts of the docs from the code. A test fails if they are stale."""
+
+import io
+import re
+from contextlib import redirect_stdout
+from pathlib import Path
+from unittest import mock
+
+import lsqlab
+from lsqlab import quantities
+from lsqlab.cli.app import EXAMPLES, run
+from lsqlab.config import keys, yaml_file
+from lsqlab.config.values import expected
+from lsqlab.data import expressions, sources
+from lsqlab.experiments import EXPERIMENTS
+from lsqlab.runs.reference import about, default_text
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+_PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_EVERY_TABLE = {"montecarlo": {"estimators": "ols,ridge"}} | {
+    name: {"predict": [0]} for name in ("fit", "ridge", "spline")
+}
+
+
+def _table(heading, rows):
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |\n" for line in lines)
+
+
+def _printed(*arguments):
+    with redirect_stdout(text := io.StringIO()), mock.patch.dict("os.environ", COLUMNS="80"):
+        run(arguments)
+    return "".join(line.rstrip() + "\n" for line in text.getvalue().strip().splitlines())
+
+
+def demo():
+    """Without the hat matrix's block, whose rounding errors differ between machines."""
+    blocks = [block for block in _printed("demo").split("\n\n") if not block.startswith("Hat matrix")]
+    return "```text\n" + "\n\n".join(blocks) + "```\n"
+
+
+def commands():
+    """Each command's help. The flags that are config keys are listed by name, as config.md explains them."""
+    parts = [f"```text\n{_printed('--help')}```\n"]
+    for name in EXAMPLES:
+        text, flags = _printed(name, "--help"), []
+        for key in keys.TYPES:
+            text, found = re.subn(rf"(?m)^  {keys.flag(key)} .*\n(?: {{6,}}.*\n)*", "", text)
+            flags += [f"`{keys.flag(key)}`"] * found
+        parts.append(
+            f"## {name}\n\n```text\n{text}```\n" + f"\nConfig keys: {', '.join(flags)}.\n" * bool(flags)
+        )
+    return "\n".join(parts)
+
+
+def config_keys():
+    rows = []
+    for key in keys.TYPES:
+        users = [name for name, each in EXPERIMENTS.items() if key in each.keys] or ["study"]
+        default = default_text(key) and f"`{default_text(key)}`"
+        meaning = about(key).replace("**", "\\*\\*")
+        rows.append(
+            [
+                f"`{key}`",
+                default,
+                meaning,
+                expected(key),
+                "all" if len(users) == len(EXPERIMENTS) else ", ".join(users),
+            ]
+        )
+    return _table(["key", "default", "meaning", "takes", "used by"], rows)
+
+
+def functions():
+    return ", ".join(f"`{name}`" for name in expressions.FUNCTIONS) + ".\n"
+
+
+def limits():
+    rows = {
+        "points, simulated or read": keys.MAX_N,
+        "functions of a `basis`": keys.MAX_BASIS,
+        "`terms`, or columns of `x`": keys.MAX_TERMS,
+        "repetitions": keys.MAX_REPS,
+        "values of λ on a path": keys.MAX_PATH,
+        "cells of a study": keys.MAX_CELLS,
+        "bytes of a data file, unzipped": sources.MAX_BYTES,
+        "bytes of a config": yaml_file.MAX_BYTES,
+        "levels of nesting in a config": yaml_file.MAX_DEPTH,
+        "values in a config, with aliases expanded": yaml_file.MAX_VALUES,
+        "characters of an expression": expressions.MAX_CHARACTERS,
+        "levels of nesting in an expression": expressions.MAX_DEPTH,
+    }
+    return _table(["what", "at most"], [[name, f"{limit:,}"] for name, limit in rows.items()])
+
+
+def _names(names):
+    families = (
+        re.sub(r"^(dfbetas|vector|kernel)_.*", r"\1_*", re.sub(r"^\d+$", "1, 2, ...", name)) for name in names
+    )
+    return ", ".join(f"`{name}`" for name in dict.fromkeys(families))
+
+
+def results():
+    parts = []
+    for name in EXPERIMENTS:
+        result = getattr(lsqlab, name)(**_EVERY_TABLE.get(name, {}))
+        rows = [
+            ["summary", _names(result.summary)],
+            *([f"`{key}`", _names(table)] for key, table in result.tables.items()),
+        ]
+        parts.append(f"### {name}\n\n" + _table(["part", "names"], rows))
+    return "\n".join(parts)
+
+
+def glossary():
+    return _table(
+        ["name", "meaning"],
+        [[f"`{name}`", each.meaning] for name, each in sorted(quantities.QUANTITIES.items())],
+    )
+
+
+def tolerances():
+    groups = {}
+    for name, each in quantities.QUANTITIES.items():
+        if each.scale:
+            scale = (
+                f"`{each.scale}` in the same row" if each.scale in quantities.QUANTITIES else str(each.scale)
+            )
+            groups.setdefault(f"scale: {scale}", []).append(name)
+        if each.bound:
+            groups.setdefault(f"bound: {each.bound:g}", []).append(name)
+    return (
+        f"Two numbers agree if they differ by at most {quantities.RELATIVE_TOLERANCE:g} of their size plus "
+        f"{quantities.FLOOR:g} of their scale, or if both are within their bound.\n\n"
+    ) + _table(["rule", "quantities"], [[rule, _names(names)] for rule, names in sorted(groups.items())])
+
+
+PARTS = {
+    each.__name__: each
+    for each in (demo, commands, config_keys, functions, limits, results, glossary, tolerances)
+}
+
+
+def refreshed(page):
+    return _PART.sub(lambda match: match[1] + PARTS[match[2]]() + match[3], page.read_text(encoding="utf-8"))
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        path.write_text(refreshed(path), encoding="utf-8")
