@@ -61,5 +61,7 @@ def build_design(settings: Settings, data: Dataset, size: int | None = None, *, 
         (per_point * count + 12) * data.n, f"{count} terms on {data.n:,} points", "Use fewer of either."
     )
     if settings.terms:
-        return from_terms(data, settings.terms[:count], nested=size is not None)
-    return from_columns(data, count) if listed else FAMILIES[settings.basis].build(data, count)
+        design = from_terms(data, settings.terms[:count], nested=size is not None)
+    else:
+        design = from_columns(data, count) if listed else FAMILIES[settings.basis].build(data, count)
+    return design._replace(ordered=size is not None and is_nested(settings, data))

@@ -21,6 +21,7 @@ class Design(NamedTuple):
     from_user: Array
     constant: int | None = 0
     rounding: Array | float = 0.0  # the absolute error of each working column's entries
+    ordered: bool = False  # whether its leading parts are fitted too, so that columns may not be reordered
     known_rank: int | None = None  # set when exactly this many leading columns are independent
 
     @property

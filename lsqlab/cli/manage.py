@@ -123,15 +123,10 @@ def report(
 
     if not (files := store.run_files(runs)):
         raise LsqlabError(f"{runs[0]}: found no saved runs. Give a run, or a folder that holds some.")
-    results = {store.from_here(path): saved_run(path) for path in files}
-    check_targets(
-        [*files, *(path for run in results.values() for path in store.input_files(run.config))], out
-    )
-    local = {
-        name: replace(run, config=store.map_paths(run.config, store.from_here))
-        for name, run in results.items()
-    }
-    write_atomically(out, page(local).encode())
+    results = [saved_run(path) for path in files]
+    check_targets([*files, *(path for run in results for path in store.input_files(run.config))], out)
+    local = [replace(run, config=store.map_paths(run.config, store.from_here)) for run in results]
+    write_atomically(out, page(zip((path.stem for path in files), local)).encode())
     tell(f"Wrote {out}")
 
 

@@ -7,7 +7,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.experiments import parts
 from lsqlab.models.least_squares import least_squares
-from lsqlab.models.operator import DENSE_UP_TO, hat_matrix, measure_projection
+from lsqlab.models.operator import ACCURATE, DENSE_UP_TO, hat_matrix, measure_projection
 from lsqlab.result import MATRIX_ROWS, Result, View
 from lsqlab.tables import matrix_table
 
@@ -29,7 +29,7 @@ def run(settings: Settings, data: Dataset) -> Result:
         "condition_number": fit.span.condition_number,
     }
     error = max(measured.idempotence_error, measured.symmetry_error)
-    if error < measured.tolerance and measured.ones == measured.rank:
+    if error < ACCURATE and measured.ones == measured.rank:
         caption = (
             f"H·H = H and H = Hᵀ to within {error:.0e}, so H is a projection: it keeps {measured.rank} of "
             f"the {data.n} directions of y whole, and removes the other {data.n - measured.rank}."

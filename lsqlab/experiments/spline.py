@@ -75,7 +75,7 @@ def _properties(measured: Measured, rank: int, n: int) -> dict[str, Any]:
 
 def _smoother_matrix(path: SplinePath, penalty: float, df: float) -> tuple[parts.Part, dict[str, Any]]:
     data, found = path.data, spectrum(path, penalty)
-    measured = measure(found.matrix, found.measured)._replace(tolerance=1e-12)
+    measured = measure(found.matrix, found.measured)
     own = _properties(measured, int(np.isfinite(found.d).sum()), data.n)
     # At a tiny λ many eigenvalues round to 1, but another λ has shown that their d is not 0.
     own["eigenvalues_one"] = measured._replace(eigenvalues=found.measured[~(found.d > 0)]).ones

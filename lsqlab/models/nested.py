@@ -42,7 +42,7 @@ def leading(ranks: Array, rank: int) -> Array:
 def nested_fits(design: Design, data: Dataset, sizes: Array, folds: list[Array]) -> NestedFits:
     parts = triangles(design, data, response_offset(design, data), folds)
     fit = least_squares(design, data, parts)
-    ranks = np.searchsorted(fit.span.kept, sizes)
+    ranks = fit.span.ranks(sizes)
     mask = leading(ranks, fit.df)
     rss = fit.rss + (1 - mask) @ fit.centred**2
     rss[rss <= fit.exact_below] = 0.0

@@ -8,6 +8,7 @@ from lsqlab.arrays import Array
 from lsqlab.models.least_squares import LeastSquares
 
 DENSE_UP_TO = 500
+ACCURATE = 1e-8
 _PROBES = 2
 _SHIFTS = 4093  # each block takes its part of a probe from another offset in one random sequence
 
@@ -19,7 +20,7 @@ class Measured(NamedTuple):
     idempotence_error: float
     trace: float
     eigenvalues: Array  # falling; any not listed are zero
-    tolerance: float = 1e-8  # within which an eigenvalue counts as 0 or 1
+    tolerance: float = 1e-12  # within which an eigenvalue counts as 0 or 1
 
     @property
     def ones(self) -> int:
@@ -47,6 +48,13 @@ def hat_matrix(fit: LeastSquares) -> Array:
 
 
 def measure_projection(fit: LeastSquares) -> Measured:
+    """Eigenvalues are told from 0 and 1 only as finely as the computed operator is a projection."""
+    found = _measure_hat(fit)
+    error = len(found.eigenvalues) * max(found.idempotence_error, found.symmetry_error)
+    return found._replace(tolerance=float(np.clip(10 * error, ACCURATE, 0.5)))
+
+
+def _measure_hat(fit: LeastSquares) -> Measured:
     """The hat matrix H = Wᵀ·B, whole when small, and otherwise through its action on random probes."""
     data, span = fit.data, fit.span
     if data.n <= DENSE_UP_TO:

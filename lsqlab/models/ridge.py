@@ -56,8 +56,8 @@ class RidgePath:
 
     @cached_property
     def _to_directions(self) -> Array:
-        product: Array = (self.base.span.inverse @ self.core.rotation).T
-        return product
+        # Solved, not multiplied by the inverse, whose rounding would reach the well-determined directions.
+        return np.linalg.solve(self.base.span.triangle, self.core.rotation).T
 
     def directions(self, inputs: Array) -> Array:
         """The frame, turned to the directions that ridge shrinks: (rank, m)."""
@@ -68,7 +68,7 @@ class RidgePath:
         """The weighted directions at these rows, and least squares' residuals and 1 − h."""
         data = self.base.data
         directions = data.weighted(self.directions(data.inputs[:, rows]), rows)
-        residual = (self.base.target(rows) - self.centred @ directions) * bool(self.base.rss)
+        residual = self.base.target(rows) - self.centred @ directions
         return directions, *leftover(residual, np.einsum("ji,ji->i", directions, directions))
 
     def totals(self, penalties: Array) -> tuple[Array, Array]:

@@ -89,7 +89,7 @@ def standard_deviations(terms: Array, ones: Array | None, total_weight: Array | 
 def leftover(residual: Array, leverage: Array) -> tuple[Array, Array]:
     """Least squares' residuals and 1 − h, both exactly zero at a point that it interpolates."""
     room = 1 - leverage
-    open_ = room > 1e-13
+    open_ = np.abs(room) > 1e-13
     return residual * open_, room * open_
 
 

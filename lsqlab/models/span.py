@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lsqlab.arrays import Array, without_rounding
+from lsqlab.arrays import Array, triangular, without_rounding
 from lsqlab.bases.design import Design
 from lsqlab.errors import LsqlabError
 from lsqlab.machine.blas import scipy_linalg
@@ -14,15 +14,31 @@ _DEPENDENT = 1e-12  # the share of a centred column that may be rounding
 
 
 def independent_columns(design: Design, triangle: Array, total_weight: float) -> tuple[Array, Array]:
-    """The columns that add to the span of those before them, and each column's rounding error.
-
-    A column adds nothing if what is left of it is within the rounding error of the combination that
-    cancels it. Units and origin cannot change this.
-    """
+    """Columns that span the design, and each column's rounding error. Units and origin change neither."""
     columns = triangle[:, : design.size]
     error = _DEPENDENT * np.linalg.norm(columns, axis=0) + design.rounding * np.sqrt(total_weight)
     if design.known_rank is not None:
         return np.arange(design.known_rank), error
+    kept = _in_turn(columns, error)
+    if len(kept) < design.size and not design.ordered:
+        # Where there is a choice, the best conditioned columns are a better frame than the first ones.
+        free = int(design.constant is not None)
+        scaled = np.nan_to_num(columns[free:, free:] / error[free:])
+        pivots = (
+            scipy_linalg().qr(scaled, mode="r", pivoting=True)[1]
+            if scaled.size
+            else range(design.size - free)
+        )
+        order = np.r_[:free, np.add(pivots, free)]
+        kept = order[_in_turn(triangular(columns[:, order]), error[order])]
+    return kept, error
+
+
+def _in_turn(columns: Array, error: Array) -> Array:
+    """The columns of a triangle that add to the span of those before them.
+
+    A column adds nothing if what is left of it is within the rounding of the combination that cancels it.
+    """
     most = min(columns.shape)
     frame, inverse = np.zeros((most, len(columns))), np.zeros((most, most))
     kept: list[int] = []
@@ -40,7 +56,7 @@ def independent_columns(design: Design, triangle: Array, total_weight: float) ->
             kept.append(j)
     if not kept:
         raise LsqlabError("Every term is zero at every point. Add a term that is not, such as 1.")
-    return np.array(kept), error
+    return np.array(kept)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +72,10 @@ class Span:
     @property
     def rank(self) -> int:
         return len(self.kept)
+
+    def ranks(self, sizes: Array) -> Array:
+        """The rank of the first so many terms."""
+        return np.searchsorted(np.sort(self.kept), sizes)
 
     @cached_property
     def inverse(self) -> Array:

@@ -1,7 +1,7 @@
 """Results as HTML: tables for a notebook, and one self-contained page for a report."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -30,11 +30,11 @@ def fragment(result: Result) -> str:
     return str(_templates().get_template("tables.html").render(_tables(result)))
 
 
-def report(runs: Mapping[str, Result]) -> str:
+def report(runs: Iterable[tuple[str, Result]]) -> str:
     """A page with each named run's settings, picture, tables and command."""
     sections = [
         {"name": name, "result": result, "command": command(result), **_tables(result)}
         | {"picture": base64.b64encode(picture(result, "png")).decode()}
-        for name, result in runs.items()
+        for name, result in runs
     ]
     return str(_templates().get_template("report.html").render(sections=sections))

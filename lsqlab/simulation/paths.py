@@ -69,7 +69,7 @@ def ols(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
         model = Model(
             least_squares(build_design(settings, data, int(sizes[-1]), per_point=4), data), repetitions, test
         )
-        ranks = np.searchsorted(model.fit.span.kept, sizes)
+        ranks = model.fit.span.ranks(sizes)
 
         def turn(frames: Frames, ranks: Array = ranks) -> tuple[None, Array, Array]:
             readout = frames.readout() if len(ranks) == 1 else frames.model.at_test @ frames.inverse

@@ -262,3 +262,8 @@ def test_integer_inputs_and_zero_weights(seed, kind):
     first, second = (lsqlab.fit(data=each, terms="1, x, x**3", weights="w") for each in (narrow, kept))
     assert first.summary == second.summary
     assert_array_equal(first.tables["coefficients"]["se"], second.tables["coefficients"]["se"])
+
+
+def test_the_hat_matrix_of_an_ill_conditioned_design_keeps_its_rank():
+    summary = lsqlab.hat(terms="1, x, x + 1e-10*x**2").summary
+    assert (summary["rank"], summary["eigenvalues_one"]) == (3, 3)

@@ -134,3 +134,28 @@ def test_exact_risk_matches_the_dense_formula():
             "variance": 0.09 * weights @ np.sum((at_nodes @ mapping) ** 2, axis=1) / 2,
         }
         assert_allclose([path[name][i] for name in expected], list(expected.values()), rtol=1e-9)
+
+
+@pytest.mark.parametrize(("n", "columns"), [(20, 60), (60, 25), (26, 25)])
+@pytest.mark.parametrize("kind", ["twins", "smooth spectra", "spectra with a little noise"])
+def test_nearly_dependent_columns_cost_ridge_no_digits(n, columns, kind):
+    rng = np.random.default_rng(n)
+    design, y = rng.normal(size=(n + 3, columns)), rng.normal(size=n)
+    if kind == "twins":
+        design[:, 1:4] = design[:, :1] + design[:, 1:4] * [1e-11, 1e-9, 3e-12]
+    else:
+        channels = np.linspace(0, 1, columns)
+        design = np.exp(-((rng.uniform(0, 1, (n + 3, 1)) - channels) ** 2) / 0.1) + 1e-7 * design * (
+            "noise" in kind
+        )
+    data, new = ({f"x{j}": column for j, column in enumerate(rows.T)} for rows in (design[:n], design[n:]))
+    result = lsqlab.ridge(data=data | {"y": y}, x=list(data), penalty=0.1, standardize=False, predict=new)
+    full = np.c_[np.ones(n + 3), design]
+    mapping = np.linalg.solve(full[:n].T @ full[:n] + np.diag([0] + [0.1] * columns), full[:n].T)
+    smoother = full[:n] @ mapping
+    assert_allclose(result.tables["coefficients"]["estimate"], mapping @ y, atol=1e-9)
+    assert_allclose(
+        result.tables["points"]["loo_residual"], (y - smoother @ y) / (1 - np.diag(smoother)), atol=1e-9
+    )
+    assert_allclose(result.tables["predictions"]["predicted"], full[n:] @ mapping @ y, atol=1e-9)
+    assert_allclose(result.summary["train_mse"], np.mean((y - smoother @ y) ** 2), rtol=1e-9)

@@ -24,12 +24,8 @@ def draw(figure: Figure, result: Result) -> None:
         )
     name = "studentized" if np.isfinite(points["studentized"]).any() else "residual"
     style.dots(right, points["leverage"], points[name], style.BLUE)
-    right.plot(
-        top["leverage"][:3], top[name][:3], "o", color=style.VERMILION, ms=8, label="most influential rows"
-    )
-    for row, leverage, residual, lift in zip(top["row"], top["leverage"], top[name], (8, -4, -16)):
-        place = (leverage, residual)
-        right.annotate(str(row), place, xytext=(-8, lift), textcoords="offset points", ha="right", size=11)
+    for row, leverage, residual, marker in zip(top["row"], top["leverage"], top[name], "Ds^"):
+        right.plot(leverage, residual, marker, color=style.VERMILION, mec="white", ms=10, label=f"row {row}")
     right.margins(y=0.1)
     right.axhline(0, color=style.GREY, lw=1)
     right.axvline(
@@ -37,12 +33,11 @@ def draw(figure: Figure, result: Result) -> None:
         color=style.GREY,
         ls="--",
         lw=1.2,
-        label="average leverage",
     )
     right.locator_params(axis="x", nbins=5)
     right.set(
         title="Leverage and residual",
-        xlabel="leverage",
+        xlabel="leverage (dashed: the average)",
         ylabel="studentized residual" if name == "studentized" else name,
     )
-    style.legend(right)
+    right.legend(title="most influential", title_fontsize=11)
