@@ -8,4 +8,6 @@ from lsqlab.data.dataset import Dataset
 
 
 def chebyshev(data: Dataset, size: int) -> Design:
-    return orthogonal_design(data, "T", np.where(np.arange(size) == 0, 1.0, 0.5))
+    return orthogonal_design(
+        data, "T", np.where(np.arange(size) == 0, 1.0, 0.5), np.polynomial.chebyshev.chebvander
+    )

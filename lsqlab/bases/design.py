@@ -22,6 +22,7 @@ class Design(NamedTuple):
     constant: int | None = 0
     rounding: Array | float = 0.0  # the absolute error of each working column's entries
     ordered: bool = False  # whether its leading parts are fitted too, so that columns may not be reordered
+    direct: Callable[[Array], Array] | None = None  # A itself, (b, m), if it is well conditioned off the data
     known_rank: int | None = None  # set when exactly this many leading columns are independent
 
     @property
@@ -35,7 +36,7 @@ class Design(NamedTuple):
         return out
 
 
-def constant_plus(names: list[str], functions: Callable[[Array], Array]) -> Design:
+def constant_plus(names: list[str], functions: Callable[[Array], Array], rounding: float = 1e-14) -> Design:
     """A constant, then functions of x that are of size about 1 and fit to be solved in as they are."""
 
     def fill(inputs: Array, out: Array) -> None:
@@ -44,7 +45,7 @@ def constant_plus(names: list[str], functions: Callable[[Array], Array]) -> Desi
             out[1:] = functions(inputs[0])
 
     identity = np.eye(len(names) + 1)
-    return Design(("1", *names), fill, identity, identity, rounding=1e-14 * len(identity))
+    return Design(("1", *names), fill, identity, identity, rounding=rounding * len(identity))
 
 
 def unit_interval(x: Array, domain: tuple[float, float]) -> Array:

@@ -9,4 +9,4 @@ from lsqlab.data.dataset import Dataset
 
 def legendre(data: Dataset, size: int) -> Design:
     degree = np.arange(size)
-    return orthogonal_design(data, "P", (degree + 1) / (2 * degree + 1))
+    return orthogonal_design(data, "P", (degree + 1) / (2 * degree + 1), np.polynomial.legendre.legvander)

@@ -6,6 +6,7 @@ skewed or far from zero x is. Reichel, BIT 30 (1990).
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -89,9 +90,11 @@ def polynomial_design(data: Dataset, terms: list[str], times_x: Array, centre: f
     return Design(tuple(terms), fill, to_user, from_user, known_rank=rank)
 
 
-def orthogonal_design(data: Dataset, letter: str, up: Array) -> Design:
+def orthogonal_design(data: Dataset, letter: str, up: Array, vander: Callable[..., Array]) -> Design:
     """Polynomials in t, the domain mapped to [−1, 1], with t·φⱼ = upⱼ·φⱼ₊₁ + (1 − upⱼ)·φⱼ₋₁."""
     low, high = data.domain
     times_t = np.diag(up[:-1], -1) + np.diag(1 - up[1:], 1)
     terms = ["1", *(f"{letter}{degree}" for degree in range(1, len(up)))]
-    return polynomial_design(data, terms, times_t * ((high - low) / 2 or 1.0), (low + high) / 2)
+    centre, half = (low + high) / 2, (high - low) / 2 or 1.0
+    design = polynomial_design(data, terms, times_t * half, centre)
+    return design._replace(direct=lambda inputs: vander((inputs[0] - centre) / half, len(up) - 1).T)

@@ -56,7 +56,7 @@ def _roles(source: Source, settings: Settings, variables: list[str]) -> tuple[li
     """The input columns, the input that each name in an expression means, and the response column."""
     xs, y = [source.require(name) for name in _x_names(source, settings)], settings.y
     response = source.find("y") if y is None else source.require(y)
-    others = [j for j, name in enumerate(source.names) if name and j != response and j not in xs]
+    others = sorted({j for j, name in enumerate(source.names) if name} - {response, *xs})
     variables = [name for name in variables if name not in CONSTANTS or source.find(name) is not None]
     if not xs and ("x" in variables or not variables):
         named = source.find("x")

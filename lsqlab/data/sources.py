@@ -4,10 +4,13 @@ import hashlib
 import io
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from lsqlab.config.layers import STANDARD_INPUT
 from lsqlab.data.columns import Column, TextColumn, column_of
@@ -20,20 +23,30 @@ from lsqlab.files import decode, read_bytes
 from lsqlab.machine.memory import require_memory
 
 MAX_BYTES = 2**31
+_COMPARISONS: tuple[Callable[[str], str], ...] = (str.strip, folded)
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     label: str
     names: list[str]
     read: Callable[[Sequence[int]], list[Column]]
-    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    place: Callable[[int], str] = field(default=lambda row: f"row {row + 1}")
     notes: Sequence[str] = ()
     sha256: str | None = None
 
+    @cached_property
+    def _by_name(self) -> dict[tuple[Callable[[str], str], str], list[int]]:
+        index = defaultdict(list)
+        for j, name in enumerate(self.names):
+            for same in _COMPARISONS:
+                index[same, same(name)].append(j)
+        return index
+
     def find(self, name: str) -> int | None:
         """A column's index. An exact name beats one that differs in case or spacing."""
-        for same in (str.strip, folded):
-            found = [j for j, known in enumerate(self.names) if same(known) == same(name)]
+        for same in _COMPARISONS:
+            found = self._by_name.get((same, same(name)), [])
             if len(found) > 1:
                 raise LsqlabError(
                     f"{self.label}: {len(found)} columns are named {name!r}. Rename all but one."
@@ -67,7 +80,7 @@ def from_file(name: str, wanted: Collection[str], sheet: str | None) -> Source:
     )
     with ThreadPoolExecutor(1) as pool:  # hashing a large file takes as long as decoding it
         digest = pool.submit(hashlib.sha256, content)
-        return _opened(content, label, wanted, sheet)._replace(sha256=digest.result().hexdigest())
+        return replace(_opened(content, label, wanted, sheet), sha256=digest.result().hexdigest())
 
 
 def _opened(content: bytes, label: str, wanted: Collection[str], sheet: str | None) -> Source:

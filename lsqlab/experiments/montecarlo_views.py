@@ -86,6 +86,8 @@ def _centre(measures: Table, summary: dict[str, Any], whose: str) -> str:
 
 
 def _spread(estimates: Table) -> str:
+    if np.isnan(estimates["sd"]).any():
+        return "The spread is undefined here."
     widest, flips = int(np.argmax(estimates["sd"])), np.nan_to_num(estimates["sign_flip_rate"])
     sentence = f"The widest spread is that of {estimates['term'][widest]}: {estimates['sd'][widest]:.4g}"
     sentence += f", about a true value of {estimates['truth'][widest]:.4g}."

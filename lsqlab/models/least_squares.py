@@ -12,7 +12,7 @@ from lsqlab.bases.design import Design
 from lsqlab.data.dataset import Dataset
 from lsqlab.machine.parallel import Value, on_threads, slices
 from lsqlab.models.smoother import LEVERAGE_ONE, Points, Prediction
-from lsqlab.models.span import Span, independent_columns
+from lsqlab.models.span import Span, aliases_of, independent_columns
 from lsqlab.models.triangle import block_rows, merge, triangles
 
 
@@ -108,7 +108,7 @@ class LeastSquares:
         mean = self.offset + self.centred @ frame
         variance = np.einsum("ji,ji->i", frame, frame if covariance is None else covariance @ frame)
         if (excess := self.span.excess(inputs)) is not None:
-            mean += self.coefficients @ excess
+            mean = self.span.extended(inputs, mean, self.coefficients)
             variance[excess.any(axis=0)] = np.nan
         return Prediction(mean, variance)
 
@@ -133,10 +133,7 @@ def least_squares(design: Design, data: Dataset, parts: list[Array] | None = Non
     aliases = np.empty((rank, 0))
     if len(dropped):
         whole = triangular(whole[:, [*kept, *dropped, design.size]])
-        inverse = np.linalg.inv(whole[:rank, :rank])
-        aliases = inverse @ whole[:rank, rank:-1]
-        uncertainty = error[dropped] + error[kept] @ np.abs(aliases)
-        aliases = without_rounding(aliases, np.outer(np.linalg.norm(inverse, axis=1), uncertainty), 0.1)
+        aliases = aliases_of(whole[:rank, :rank], whole[:rank, rank:-1], error[kept], error[dropped])
     response = whole[:, -1]
     rss = float(response[rank:] @ response[rank:])
     exact_below = rounding_rss(data, offset, float(response @ response))

@@ -27,8 +27,13 @@ class RidgePath:
         span, data = self.base.span, self.base.data
         if not self.standardize:
             return np.ones(span.design.size)
-        ones = self.base.project(np.ones(data.n)) if span.design.constant is None else None
-        return standard_deviations(span.terms_in_frame, ones, data.total_weight)
+
+        def columns() -> Array:
+            return data.weighted(span.design.from_user.T @ span.design.columns(data.inputs))
+
+        return standard_deviations(
+            span.terms_in_frame, data.weighted(np.ones(data.n)), columns, span.design.constant
+        )
 
     @cached_property
     def core(self) -> Shrinkage:
@@ -69,7 +74,9 @@ class RidgePath:
         data = self.base.data
         directions = data.weighted(self.directions(data.inputs[:, rows]), rows)
         residual = self.base.target(rows) - self.centred @ directions
-        return directions, *leftover(residual, np.einsum("ji,ji->i", directions, directions))
+        return directions, *leftover(
+            residual, np.einsum("ji,ji->i", directions, directions), lengths(self.centred)
+        )
 
     def totals(self, penalties: Array) -> tuple[Array, Array]:
         """RSS and residual df, which need no pass over the data."""
@@ -96,8 +103,7 @@ class RidgePath:
 
     def readout(self, inputs: Array) -> Array:
         """What each direction adds to the prediction at any inputs: (rank, m)."""
-        excess, values = self.base.span.excess(inputs), self.directions(inputs)
-        return values if excess is None else values + self.core.loadings.T @ excess
+        return self.base.span.extended(inputs, self.directions(inputs), self.core.loadings.T)
 
     def at(self, penalty: float) -> "RidgeFit":
         one = np.array([penalty])

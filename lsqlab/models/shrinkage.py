@@ -3,11 +3,12 @@
 Hastie, Tibshirani and Friedman, The Elements of Statistical Learning, section 3.4.1.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, without_rounding
 from lsqlab.errors import LsqlabError
 from lsqlab.machine.blas import scipy_linalg
 from lsqlab.models.search import DECADE
@@ -75,22 +76,25 @@ def shrinkage(terms: Array, constant: int | None, scales: Array) -> Shrinkage:
     return Shrinkage(rotation, squares, loadings, free)
 
 
-def standard_deviations(terms: Array, ones: Array | None, total_weight: Array | float) -> Array:
-    """Each column's, with divisor Σw. `ones` is the frame's view of 1, unless that is its first vector."""
-    if ones is None:
-        return lengths(terms[..., 1:, :].mT) / total_weight**0.5
-    means = (ones[..., None, :] @ terms)[..., 0, :] / total_weight
-    inside = lengths((terms - ones[..., None] * means[..., None, :]).mT)
-    outside = np.maximum(total_weight - np.sum(ones**2, axis=-1, keepdims=True), 0.0)
-    spread: Array = np.hypot(inside, means * np.sqrt(outside)) / total_weight**0.5
-    return spread
+def standard_deviations(
+    terms: Array, roots: Array, columns: Callable[[], Array], constant: int | None
+) -> Array:
+    """Each term's, with divisor Σw. The weighted `columns` (..., b, n) are needed only without a constant."""
+    total_weight = np.vecdot(roots, roots)[..., None]
+    if constant is None:
+        weighted = columns()
+        centred = weighted - (weighted @ roots[..., None] / total_weight[..., None]) * roots[..., None, :]
+    else:
+        centred = terms[..., 1:, :].mT  # the frame's first vector is the constant
+    deviations: Array = lengths(centred) / np.sqrt(total_weight)
+    return deviations
 
 
-def leftover(residual: Array, leverage: Array) -> tuple[Array, Array]:
-    """Least squares' residuals and 1 − h, both exactly zero at a point that it interpolates."""
+def leftover(residual: Array, leverage: Array, size: Array | float) -> tuple[Array, Array]:
+    """Least squares' residuals and 1 − h, exactly zero where only rounding is left. `size` is y's."""
     room = 1 - leverage
     open_ = np.abs(room) > 1e-13
-    return residual * open_, room * open_
+    return np.where(open_, residual, without_rounding(residual, size)), room * open_
 
 
 def press(directions: Array, residual: Array, room: Array, lose: Array, coordinates: Array) -> Array:

@@ -10,6 +10,7 @@ from lsqlab.bases.design import Design
 from lsqlab.errors import LsqlabError
 from lsqlab.machine.blas import scipy_linalg
 
+_FAR = 1e4
 _DEPENDENT = 1e-12  # the share of a centred column that may be rounding
 
 
@@ -59,6 +60,18 @@ def _in_turn(columns: Array, error: Array) -> Array:
     return np.array(kept)
 
 
+def aliases_of(triangle: Array, dropped: Array, kept_error: Array, dropped_error: Array) -> Array:
+    """The dropped columns in terms of the kept ones, with the shares that are only rounding set to zero."""
+    aliases = np.linalg.solve(triangle, dropped)
+    uncertainty = (dropped_error + kept_error @ np.abs(aliases)) / 10
+    reach = np.linalg.norm(np.linalg.inv(triangle), axis=1)
+    cleaned = without_rounding(aliases, np.outer(reach, uncertainty), 1.0)
+    # Among nearly dependent columns even large shares are uncertain, but they cannot all be removed.
+    harmless = np.linalg.norm(triangle @ (aliases - cleaned), axis=0) <= 10 * uncertainty
+    least = without_rounding(aliases, np.outer(1 / np.linalg.norm(triangle, axis=0), uncertainty), 1.0)
+    return np.where(harmless, cleaned, least)
+
+
 @dataclass(frozen=True, eq=False)
 class Span:
     """√w·W[kept] = Q·triangle, and on the data W[dropped] = W[kept]·aliases."""
@@ -101,6 +114,16 @@ class Span:
         beyond = without_rounding(dropped - self.aliases.T @ kept, size + 1e9 * slack, 1e-8)
         return self.design.from_user[self.dropped].T @ beyond if beyond.any() else None
 
+    def extended(self, inputs: Array, values: Array, coefficients: Array) -> Array:
+        """Fits with coefficients (..., k, b), given their `values` (..., k, m) through the frame alone."""
+        excess = self.excess(inputs)
+        if self.design.direct is None:
+            return values if excess is None else np.asarray(values + coefficients @ excess)
+        # Far from the data the frame is huge, and a moderate value would come of cancellation.
+        far = lengths(self.frame(inputs).T) * abs(self.triangle[0, 0]) > _FAR
+        far |= excess is not None and excess.any(axis=0)
+        return np.where(far, coefficients @ self.design.direct(inputs), values) if far.any() else values
+
     @cached_property
     def _typical(self) -> Array:
         sizes: Array = np.linalg.norm(self.triangle, axis=0)
@@ -120,19 +143,37 @@ class Span:
         return coordinates
 
     @cached_property
+    def _null(self) -> tuple[Array, Array]:
+        """The terms that the kept columns involve, and their coefficients in each combination that is zero."""
+        convert = self.design.to_user
+        involved = np.flatnonzero(convert[:, self.kept].any(axis=1))
+        kept, dropped = convert[np.ix_(involved, self.kept)], convert[np.ix_(involved, self.dropped)]
+        size = np.abs(dropped) + np.abs(kept) @ np.abs(self.aliases)
+        return involved, without_rounding(dropped - kept @ self.aliases, size, 1e-10)
+
+    @cached_property
     def estimable(self) -> Array:
         """Whether each term's coefficient is determined, rather than tied to others."""
-        convert = self.design.to_user
-        kept, dropped = convert[:, self.kept], convert[:, self.dropped]
-        size = np.abs(dropped) + np.abs(kept) @ np.abs(self.aliases)
-        return ~np.asarray(without_rounding(dropped - kept @ self.aliases, size, 1e-10).any(axis=1))
+        free = np.full(self.design.size, not len(self.dropped))
+        if len(self.dropped):
+            involved, shares = self._null
+            free[involved] = ~shares.any(axis=1)
+        return free
 
     @cached_property
     def to_terms(self) -> Array:
         """From coordinates in the frame to the coefficients of least norm in the user's units: (b, rank)."""
-        convert = self.design.to_user[:, self.kept]
-        if len(self.dropped):
+        design, convert = self.design, self.design.to_user[:, self.kept]
+        if len(self.dropped) and design.known_rank is not None:
             convert = np.where(self.estimable[:, None], convert, _right_inverse(self._in_kept))
+        elif len(self.dropped):
+            # Each working column is one term. Only the tied terms may trade size, however large the others.
+            involved, shares = self._null
+            tied = ~self.estimable[involved]
+            held, dropped = involved[tied], design.from_user[self.dropped].argmax(axis=1)
+            if len(held):
+                ties = np.c_[np.eye(len(held)), -shares[tied]]
+                convert[np.r_[held, dropped]] = _right_inverse(ties) @ convert[held]
         mapping: Array = convert @ self.inverse
         return mapping
 

@@ -95,7 +95,9 @@ def _chosen_penalty(
     """The λ that `ridge` would select for each response: (G, K, 1)."""
     fit, scan = frames.model.fit, core.scan(per_decade=4)
     directions = (core.rotation.mT @ frames.frame)[:, None]
-    residuals, room = leftover(projected.residuals(), np.sum(directions**2, axis=-2))
+    residuals, room = leftover(
+        projected.residuals(), np.sum(directions**2, axis=-2), np.abs(rotated[..., -1:])
+    )
     tried = np.exp(scan) if settings.penalties is None else np.array(settings.penalties)[None, None]
     chosen = []
     for part in slices(rotated.shape[1], max(1, 2**17 // (tried.shape[-1] * fit.data.n))):

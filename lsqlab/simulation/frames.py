@@ -37,20 +37,16 @@ class Frames(NamedTuple):
     def readout(self, rotation: Array | None = None, to_terms: Array | None = None) -> Array:
         """What each coordinate, or each turned one with its own coefficients, adds at the test points."""
         values: Array = self.model.at_test @ (self.inverse if rotation is None else self.inverse @ rotation)
-        excess = self.model.excess
-        return (
-            values
-            if excess is None
-            else values + excess.T @ (self.to_terms if to_terms is None else to_terms)
-        )
+        coefficients = self.to_terms if to_terms is None else to_terms
+        return self.model.fit.span.extended(self.model.test.inputs, values.mT, coefficients.mT).mT
 
     def shrinkage(self, standardize: bool) -> Shrinkage:
         """Each design's own, with its own standard deviations."""
         span = self.model.fit.span
         terms, constant = self.triangle @ span.terms_in_frame, span.design.constant
-        ones = None if constant is not None else (self.frame @ self.roots[..., None])[..., 0]
-        total_weight = np.vecdot(self.roots, self.roots)[:, None]
-        scales = standard_deviations(terms, ones, total_weight) if standardize else np.ones(terms.shape[-1])
+        scales = np.ones(terms.shape[-1])
+        if standardize:
+            scales = standard_deviations(terms, self.roots, lambda: terms.mT @ self.frame, constant)
         return shrinkage(terms, constant, scales)
 
 
@@ -69,7 +65,7 @@ class Model:
     test: TestPoints
 
     def __post_init__(self) -> None:
-        if self.repetitions.settings.resample_x and self.excess is not None:
+        if self.repetitions.settings.resample_x and self.fit.span.excess(self.test.inputs) is not None:
             raise LsqlabError(
                 "resample_x needs a design that the points determine. Use a smaller b, or a larger n."
             )
@@ -77,10 +73,6 @@ class Model:
     @cached_property
     def at_test(self) -> Array:
         return self.fit.span.frame(self.test.inputs).T
-
-    @cached_property
-    def excess(self) -> Array | None:
-        return self.fit.span.excess(self.test.inputs)
 
     @cached_property
     def fixed(self) -> Frames:

@@ -88,6 +88,29 @@ def test_more_powers_than_points():
     )
 
 
+@pytest.mark.parametrize("b", [25, 60])
+def test_many_legendre_polynomials_on_skewed_x(b):
+    rng = np.random.default_rng(1)
+    x, y = np.r_[-1, 1, 2 * rng.beta(1, 3, 28) - 1, np.linspace(-0.9, 0.9, 5)], rng.normal(size=30)
+    design = np.polynomial.legendre.legvander(x, b - 1)[:, 1:]
+    result = lsqlab.ridge(
+        data={"x": x[:30], "y": y}, basis="legendre", b=b, penalty=1, standardize=False, predict=x[30:]
+    )
+    found = np.r_[result.tables["points"]["fitted"], result.tables["predictions"]["predicted"]]
+    assert_allclose(found, Ridge(alpha=1).fit(design[:30], y).predict(design), atol=1e-8)
+
+
+def test_bumps_far_from_the_data():
+    rng = np.random.default_rng(1)
+    x, y = rng.beta(1, 3, 30), rng.normal(size=30)
+    design = np.exp(-0.5 * ((x[:, None] - x.min()) / np.ptp(x) * 24 - np.arange(0.5, 24)) ** 2)
+    design /= design.std(axis=0)
+    result = lsqlab.ridge(data={"x": x, "y": y}, basis="gaussian", b=25, penalty=1)
+    assert_allclose(
+        result.tables["points"]["fitted"], Ridge(alpha=1).fit(design, y).predict(design), atol=1e-9
+    )
+
+
 def test_zero_penalty_is_least_squares():
     data = {"x": np.arange(1990.0, 2020), "y": sample(6, 30)["y"]}
     ridge, plain = lsqlab.ridge(data=data, b=9, penalty=0, penalties=[0, 1]), lsqlab.fit(data=data, b=9)

@@ -187,6 +187,12 @@ def test_with_data_the_fit_is_the_truth():
     assert any(note.startswith("Assumed") for note in result.notes)
 
 
+def test_ridge_without_a_constant_scales_as_ridge_does():
+    keys = {"terms": "x + 3, x**2", "penalty": 2.0}
+    means = lsqlab.montecarlo(sigma=0, estimators="ridge", **keys).tables["estimates"]["mean"]
+    assert_allclose(means, lsqlab.ridge(sigma=0, **keys).tables["coefficients"]["estimate"], rtol=1e-10)
+
+
 def test_failed_repetitions_are_counted():
     result = lsqlab.montecarlo(terms="1, x, x > 0.9", resample_x=True, reps=500)
     empty = sum(x.max() <= 0.9 for x, _ in training_sets(500, resample_x=True))
