@@ -45,11 +45,8 @@ def is_nested(settings: Settings, data: Dataset) -> bool:
     return listed_terms(settings, data) is not None or FAMILIES[settings.basis].nested
 
 
-def build_design(settings: Settings, data: Dataset, size: int | None = None, *, per_point: int = 0) -> Design:
-    """The design of `b` terms; or, given `size`, of that many, kept in order for nested fits.
-
-    A caller that will hold `per_point` arrays of the design's size is refused now if they cannot fit.
-    """
+def build_design(settings: Settings, data: Dataset, size: int | None = None) -> Design:
+    """The design of `b` terms; or, given `size`, of that many, kept in order for nested fits."""
     key, listed = "max_b" if size else "b", listed_terms(settings, data)
     count = size or settings.b or listed or (2 if settings.data else 5)
     if count > (listed or MAX_BASIS):
@@ -57,9 +54,6 @@ def build_design(settings: Settings, data: Dataset, size: int | None = None, *, 
             f"the model has only {listed} terms" if listed else f"a basis has at most {MAX_BASIS} functions"
         )
         raise LsqlabError(f"{key} is {count}, but {limit}. Give {listed or MAX_BASIS} or fewer.")
-    require_memory(
-        (per_point * count + 12) * data.n, f"{count} terms on {data.n:,} points", "Use fewer of either."
-    )
     if settings.terms:
         design = from_terms(data, settings.terms[:count], nested=size is not None)
     else:

@@ -14,6 +14,7 @@ class Experiment(NamedTuple):
     example: str
     keys: tuple[str, ...]
     headline: tuple[str, ...]  # the summary values that a study shows
+    copies: int = 0  # how many arrays of the design's size it holds
     estimators: dict[str, tuple[str, ...]] = {}  # noqa: RUF012 - for a simulation: the keys that each one uses
 
 
@@ -34,19 +35,22 @@ EXPERIMENTS = {
         "--terms '1, x, x**2, 2*x'",
         (*SOURCE, *MODEL, "b"),
         ("trace", "rank", "condition_number"),
+        copies=1,
     ),
     "montecarlo": Experiment(
         "How do the estimates scatter when the noise is drawn again?",
         "--reps 2000 --noise contaminated --estimators ols,huber",
         (*SOURCE, *MODEL, "b", *_REPETITIONS, *_RIDGE, "level"),
         ("max_abs_bias", "noise_variance", "noise_variance_naive"),
-        {"ols": (), "ridge": _RIDGE, "huber": ()},
+        copies=4,
+        estimators={"ols": (), "ridge": _RIDGE, "huber": ()},
     ),
     "fit": Experiment(
         "What are the coefficients, how sure are they, and what do they predict?",
         "--b 3 --predict 0,0.5,2",
         (*SOURCE, *MODEL, "b", "covariance", *_INTERVALS),
         ("residual_sd", "r_squared", "adjusted_r_squared"),
+        copies=1,
     ),
     "ridge": Experiment(
         "What does shrinking the coefficients buy, and how much is best?",
@@ -65,7 +69,12 @@ EXPERIMENTS = {
         "--truth 'sin(2*pi*x)' --domain 0,1 --estimators ols,spline",
         (*SOURCE, *MODEL, "max_b", "sizes", "b", *_REPETITIONS, *_PATH, "standardize"),
         ("best_b", "best_df"),
-        {"ols": (*MODEL, "max_b", "sizes"), "ridge": (*MODEL, "b", *_PATH, "standardize"), "spline": _PATH},
+        copies=4,
+        estimators={
+            "ols": (*MODEL, "max_b", "sizes"),
+            "ridge": (*MODEL, "b", *_PATH, "standardize"),
+            "spline": _PATH,
+        },
     ),
 }
 

@@ -18,7 +18,7 @@ _QUANTILES = 200
 
 
 def run(settings: Settings, data: Dataset) -> Result:
-    design = build_design(settings, data, per_point=1)
+    design = build_design(settings, data)
     fit = least_squares(design, data)
     covariance = inference.hc3_covariance(fit) if settings.covariance == "hc3" else None
     se = inference.standard_errors(fit, covariance)

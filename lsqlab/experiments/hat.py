@@ -13,7 +13,7 @@ from lsqlab.tables import matrix_table
 
 
 def run(settings: Settings, data: Dataset) -> Result:
-    design = build_design(settings, data, per_point=1)
+    design = build_design(settings, data)
     fit = least_squares(design, data)
     points = parts.points(fit, design.terms)
     measured = measure_projection(fit)

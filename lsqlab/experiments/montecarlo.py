@@ -25,7 +25,7 @@ from lsqlab.tables import stacked
 
 
 def run(settings: Settings, data: Dataset) -> Result:
-    design = build_design(settings, data, per_point=4)
+    design = build_design(settings, data)
     truth, notes = _assumed(settings, data, design)
     repetitions = Repetitions(settings, data, truth)
     fit = least_squares(design, repetitions.noiseless)

@@ -167,7 +167,7 @@ class Span:
         if len(self.dropped) and design.known_rank is not None:
             convert = np.where(self.estimable[:, None], convert, _right_inverse(self._in_kept))
         elif len(self.dropped):
-            # Each working column is one term. Only the tied terms may trade size, however large the others.
+            # Each working column is one term. Only tied terms may trade size, however large the others.
             involved, shares = self._null
             tied = ~self.estimable[involved]
             held, dropped = involved[tied], design.from_user[self.dropped].argmax(axis=1)

@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from lsqlab.data.dataset import Dataset
-from lsqlab.experiments import runner
+from lsqlab.experiments import EXPERIMENTS, runner
+from lsqlab.machine.memory import require_memory
 from lsqlab.result import Result
 from lsqlab.runs.plan import Job
 from lsqlab.simulation.truth import simulate
 from lsqlab.tables import finite_only
 from lsqlab.version import __version__
+
+_PER_POINT = 12  # numbers, whatever the design
 
 
 def dataset_of(job: Job) -> Dataset:
@@ -23,6 +26,13 @@ def dataset_of(job: Job) -> Dataset:
     from lsqlab.data.load import load_dataset, with_new_rows
 
     return load_dataset(settings, job.table) if settings.data else with_new_rows(simulate(settings), settings)
+
+
+def _require_room(job: Job, n: int, inputs: int) -> None:
+    settings = job.settings
+    size = max(settings.b or 0, settings.max_b or 0) or len(settings.terms or ()) or inputs + 1
+    numbers = (EXPERIMENTS[job.experiment].copies * size + _PER_POINT) * n
+    require_memory(numbers, f"{job.experiment} on {n:,} points", "Use fewer points, or fewer terms.")
 
 
 def provenance() -> dict[str, Any]:
@@ -36,7 +46,10 @@ def unused_note(keys: tuple[str, ...], experiment: str) -> list[str]:
 
 def execute(job: Job, data: Dataset | None = None) -> Result:
     """Call within `computing`. `data` spares reading a file again."""
+    if not job.settings.data:
+        _require_room(job, job.settings.n, 1)
     data = data or dataset_of(job)
+    _require_room(job, data.n, len(data.names))
     result = runner(job.experiment)(job.settings, data)
     named = {"x_name": data.names[0], "y_name": data.y_name} if job.settings.data else {}
     summary, undefined = finite_only(result.summary | named | dict(data.summary), result.tables)

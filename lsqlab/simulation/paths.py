@@ -66,9 +66,7 @@ def ols(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
     settings, data = repetitions.settings, repetitions.noiseless
     every = np.arange(1, (settings.max_b or 0) + 1)
     for sizes in [every] if is_nested(settings, data) else every[:, None]:
-        model = Model(
-            least_squares(build_design(settings, data, int(sizes[-1]), per_point=4), data), repetitions, test
-        )
+        model = Model(least_squares(build_design(settings, data, int(sizes[-1])), data), repetitions, test)
         ranks = model.fit.span.ranks(sizes)
 
         def turn(frames: Frames, ranks: Array = ranks) -> tuple[None, Array, Array]:
@@ -91,7 +89,7 @@ def _steps(path: Path, settings: Settings, usual_dfs: Array) -> tuple[Array, Arr
 
 def ridge(repetitions: Repetitions, test: TestPoints) -> Iterator[Fits]:
     settings, data = repetitions.settings, repetitions.noiseless
-    fit = least_squares(build_design(settings, data, per_point=4), data)
+    fit = least_squares(build_design(settings, data), data)
     path = RidgePath(fit, settings.standardize)
     penalties, dfs = _steps(path, settings, np.linspace(*path.df_range, STEPS + 1)[1:])
 

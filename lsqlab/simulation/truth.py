@@ -13,7 +13,6 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.data.expressions import parse, require_finite
 from lsqlab.errors import LsqlabError
-from lsqlab.machine.memory import require_memory
 from lsqlab.simulation.noise import NOISES, Noise
 
 _PANEL = 32
@@ -83,7 +82,6 @@ def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:
 def simulate(settings: Settings) -> Dataset:
     """The main stream draws x, if it is random, and then the noise."""
     n, (low, high) = settings.n, settings.domain
-    require_memory(12 * n, f"Simulating {n:,} points", "Use a smaller n.")
     rng = np.random.default_rng(settings.seed)
     if settings.design == "uniform":
         x = np.sort(rng.uniform(low, high, n))
