@@ -34,10 +34,12 @@ def nist(folder):
         ours = lsqlab.fit(data=folder / entry["csv"], y="y", **oracles.nist_keys(entry)).tables[
             "coefficients"
         ]
+        free = int(entry["intercept"])
+        learnt = LinearRegression(fit_intercept=bool(free)).fit(design[:, free:], y)
         peers = [
             np.linalg.lstsq(design, y)[0],
             sm.OLS(y, design).fit().params,
-            LinearRegression(fit_intercept=False).fit(design, y).coef_,
+            np.r_[[learnt.intercept_] * free, learnt.coef_],
         ]
         if HAS_R:
             peers.append(

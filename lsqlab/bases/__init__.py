@@ -15,7 +15,6 @@ from lsqlab.bases.terms import from_columns, from_terms
 from lsqlab.config.keys import MAX_BASIS, Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError
-from lsqlab.machine.memory import require_memory
 
 
 class Family(NamedTuple):

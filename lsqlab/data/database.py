@@ -14,6 +14,7 @@ from lsqlab.machine.parallel import resources
 
 @cache
 def _database(process: int) -> Any:
+    """One for each process, since a forked child cannot use its parent's."""
     import duckdb
 
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -21,12 +22,12 @@ def _database(process: int) -> Any:
 
 
 def connect() -> Any:
-    """A DuckDB session that downloads nothing and knows no local time zone. Its TEMP tables are its own."""
-    session = _database(os.getpid()).cursor()
-    session.execute(
+    """A DuckDB connection that downloads nothing and knows no local time zone. TEMP tables are its own."""
+    connection = _database(os.getpid()).cursor()
+    connection.execute(
         f"SET TimeZone = 'UTC'; SET enable_progress_bar = false; SET threads = {resources.get().cores}"
     )
-    return session
+    return connection
 
 
 @contextmanager

@@ -144,7 +144,7 @@ class Span:
 
     @cached_property
     def _null(self) -> tuple[Array, Array]:
-        """The terms that the kept columns involve, and their coefficients in each combination that is zero."""
+        """The terms that the kept columns involve, and their shares in each combination that is zero."""
         convert = self.design.to_user
         involved = np.flatnonzero(convert[:, self.kept].any(axis=1))
         kept, dropped = convert[np.ix_(involved, self.kept)], convert[np.ix_(involved, self.dropped)]

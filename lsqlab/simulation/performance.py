@@ -32,7 +32,7 @@ def performance(simulation: Simulation, trials: Trials, name: str) -> Performanc
         return estimate if finite_tails else estimate._replace(mcse=estimate.mcse * np.nan)
 
     model_se = second_moment(root(tally["model_variance"].average))
-    has_interval = np.where(np.isfinite(model_se.value), 1.0, np.nan)
+    has_interval = np.where(model_se.value > 0, 1.0, np.nan)
     covered, rejected, flipped = tally["hits"]
     measures = {
         "bias": Estimate(
