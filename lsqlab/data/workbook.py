@@ -21,11 +21,12 @@ def sheet_as_text(content: bytes, label: str, sheet: str | None, wanted: Collect
         ) from None
     try:
         book = python_calamine.load_workbook(io.BytesIO(content))
-        sheets = {name: found for name in book.sheet_names if (found := book.get_sheet_by_name(name)).height}
+        every = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
     except python_calamine.CalamineError as error:
         raise LsqlabError(
             f"{label}: not a workbook that can be read ({error}). Save it as xlsx or CSV."
         ) from None
+    sheets = {name: found for name, found in every.items() if found.height}
     names = set(map(folded, wanted))
     matches = {
         name: max(

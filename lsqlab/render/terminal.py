@@ -29,6 +29,9 @@ def _width(column: Column, roomy: bool) -> int:
 
 def _panels(view: Shown, width: int) -> Iterator[list[Column]]:
     """Runs of columns that fit, each led by the columns that name the rows."""
+    if view.keys > 1 and sum(_width(key, False) + _GAP for key in view.columns[: view.keys]) > 0.6 * width:
+        numbers = Column("#", [str(row + 1) for row in range(len(view.columns[0].cells))])
+        view = view._replace(columns=[numbers, *view.columns], keys=1)  # too wide to repeat
     keys, panel = view.columns[: view.keys], view.columns[: view.keys + 1]
     for column in view.columns[view.keys + 1 :]:
         if sum(_width(each, False) + _GAP for each in (*panel, column)) - _GAP > width:

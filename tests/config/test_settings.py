@@ -92,7 +92,7 @@ def test_a_path_is_relative_to_its_file(config, tmp_path):
         ("fit", {"terms": "1, x", "b": 3}, "only 2 terms"),
         ("fit", {"terms": "0*x"}, "Every term is zero"),
         ("ridge", {"b": 1}, "nothing to shrink"),
-        ("hat", {"n": 10**7, "b": 1000, "design": "grid"}, "GB of memory"),
+        ("hat", {"n": 10**8, "b": 1000}, "GB of memory"),
         ("montecarlo", {"estimators": "spline"}, "Choose from: ols, ridge, huber"),
     ],
 )

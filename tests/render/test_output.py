@@ -53,6 +53,18 @@ def test_names_stay_text(cli, odd_names, name):
     assert name == "fit" or all(text in drawn for text in NAMES)
 
 
+def test_a_study_with_many_long_keys_fits_80_columns():
+    grid = {
+        "truth": ["sin(2*pi*x) + cos(7*x)*exp(x)"],
+        "basis": ["natural_spline"],
+        "noise": ["heteroscedastic"],
+    }
+    result = lsqlab.study(
+        experiment="ridge", grid=grid | {"design": ["chebyshev"], "standardize": [True, False]}
+    )
+    assert max(map(len, repr(result).split("Note:")[0].splitlines())) <= 80
+
+
 def test_control_characters_are_spelled_out():
     text = repr(lsqlab.fit(data={"a\x1b[31m": [1, 2, 4], "y": [1, 3, 2]}))
     assert "\x1b" not in text
