@@ -12,7 +12,7 @@ from lsqlab.bases.legendre import legendre
 from lsqlab.bases.natural_spline import natural_spline
 from lsqlab.bases.polynomial import polynomial
 from lsqlab.bases.terms import from_columns, from_terms
-from lsqlab.config.keys import MAX_BASIS, Settings
+from lsqlab.config.keys import MAX_BASIS, USUAL_B, Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError
 
@@ -47,7 +47,7 @@ def is_nested(settings: Settings, data: Dataset) -> bool:
 def build_design(settings: Settings, data: Dataset, size: int | None = None) -> Design:
     """The design of `b` terms; or, given `size`, of that many, kept in order for nested fits."""
     key, listed = "max_b" if size else "b", listed_terms(settings, data)
-    count = size or settings.b or listed or (2 if settings.data else 5)
+    count = size or settings.b or listed or (2 if settings.data else USUAL_B)
     if count > (listed or MAX_BASIS):
         limit = (
             f"the model has only {listed} terms" if listed else f"a basis has at most {MAX_BASIS} functions"

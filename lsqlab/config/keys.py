@@ -11,6 +11,8 @@ MAX_REPS = 10**9
 MAX_PATH = 2000
 MAX_CELLS = 100_000
 LARGEST = 1e100
+USUAL_B = 5  # with simulated data
+USUAL_MAX_B = 12
 
 
 class About(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.bases import listed_terms
-from lsqlab.config.keys import Settings
+from lsqlab.config.keys import USUAL_MAX_B, Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.models.influence import distinct_names, influence
@@ -18,7 +18,6 @@ from lsqlab.result import View
 from lsqlab.simulation.truth import known_truth
 from lsqlab.tables import most_influential, taken
 
-USUAL_MAX_B = 12
 CURVE_POINTS = 201
 _SHOWN_POINTS = 5
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
+from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import slices
 from lsqlab.models.least_squares import LeastSquares
 from lsqlab.models.shrinkage import Shrinkage, leftover, press, shrinkage, standard_deviations
@@ -29,6 +30,8 @@ class RidgePath:
             return np.ones(span.design.size)
 
         def columns() -> Array:
+            advice = "Add the term 1, or set `standardize: false`."
+            require_memory(3 * span.design.size * data.n, "Standardizing with no constant", advice)
             return data.weighted(span.design.from_user.T @ span.design.columns(data.inputs))
 
         return standard_deviations(

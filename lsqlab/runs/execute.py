@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lsqlab.config.keys import USUAL_B, USUAL_MAX_B
 from lsqlab.data.dataset import Dataset
 from lsqlab.experiments import EXPERIMENTS, runner
 from lsqlab.machine.memory import require_memory
@@ -30,7 +31,9 @@ def dataset_of(job: Job) -> Dataset:
 
 def _require_room(job: Job, n: int, inputs: int) -> None:
     settings = job.settings
-    size = max(settings.b or 0, settings.max_b or 0) or len(settings.terms or ()) or inputs + 1
+    usual = USUAL_MAX_B if "max_b" in job.used else 0 if settings.data else USUAL_B
+    listed = len(settings.terms or ()) or (inputs + 1 if inputs > 1 else max(usual, 2))
+    size = max(settings.b or 0, settings.max_b or 0) or listed
     numbers = (EXPERIMENTS[job.experiment].copies * size + _PER_POINT) * n
     require_memory(numbers, f"{job.experiment} on {n:,} points", "Use fewer points, or fewer terms.")
 

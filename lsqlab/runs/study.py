@@ -33,8 +33,8 @@ def run_study(keys: Mapping[str, Any], cache: Path | None) -> Result:
     name, grid = given.pop("experiment", None), given.pop("grid", None)
     if name is None or not grid:
         raise LsqlabError(
-            f"A study needs `experiment` (one of {listing(EXPERIMENTS)}) and `grid`, as in `grid: {{n: [20, "
-            "40]}}`."
+            f"A study needs `experiment` (one of {listing(EXPERIMENTS)}) and `grid`, "
+            "as in `grid: {n: [20, 40]}`."
         )
     cells, datasets = plan_cells(name, given, grid)
     used = {key for cell in cells for key in cell.job.used}

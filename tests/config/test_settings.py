@@ -1,5 +1,7 @@
 import json
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 import lsqlab
@@ -88,6 +90,7 @@ def test_a_path_is_relative_to_its_file(config, tmp_path):
         ("sweep", {"folds": 31}, "only 30 points"),
         ("sweep", {"sizes": [9], "max_b": 3}, "from 1 to 3"),
         ("sweep", {"workers": 0}, "from 1 to"),
+        ("study", {}, r"as in `grid: \{n: \[20, 40\]\}`\.$"),
         ("fit", {"y": "mpg"}, "there is no data"),
         ("fit", {"terms": "1, x", "b": 3}, "only 2 terms"),
         ("fit", {"terms": "0*x"}, "Every term is zero"),
@@ -98,6 +101,20 @@ def test_a_path_is_relative_to_its_file(config, tmp_path):
 )
 def test_bad_keywords(name, keys, message):
     with pytest.raises(lsqlab.LsqlabError, match=message):
+        getattr(lsqlab, name)(**keys)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("montecarlo", {"n": 5 * 10**6}),
+        ("biasvar", {"n": 3 * 10**6}),
+        ("ridge", {"n": 10**6, "terms": [f"sin({k}*x)" for k in range(1, 51)]}),
+    ],
+)
+def test_memory_is_judged_by_what_the_job_will_hold(monkeypatch, name, keys):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**9))
+    with pytest.raises(lsqlab.LsqlabError, match=r"1\.0 GB is free"):
         getattr(lsqlab, name)(**keys)
 
 
