@@ -25,8 +25,8 @@ def finite_only(summary: dict[str, Any], tables: dict[str, Table]) -> tuple[dict
             reasons.setdefault(quantity(key).undefined, {})[key] = None
     for table in tables.values():
         floats = {name: column for name, column in table.items() if column.dtype.kind == "f"}
-        each: Any = on_threads if row_count(table) > 10**5 else map
-        for name, total in zip(floats, each(np.add.reduce, list(floats.values()))):
+        totals = on_threads(np.add.reduce, list(floats.values()), worthwhile=row_count(table) > 10**5)
+        for name, total in zip(floats, totals):
             if not math.isfinite(total):
                 table[name] = np.where(np.isfinite(table[name]), table[name], np.nan)
                 family = "dfbetas" if name.startswith("dfbetas_") else name

@@ -18,6 +18,5 @@ def gaussian(data: Dataset, size: int) -> Design:
         heights: Array = np.exp(-0.5 * np.minimum(distance, _NEGLIGIBLE, out=distance), out=distance)
         return heights
 
-    return constant_plus(
-        [f"bump{j + 1}" for j in range(count)], bumps, rounding=0.0
-    )  # even a far tail is exact
+    # Even a far tail is exact to its last digits, so none of it is rounding.
+    return constant_plus([f"bump{j + 1}" for j in range(count)], bumps, rounding=0.0)

@@ -43,7 +43,7 @@ def _centred(
         return (float(values[0]) if level else data.mean(values)), level
 
     size = len(terms)
-    surveyed = list(on_threads(survey, range(size)) if data.n > 10**5 else map(survey, range(size)))
+    surveyed = list(on_threads(survey, range(size), worthwhile=data.n > 10**5))
     means = np.array([mean for mean, _ in surveyed])
     constant = next(
         (j for j, (mean, level) in enumerate(surveyed[: 1 if nested else size]) if level and mean), None

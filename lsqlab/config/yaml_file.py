@@ -68,8 +68,7 @@ def _check_nodes(root: Any, where: str) -> None:
                 if key.value in first:
                     raise LsqlabError(
                         f"{where}, line {line}: {key.value} is given twice (first on line "
-                        f"{first[key.value]}). "
-                        "Keep one of them."
+                        f"{first[key.value]}). Keep one of them."
                     )
                 first[key.value] = line
             children = [child for pair in children for child in pair]

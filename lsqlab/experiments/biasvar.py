@@ -114,8 +114,8 @@ def _cautions(name: str, table: Table, step: str, reps: int) -> list[str]:
     if len(shaky := table[step][unsettled(Estimate(table["total"], table["total_mcse"]), reps)]):
         notes.append(
             f"{name}: the mean has not settled at {step} = {listing(f'{value:g}' for value in shaky)}. A "
-            "few bad "
-            "training sets rule it, so it would change with the seed; the median is the typical error."
+            "few bad training sets rule it, so it would change with the seed; the median is the typical "
+            "error."
         )
     if failed := table["failed"].max():
         notes.append(f"{name}: up to {failed:,} redrawn designs lost rank, and are left out.")

@@ -67,10 +67,12 @@ def in_order(submit: Callable[[Item], "Future[Value]"], items: Iterable[Item], a
         yield pending.popleft().result()
 
 
-def on_threads(function: Callable[[Item], Value], items: Sequence[Item]) -> Iterator[Value]:
-    """Map a function that spends its time outside the interpreter lock."""
+def on_threads(
+    function: Callable[[Item], Value], items: Sequence[Item], *, worthwhile: bool = True
+) -> Iterator[Value]:
+    """Map a function that spends its time outside the interpreter lock; in turn, unless `worthwhile`."""
     workers = min(resources.get().cores, len(items))
-    if workers <= 1:
+    if workers <= 1 or not worthwhile:
         yield from map(function, items)
         return
     from concurrent.futures import ThreadPoolExecutor

@@ -12,7 +12,7 @@ from lsqlab.models.least_squares import LeastSquares, least_squares, response_of
 from lsqlab.models.smoother import LEVERAGE_ONE, Scores
 from lsqlab.models.triangle import merge, triangles
 
-_GROUP = 10
+_GROUP = 10  # rows summed by one triangular product
 _UNSUPPORTED = 1e-7  # a training set with less of a column than this cannot estimate its coefficient
 
 

@@ -10,7 +10,7 @@ from lsqlab.bases.design import Design
 from lsqlab.errors import LsqlabError
 from lsqlab.machine.blas import scipy_linalg
 
-_FAR = 1e4
+_FAR = 1e4  # the frame's size, against that of its constant, at a point far from the data
 _DEPENDENT = 1e-12  # the share of a centred column that may be rounding
 
 

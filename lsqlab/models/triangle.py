@@ -61,6 +61,6 @@ def triangles(
     counts = [data.n] if groups is None else [len(group) for group in groups]
     tasks = [(g, span) for g, count in enumerate(counts) for span in slices(count, size * _BLOCKS_PER_TASK)]
     merged: dict[int, Array] = {}
-    for (group, _), found in zip(tasks, on_threads(factor, tasks) if lapack else map(factor, tasks)):
+    for (group, _), found in zip(tasks, on_threads(factor, tasks, worthwhile=lapack is not None)):
         merged[group] = merge([merged[group], found]) if group in merged else found
     return list(merged.values())

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -152,16 +153,8 @@ def _combined(cells: list[Cell], results: list[Any]) -> tuple[dict[str, Table], 
     )
     common = Counter(note for _, found in finished for note in found.notes if not note.startswith("Not used"))
     notes = [f"In {counted(count, 'cell')}: {note}" for note, count in common.most_common(_NOTES)]
-    ragged = (
-        failures
-        or len(
-            {
-                (*found.summary, *(key for table in found.tables.values() for key in table))
-                for _, found in finished
-            }
-        )
-        > 1
-    )
+    shapes = {(*found.summary, *chain.from_iterable(found.tables.values())) for _, found in finished}
+    ragged = failures or len(shapes) > 1
     gaps = ["A value is undefined where its cell failed, or has no such quantity."] * bool(ragged)
     more = [f"{len(failures) - _NOTES:,} more cells failed; see `error` in the summary table."] * (
         len(failures) > _NOTES

@@ -3,6 +3,7 @@
 `gaps` has one more entry than there are points: gaps[i] lies before point i, and both ends are 0.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,8 @@ _NUMBERS_AT_ONCE = 2**18
 def expect(points: int, lanes: int, passes: int = 1) -> Any:
     """The compiled kernels if this much work repays loading them, or else None."""
     seconds = passes * points * (_SECONDS_PER_STEP + lanes * _SECONDS_PER_LANE_STEP)
-    if not worth_compiling(
-        f"{__package__}.kernels", seconds / 4, seconds / 2 * (passes == 1)
-    ):  # the first use ever also compiles
+    # Discounted, since the first use ever also compiles. A forecast of several passes runs nothing yet.
+    if not worth_compiling(f"{__package__}.kernels", seconds / 4, seconds / 2 * (passes == 1)):
         return None
     from lsqlab.models.spline import kernels
 
@@ -63,7 +63,7 @@ def loss_sums(points: Array, gaps: Array, rates: Array) -> Array:
         return np.concatenate(found, axis=1)
     # Each half is filtered towards the middle, and then the two filters cross, so two cores share the work.
     halves = [(points[:, :middle], gaps[: middle + 1]), (points[:, ::-1][:, : count - middle], gaps[::-1])]
-    run: Any = on_threads if count > 10_000 else map
+    run = partial(on_threads, worthwhile=count > 10_000)
     for part in slices(len(rates), kernels.LANES):
         lanes = np.resize(rates[part], -(-len(rates[part]) // 16) * 16)
         sides = [(*half, lanes) for half in halves]
@@ -99,6 +99,6 @@ def smooth(gaps: Array, weights: Array, pulls: Array, rates: Array, outputs: int
             found += steps.derivatives(left, right, weight, pull, rates[part], found[0], det + weight * c)
         out[:, part] = np.array(found[:outputs]).mT
 
-    run: Any = map if kernels is None else on_threads
-    list(run(fill, slices(problems, max(1, _NUMBERS_AT_ONCE // count))))
+    parts = slices(problems, max(1, _NUMBERS_AT_ONCE // count))
+    list(on_threads(fill, parts, worthwhile=kernels is not None))
     return out

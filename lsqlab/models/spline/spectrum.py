@@ -52,7 +52,7 @@ def spectrum(path: SplinePath, penalty: float) -> Spectrum:
         lambda: _resolved(known, symmetric, usual, path.knots.penalty_unit),
         lambda: _leading_vectors(symmetric(apart), roots, x, count),
     ]
-    d, vectors = on_threads(lambda task: task(), tasks) if len(x) > _LARGE else (task() for task in tasks)
+    d, vectors = on_threads(lambda task: task(), tasks, worthwhile=len(x) > _LARGE)
     images = matrix @ vectors
     drift = np.abs(images - vectors * np.sum(vectors * images, axis=0)).max()
     return Spectrum(matrix, measured, d, (vectors / roots[:, None])[pool].T, float(drift), covariance, pool)
