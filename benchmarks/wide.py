@@ -9,8 +9,8 @@ import pandas as pd
 
 import lsqlab
 from benchmarks.measure import LSQLAB, heading, process, row, seconds, timed
-from lsqlab.bases import FAMILIES
 from lsqlab.config.keys import flag
+from lsqlab.design import FAMILIES
 from lsqlab.render.command import spelled
 
 POINTS, REPS = (100, 10**5, 10**6), (400, 10**4, 10**5)

@@ -7,12 +7,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from lsqlab.arrays import Table
-from lsqlab.bases import build_design
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import build_design
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.experiments import parts
-from lsqlab.models.search import lowest
+from lsqlab.linalg.search import lowest
 from lsqlab.result import Result, View
 from lsqlab.simulation import theory
 from lsqlab.simulation.decomposition import decompose

@@ -3,14 +3,14 @@
 import numpy as np
 
 from lsqlab.arrays import Table
-from lsqlab.bases import build_design
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import build_design
 from lsqlab.errors import listing
 from lsqlab.experiments import parts
-from lsqlab.models import inference
-from lsqlab.models.intervals import coefficient_tests
-from lsqlab.models.least_squares import least_squares
+from lsqlab.inference import goodness as inference
+from lsqlab.inference.intervals import coefficient_tests
+from lsqlab.linalg.least_squares import least_squares
 from lsqlab.result import Result, View
 
 HIGH_INFLATION = 10.0

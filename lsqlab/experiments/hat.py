@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from lsqlab.bases import build_design
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import build_design
 from lsqlab.experiments import parts
-from lsqlab.models.least_squares import least_squares
-from lsqlab.models.operator import ACCURATE, DENSE_UP_TO, hat_matrix, measure_projection
+from lsqlab.inference.operator import ACCURATE, DENSE_UP_TO, hat_matrix, measure_projection
+from lsqlab.linalg.least_squares import least_squares
 from lsqlab.result import MATRIX_ROWS, Result, View
 from lsqlab.tables import matrix_table
 

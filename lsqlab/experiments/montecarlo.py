@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from lsqlab.arrays import Table
-from lsqlab.bases import build_design
-from lsqlab.bases.design import Design
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import build_design
+from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError, counted
 from lsqlab.experiments import parts
 from lsqlab.experiments.montecarlo_views import views
-from lsqlab.models.least_squares import least_squares
+from lsqlab.linalg.least_squares import least_squares
 from lsqlab.result import Result
 from lsqlab.simulation import theory
 from lsqlab.simulation.frames import Model

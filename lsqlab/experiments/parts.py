@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array, Table
-from lsqlab.bases import listed_terms
 from lsqlab.config.keys import USUAL_MAX_B, Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import listed_terms
 from lsqlab.errors import LsqlabError, counted, listing
-from lsqlab.models.influence import distinct_names, influence
-from lsqlab.models.intervals import bands
-from lsqlab.models.smoother import Fit, Prediction
-from lsqlab.models.span import Span
+from lsqlab.inference.influence import distinct_names, influence
+from lsqlab.inference.intervals import bands
+from lsqlab.linalg.smoother import Fit, Prediction
+from lsqlab.linalg.span import Span
 from lsqlab.result import View
 from lsqlab.simulation.truth import known_truth
 from lsqlab.tables import most_influential, taken

@@ -6,8 +6,8 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
-from lsqlab.models.search import Choice
-from lsqlab.models.smoother import Fit, Scores
+from lsqlab.linalg.search import Choice
+from lsqlab.linalg.smoother import Fit, Scores
 from lsqlab.result import View
 from lsqlab.tables import stacked, taken
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from lsqlab.arrays import Table
-from lsqlab.bases import build_design
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import build_design
 from lsqlab.experiments import parts
 from lsqlab.experiments.penalised import report
-from lsqlab.models.least_squares import least_squares
-from lsqlab.models.ridge import RidgePath
-from lsqlab.models.search import choose
+from lsqlab.linalg.least_squares import least_squares
+from lsqlab.linalg.ridge import RidgePath
+from lsqlab.linalg.search import choose
 from lsqlab.result import Result, View
 from lsqlab.simulation.risk import ridge_risk
 from lsqlab.simulation.truth import known_truth

@@ -6,18 +6,18 @@ import numpy as np
 from msgspec.structs import replace
 
 from lsqlab.arrays import Array, Table
-from lsqlab.bases.polynomial import polynomial
 from lsqlab.config.keys import MAX_BASIS, Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design.polynomial import polynomial
 from lsqlab.experiments import parts
 from lsqlab.experiments.penalised import report
-from lsqlab.models.least_squares import least_squares
-from lsqlab.models.operator import Measured, measure, measure_projection
-from lsqlab.models.search import choose
-from lsqlab.models.smoother import Prediction
-from lsqlab.models.spline import filters
-from lsqlab.models.spline.fit import SplinePath
-from lsqlab.models.spline.spectrum import spectrum
+from lsqlab.inference.operator import Measured, measure, measure_projection
+from lsqlab.linalg.least_squares import least_squares
+from lsqlab.linalg.search import choose
+from lsqlab.linalg.smoother import Prediction
+from lsqlab.linalg.spline import filters
+from lsqlab.linalg.spline.fit import SplinePath
+from lsqlab.linalg.spline.spectrum import spectrum
 from lsqlab.result import Result, View
 from lsqlab.tables import matrix_table, one_row, stacked
 

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from lsqlab.arrays import Array, Table
-from lsqlab.bases import build_design, is_nested
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import build_design, is_nested
 from lsqlab.errors import LsqlabError
 from lsqlab.experiments import parts
-from lsqlab.models.nested import NestedFits, nested_fits
+from lsqlab.linalg.nested import NestedFits, nested_fits
 from lsqlab.result import Result, View
 from lsqlab.simulation.streams import random_folds
 from lsqlab.simulation.truth import TestPoints, known_truth

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from lsqlab.bases import FAMILIES
 from lsqlab.config import keys
 from lsqlab.config.keys import Settings
 from lsqlab.config.layers import IN_MEMORY, Config, given_values, is_table
 from lsqlab.data.expressions import parse
+from lsqlab.design import FAMILIES
 from lsqlab.errors import LsqlabError, listing, suggestion
 from lsqlab.experiments import EXPERIMENTS, Experiment
 from lsqlab.simulation.noise import NOISES

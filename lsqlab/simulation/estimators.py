@@ -7,13 +7,13 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
+from lsqlab.inference.intervals import critical_value
+from lsqlab.linalg import search
+from lsqlab.linalg.huber import huber as huber_fits
+from lsqlab.linalg.ridge import RidgePath
+from lsqlab.linalg.shrinkage import Shrinkage, leftover, press
+from lsqlab.linalg.smoother import Scores, noise_variance
 from lsqlab.machine.parallel import slices
-from lsqlab.models import search
-from lsqlab.models.huber import huber as huber_fits
-from lsqlab.models.intervals import critical_value
-from lsqlab.models.ridge import RidgePath
-from lsqlab.models.shrinkage import Shrinkage, leftover, press
-from lsqlab.models.smoother import Scores, noise_variance
 from lsqlab.simulation.frames import Frames, Projected
 
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.errors import LsqlabError
-from lsqlab.models.least_squares import LeastSquares
-from lsqlab.models.shrinkage import Shrinkage, shrinkage, standard_deviations
+from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.linalg.shrinkage import Shrinkage, shrinkage, standard_deviations
 from lsqlab.simulation.repetitions import Draw, Redrawn, Repetitions
 from lsqlab.simulation.truth import TestPoints
 

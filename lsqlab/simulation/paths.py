@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array, Table, triangular
-from lsqlab.bases import build_design, is_nested
 from lsqlab.config.keys import Settings
+from lsqlab.design import build_design, is_nested
+from lsqlab.linalg.least_squares import least_squares
+from lsqlab.linalg.nested import leading
+from lsqlab.linalg.ridge import RidgePath
+from lsqlab.linalg.search import penalties_for
+from lsqlab.linalg.smoother import Path
+from lsqlab.linalg.spline import filters
+from lsqlab.linalg.spline.fit import SplinePath
+from lsqlab.linalg.spline.knots import Knots
 from lsqlab.machine.memory import require_memory
-from lsqlab.models.least_squares import least_squares
-from lsqlab.models.nested import leading
-from lsqlab.models.ridge import RidgePath
-from lsqlab.models.search import penalties_for
-from lsqlab.models.smoother import Path
-from lsqlab.models.spline import filters
-from lsqlab.models.spline.fit import SplinePath
-from lsqlab.models.spline.knots import Knots
 from lsqlab.simulation.frames import Frames, Model
 from lsqlab.simulation.repetitions import Draw, Repetitions
 from lsqlab.simulation.truth import TestPoints

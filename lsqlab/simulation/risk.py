@@ -6,8 +6,8 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table, without_rounding
 from lsqlab.config.keys import Settings
-from lsqlab.models.least_squares import LeastSquares, least_squares
-from lsqlab.models.ridge import RidgePath
+from lsqlab.linalg.least_squares import LeastSquares, least_squares
+from lsqlab.linalg.ridge import RidgePath
 from lsqlab.simulation.truth import Truth
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array, without_rounding
-from lsqlab.models.intervals import critical_value, two_sided_power
-from lsqlab.models.smoother import noise_variance
-from lsqlab.models.span import lengths
+from lsqlab.inference.intervals import critical_value, two_sided_power
+from lsqlab.linalg.smoother import noise_variance
+from lsqlab.linalg.span import lengths
 from lsqlab.simulation.estimators import Solver
 from lsqlab.simulation.frames import Model
 from lsqlab.simulation.moments import Estimate

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from lsqlab.arrays import Array, triangular
-from lsqlab.models.span import lengths
+from lsqlab.linalg.span import lengths
 from lsqlab.simulation.estimators import ESTIMATORS, Solver
 from lsqlab.simulation.frames import Frames, Model, Projected
 from lsqlab.simulation.moments import median, moments, total

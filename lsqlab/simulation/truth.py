@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.bases.design import unit_interval
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.data.expressions import parse, require_finite
+from lsqlab.design.design import unit_interval
 from lsqlab.errors import LsqlabError
 from lsqlab.simulation.noise import NOISES, Noise
 

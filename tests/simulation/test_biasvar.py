@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import lsqlab
-from lsqlab.bases import FAMILIES
+from lsqlab.design import FAMILIES
 from lsqlab.simulation.noise import NOISES
 from tests.oracles import sample
 from tests.simulation.test_montecarlo import training_sets

@@ -1,0 +1,55 @@
+"""Student's t intervals and tests, for any smoother."""
+
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.linalg.smoother import Fit, Prediction, noise_variance
+
+
+def critical_value(level: float, residual_df: Array | float) -> Array:
+    """The t that a two-sided interval of this level reaches."""
+    from scipy.special import stdtrit
+
+    return -np.asarray(stdtrit(residual_df, (1 - level) / 2))
+
+
+def coefficient_tests(estimate: Array, se: Array, residual_df: float, level: float) -> Table:
+    from scipy.special import stdtr
+
+    t = np.where(se > 0, estimate / se, np.nan)
+    reach = critical_value(level, residual_df) * se
+    p = 2 * stdtr(residual_df, -np.abs(t))
+    return {
+        "estimate": estimate,
+        "se": se,
+        "t": t,
+        "p": p,
+        "ci_low": estimate - reach,
+        "ci_high": estimate + reach,
+    }
+
+
+def bands(fit: Fit, prediction: Prediction, level: float, weights: Array | float = 1.0) -> Table:
+    """Intervals for the mean, and for a new observation of the given weight."""
+    variance = noise_variance(fit.rss, fit.residual_df)
+    critical = critical_value(level, fit.residual_df)
+    mean, se = prediction.mean, np.sqrt(variance * prediction.unit_variance)
+    new = critical * np.sqrt(se**2 + variance / weights)
+    return {
+        "predicted": mean,
+        "se": se,
+        "ci_low": mean - critical * se,
+        "ci_high": mean + critical * se,
+        "pi_low": mean - new,
+        "pi_high": mean + new,
+    }
+
+
+def two_sided_power(critical: float, residual_df: int, shift: Array) -> Array:
+    """P(|T| > critical), for T a noncentral t whose numerator has mean `shift`."""
+    from scipy.special import ncfdtr
+
+    # T² is a noncentral F. Far past the critical value its series is slow, and the answer is 1.
+    size = np.minimum(np.abs(shift), 10 * critical + 10)
+    power: Array = 1 - ncfdtr(1, residual_df, size**2, critical**2)
+    return power

@@ -1,1 +1,0 @@
-"""Least squares, ridge, Huber and the smoothing spline, and what linear smoothers have in common."""
