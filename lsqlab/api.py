@@ -8,9 +8,10 @@ from lsqlab.experiments import EXPERIMENTS
 from lsqlab.files import local_path
 from lsqlab.machine.parallel import Resources, computing
 from lsqlab.result import Result as Result
+from lsqlab.result import as_result
+from lsqlab.runs import store
 from lsqlab.runs.execute import execute
 from lsqlab.runs.plan import plan, read_keys
-from lsqlab.runs.store import load as load
 
 
 class Function(Protocol):
@@ -24,7 +25,7 @@ def _function(name: str) -> Function:
         config: Config = None, *, workers: int | None = None, scheduler: str | None = None, **keys: Any
     ) -> Result:
         with computing(Resources(workers, scheduler)):
-            return execute(plan(name, config, keys))
+            return as_result(execute(plan(name, config, keys)))
 
     run.__name__ = run.__qualname__ = name
     run.__doc__ = (
@@ -55,4 +56,9 @@ def study(
     from lsqlab.runs.study import run_study
 
     with computing(Resources(workers, scheduler)):
-        return run_study(read_keys(config, keys), None if cache is None else local_path(cache))
+        return as_result(run_study(read_keys(config, keys), None if cache is None else local_path(cache)))
+
+
+def load(path: str | os.PathLike[str]) -> Result:
+    """Open a saved run."""
+    return as_result(store.load(path))

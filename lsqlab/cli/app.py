@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lsqlab.cli import BAD_INPUT, manage
+from lsqlab.cli import BAD_INPUT, compare, manage
 from lsqlab.cli.experiment import experiment_command
 from lsqlab.cli.output import tell
 from lsqlab.errors import LsqlabError
@@ -16,10 +16,10 @@ from lsqlab.version import __version__
 STUDY = "Run one experiment over a grid of settings."
 _OTHERS: dict[str, tuple[Callable[..., None], str]] = {
     "demo": (manage.demo, ""),
-    "check": (manage.check, "runs/baseline"),
+    "check": (compare.check, "runs/baseline"),
     "show": (manage.show, "runs/baseline/demo.json --plot demo.png"),
     "list": (manage.list_runs, ""),
-    "diff": (manage.diff, "runs/baseline/unbiased.json runs/baseline/changed-truth.json"),
+    "diff": (compare.diff, "runs/baseline/unbiased.json runs/baseline/changed-truth.json"),
     "report": (manage.report, "runs/baseline/demo.json --out report.html"),
     "init": (manage.init, "my-config.yaml"),
     "schema": (manage.schema, "> lsqlab.schema.json"),

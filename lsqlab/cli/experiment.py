@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lsqlab.cli.output import Export, Json, Plot, Workers, check_targets, present, progress_bar, tell
+from lsqlab.cli.output import Export, Json, Plot, Workers, present, progress_bar, tell
 from lsqlab.config.keys import ABOUT, DEFAULTS, TYPES, flag
 from lsqlab.errors import LsqlabError
 from lsqlab.experiments import EXPERIMENTS
@@ -16,6 +16,7 @@ from lsqlab.render.command import spelled
 from lsqlab.runs import store
 from lsqlab.runs.execute import execute
 from lsqlab.runs.plan import CHOICES, job_for, read_keys
+from lsqlab.runs.targets import check_targets
 
 CELLS = store.RUNS / "cells"
 

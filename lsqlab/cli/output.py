@@ -10,14 +10,14 @@ from typing import Annotated, Any
 
 import typer
 
-from lsqlab.errors import LsqlabError
+from lsqlab.record import Record, abridged
 from lsqlab.render import terminal
 from lsqlab.render.cells import printable
-from lsqlab.render.picture import picture_format, save_picture
-from lsqlab.result import Result, abridged
+from lsqlab.render.picture import save_picture
 from lsqlab.runs import store
 from lsqlab.runs.document import encode
 
+Run = Annotated[Path, typer.Argument(help="A saved run.", show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print the saved-run document, and nothing else.")]
 Export = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Write every table, whole, as DIR/NAME.csv.")
@@ -60,32 +60,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         yield advance
 
 
-def check_targets(
-    inputs: list[str | Path], *targets: Path | None, plot: Path | None = None, export: Path | None = None
-) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
-    if plot is not None:
-        picture_format(plot)
-    files = [path for path in (*targets, plot) if path is not None]
-    taken = {Path(path).resolve() for path in inputs}
-    for path in files:
-        if path.resolve() in taken:
-            raise LsqlabError(
-                f"{path} is also an input or another output of this command. Choose another name."
-            )
-        if path.is_dir():
-            raise LsqlabError(f"{path} is a folder. Give a file name.")
-        taken.add(path.resolve())
-    for folder in [path.parent for path in files] + ([] if export is None else [export]):
-        if not (
-            nearest := next(each for each in (folder, *folder.absolute().parents) if each.exists())
-        ).is_dir():
-            raise LsqlabError(
-                f"{nearest} is a file, so nothing can be written inside it. Choose another path."
-            )
-
-
-def present(result: Result, as_json: bool, export: Path | None, plot: Path | None) -> None:
+def present(result: Record, as_json: bool, export: Path | None, plot: Path | None) -> None:
     """Write the files that were asked for, then print, so that a closed pipe loses nothing."""
     written = []
     if export is not None:
@@ -106,7 +81,7 @@ def present(result: Result, as_json: bool, export: Path | None, plot: Path | Non
         tell(message)
 
 
-def saved_run(path: Path) -> Result:
+def saved_run(path: Path) -> Record:
     """A run by its path, or by its name in `runs/`."""
     places = [path, store.RUNS / path, store.RUNS / f"{path}.json", store.BASELINE / f"{path}.json"]
     return store.load(next((place for place in places if place.is_file()), path))

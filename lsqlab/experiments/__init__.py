@@ -1,4 +1,4 @@
-"""The experiments: settings and points in, a Result out. Each is the `run` of the module with its name."""
+"""The experiments: settings and points in, a Record out. Each is the `run` of the module with its name."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lsqlab.config.keys import MODEL, SMOOTHING, SOURCE, Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.result import Result
+from lsqlab.record import Record
 
 
 class Experiment(NamedTuple):
@@ -79,7 +79,7 @@ EXPERIMENTS = {
 }
 
 
-def runner(name: str) -> Callable[[Settings, Dataset], Result]:
+def runner(name: str) -> Callable[[Settings, Dataset], Record]:
     """Imported on demand, so that a command loads only its own experiment."""
-    run: Callable[[Settings, Dataset], Result] = import_module(f"{__name__}.{name}").run
+    run: Callable[[Settings, Dataset], Record] = import_module(f"{__name__}.{name}").run
     return run

@@ -13,7 +13,7 @@ from lsqlab.design import build_design
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.experiments import parts
 from lsqlab.linalg.search import lowest
-from lsqlab.result import Result, View
+from lsqlab.record import Record, View
 from lsqlab.simulation import theory
 from lsqlab.simulation.decomposition import decompose
 from lsqlab.simulation.moments import Estimate, unsettled
@@ -36,7 +36,7 @@ class _Studied(NamedTuple):
     scores: dict[str, float]
 
 
-def run(settings: Settings, data: Dataset) -> Result:
+def run(settings: Settings, data: Dataset) -> Record:
     if settings.truth is None or settings.sigma is None:
         raise LsqlabError(
             "With data, biasvar needs truth and sigma: a fit has no bias against itself. Give both."
@@ -74,7 +74,7 @@ def run(settings: Settings, data: Dataset) -> Result:
         name: stacked([getattr(found, name) for found in each.values()])
         for name in ("decomposition", "pointwise")
     }
-    return Result(summary, tables, views, notes, config)
+    return Record(summary, tables, views, notes, config)
 
 
 def _study(name: str, repetitions: Repetitions, test: TestPoints) -> _Studied:

@@ -11,13 +11,13 @@ from lsqlab.experiments import parts
 from lsqlab.inference import goodness as inference
 from lsqlab.inference.intervals import coefficient_tests
 from lsqlab.linalg.least_squares import least_squares
-from lsqlab.result import Result, View
+from lsqlab.record import Record, View
 
 HIGH_INFLATION = 10.0
 _QUANTILES = 200
 
 
-def run(settings: Settings, data: Dataset) -> Result:
+def run(settings: Settings, data: Dataset) -> Record:
     design = build_design(settings, data)
     fit = least_squares(design, data)
     covariance = inference.hc3_covariance(fit) if settings.covariance == "hc3" else None
@@ -48,7 +48,7 @@ def run(settings: Settings, data: Dataset) -> Result:
         ),
         *rest.views,
     ]
-    return Result(summary, tables, views, parts.dependence(fit.span) + rest.notes, {"b": design.size})
+    return Record(summary, tables, views, parts.dependence(fit.span) + rest.notes, {"b": design.size})
 
 
 def _quantiles(points: Table) -> Table:

@@ -8,11 +8,11 @@ from lsqlab.design import build_design
 from lsqlab.experiments import parts
 from lsqlab.inference.operator import ACCURATE, DENSE_UP_TO, hat_matrix, measure_projection
 from lsqlab.linalg.least_squares import least_squares
-from lsqlab.result import MATRIX_ROWS, Result, View
+from lsqlab.record import MATRIX_ROWS, Record, View
 from lsqlab.tables import matrix_table
 
 
-def run(settings: Settings, data: Dataset) -> Result:
+def run(settings: Settings, data: Dataset) -> Record:
     design = build_design(settings, data)
     fit = least_squares(design, data)
     points = parts.points(fit, design.terms)
@@ -50,4 +50,4 @@ def run(settings: Settings, data: Dataset) -> Result:
         roots = data.weighted(np.ones(data.n))
         points.tables["matrix"] = matrix_table(data.rows, hat_matrix(fit) * roots / roots[:, None])
     views = [View("Hat matrix", None, list(summary), caption), *points.views]
-    return Result(summary, points.tables, views, notes, {"b": design.size})
+    return Record(summary, points.tables, views, notes, {"b": design.size})

@@ -13,7 +13,7 @@ from lsqlab.errors import LsqlabError, counted
 from lsqlab.experiments import parts
 from lsqlab.experiments.montecarlo_views import views
 from lsqlab.linalg.least_squares import least_squares
-from lsqlab.result import Result
+from lsqlab.record import Record
 from lsqlab.simulation import theory
 from lsqlab.simulation.frames import Model
 from lsqlab.simulation.performance import performance
@@ -24,7 +24,7 @@ from lsqlab.simulation.truth import Truth, stated_truth
 from lsqlab.tables import stacked
 
 
-def run(settings: Settings, data: Dataset) -> Result:
+def run(settings: Settings, data: Dataset) -> Record:
     design = build_design(settings, data)
     truth, notes = _assumed(settings, data, design)
     repetitions = Repetitions(settings, data, truth)
@@ -81,7 +81,7 @@ def run(settings: Settings, data: Dataset) -> Result:
         if found.unsettled
     ]
     shown = views(tables, summary, settings, repetitions.description(), verdict.sentence)
-    return Result(summary, tables, shown, notes, {"b": design.size})
+    return Record(summary, tables, shown, notes, {"b": design.size})
 
 
 def _assumed(settings: Settings, data: Dataset, design: Design) -> tuple[Truth, list[str]]:

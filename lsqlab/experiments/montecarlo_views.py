@@ -7,7 +7,7 @@ import numpy as np
 from lsqlab.arrays import Table
 from lsqlab.config.keys import Settings
 from lsqlab.errors import listing
-from lsqlab.result import View
+from lsqlab.record import View
 from lsqlab.tables import taken
 
 _CLEAR = 3.0  # Monte Carlo standard errors

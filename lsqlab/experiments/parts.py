@@ -14,7 +14,7 @@ from lsqlab.inference.influence import distinct_names, influence
 from lsqlab.inference.intervals import bands
 from lsqlab.linalg.smoother import Fit, Prediction
 from lsqlab.linalg.span import Span
-from lsqlab.result import View
+from lsqlab.record import View
 from lsqlab.simulation.truth import known_truth
 from lsqlab.tables import most_influential, taken
 

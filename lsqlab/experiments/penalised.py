@@ -8,7 +8,7 @@ from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.linalg.search import Choice
 from lsqlab.linalg.smoother import Fit, Scores
-from lsqlab.result import View
+from lsqlab.record import View
 from lsqlab.tables import stacked, taken
 
 _SHOWN_STEPS = 9

@@ -11,13 +11,13 @@ from lsqlab.experiments.penalised import report
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.ridge import RidgePath
 from lsqlab.linalg.search import choose
-from lsqlab.result import Result, View
+from lsqlab.record import Record, View
 from lsqlab.simulation.risk import ridge_risk
 from lsqlab.simulation.truth import known_truth
 from lsqlab.tables import taken
 
 
-def run(settings: Settings, data: Dataset) -> Result:
+def run(settings: Settings, data: Dataset) -> Record:
     design = build_design(settings, data)
     base = least_squares(design, data)
     path = RidgePath(base, settings.standardize)
@@ -65,7 +65,7 @@ def run(settings: Settings, data: Dataset) -> Result:
         notes.append(
             f"The {design.size} terms have rank {base.df}, so least squares is its minimum-norm solution."
         )
-    return Result(summary, tables, views + rest.views, notes + rest.notes, {"b": design.size})
+    return Record(summary, tables, views + rest.views, notes + rest.notes, {"b": design.size})
 
 
 def _trade(risk: Table, path: Table) -> str:

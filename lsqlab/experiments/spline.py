@@ -18,7 +18,7 @@ from lsqlab.linalg.smoother import Prediction
 from lsqlab.linalg.spline import filters
 from lsqlab.linalg.spline.fit import SplinePath
 from lsqlab.linalg.spline.spectrum import spectrum
-from lsqlab.result import Result, View
+from lsqlab.record import Record, View
 from lsqlab.tables import matrix_table, one_row, stacked
 
 SPECTRUM_UP_TO = 3000
@@ -26,7 +26,7 @@ PATH_UP_TO = 10_000  # knots past which a given penalty is fitted alone
 _KERNEL_ROWS = 5
 
 
-def run(settings: Settings, data: Dataset) -> Result:
+def run(settings: Settings, data: Dataset) -> Record:
     path = SplinePath(data)
     knots = path.knots
     filters.expect(len(knots.x), lanes=32, passes=4)
@@ -57,7 +57,7 @@ def run(settings: Settings, data: Dataset) -> Result:
     elif settings.spectrum:
         notes.append(f"The smoother matrix and its spectrum are left out past {SPECTRUM_UP_TO:,} points.")
     views = [View("Smoothing spline", None, shown), path_view, *rest.views]
-    return Result(summary, {"path": steps, **rest.tables}, views, notes + rest.notes, make_curve=fit.as_scipy)
+    return Record(summary, {"path": steps, **rest.tables}, views, notes + rest.notes, model=fit.as_scipy)
 
 
 def _properties(measured: Measured, rank: int, n: int) -> dict[str, Any]:

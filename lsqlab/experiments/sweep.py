@@ -11,7 +11,7 @@ from lsqlab.design import build_design, is_nested
 from lsqlab.errors import LsqlabError
 from lsqlab.experiments import parts
 from lsqlab.linalg.nested import NestedFits, nested_fits
-from lsqlab.result import Result, View
+from lsqlab.record import Record, View
 from lsqlab.simulation.streams import random_folds
 from lsqlab.simulation.truth import TestPoints, known_truth
 from lsqlab.tables import stacked, taken
@@ -20,7 +20,7 @@ USUAL_FOLDS = 10
 CRITERIA = ("loocv", "gcv", "kfold", "aic", "bic", "test_mse")
 
 
-def run(settings: Settings, data: Dataset) -> Result:
+def run(settings: Settings, data: Dataset) -> Record:
     max_b, fold_count = parts.largest_size(settings, data), settings.folds or min(USUAL_FOLDS, data.n)
     if fold_count > data.n:
         raise LsqlabError(
@@ -74,7 +74,7 @@ def run(settings: Settings, data: Dataset) -> Result:
             f"The rank is only {table['rank'][-1]} at b = {max_b}: a term that adds no rank changes no fit."
         )
     config = {"max_b": max_b} | ({"folds": fold_count} if fold_count > 1 else {})
-    return Result(summary, tables, views, notes, config)
+    return Record(summary, tables, views, notes, config)
 
 
 def _criteria(fits: NestedFits, test: TestPoints | None) -> Table:

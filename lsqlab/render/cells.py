@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from lsqlab.quantities import quantity
-from lsqlab.result import Result, View
+from lsqlab.record import Record, View
 from lsqlab.tables import row_count
 
 SHOWN_ROWS = 200
@@ -47,7 +47,7 @@ class Shown(NamedTuple):
     caption: str
 
 
-def shown(result: Result, view: View) -> Shown:
+def shown(result: Record, view: View) -> Shown:
     """Whatever the view names that the result lacks is passed over."""
     title, caption = printable(view.title), printable(view.caption)
     if view.table is None:

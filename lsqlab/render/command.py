@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 
 from lsqlab.config.keys import DEFAULTS, flag
-from lsqlab.result import Result
+from lsqlab.record import Record
 
 
 def spelled(value: Any) -> str:
@@ -15,7 +15,7 @@ def spelled(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
-def command(result: Result) -> str:
+def command(result: Record) -> str:
     words = ["lsqlab", result.experiment]
     for key, value in result.config.items():
         usual = (

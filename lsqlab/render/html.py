@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from lsqlab.record import Record
 from lsqlab.render.cells import printable, shown
 from lsqlab.render.command import command, spelled
 from lsqlab.render.picture import picture
-from lsqlab.result import Result
 
 
 @cache
@@ -22,15 +22,15 @@ def _templates() -> Any:
     return environment
 
 
-def _tables(result: Result) -> dict[str, Any]:
+def _tables(result: Record) -> dict[str, Any]:
     return {"views": [shown(result, view) for view in result.views], "notes": result.notes}
 
 
-def fragment(result: Result) -> str:
+def fragment(result: Record) -> str:
     return str(_templates().get_template("tables.html").render(_tables(result)))
 
 
-def report(runs: Iterable[tuple[str, Result]]) -> str:
+def report(runs: Iterable[tuple[str, Record]]) -> str:
     """A page with each named run's settings, picture, tables and command."""
     sections = [
         {"name": name, "result": result, "command": command(result), **_tables(result)}

@@ -9,7 +9,7 @@ from typing import Any
 
 from lsqlab.errors import LsqlabError
 from lsqlab.files import local_path, write_atomically
-from lsqlab.result import Result, abridged
+from lsqlab.record import Record, abridged
 
 FORMATS = ("png", "svg", "pdf")
 
@@ -20,7 +20,7 @@ def picture_format(path: str | os.PathLike[str]) -> str:
     return kind
 
 
-def picture(result: Result, kind: str) -> bytes:
+def picture(result: Record, kind: str) -> bytes:
     """Only what a saved run keeps is drawn, so a picture is as quick at 10⁶ points as at 10⁴."""
     import matplotlib as mpl
     from matplotlib.figure import Figure
@@ -42,5 +42,5 @@ def picture(result: Result, kind: str) -> bytes:
     return content.getvalue()
 
 
-def save_picture(result: Result, path: str | os.PathLike[str]) -> None:
+def save_picture(result: Record, path: str | os.PathLike[str]) -> None:
     write_atomically(local_path(path), picture(result, picture_format(path)))

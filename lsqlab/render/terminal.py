@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from lsqlab.record import Record
 from lsqlab.render.cells import Column, Shown, printable, shown
-from lsqlab.result import Result
 
 _GAP = 2
 _TEXT_WIDTH = 28  # longer names fold
@@ -73,12 +73,12 @@ def _cells(column: Column) -> Iterator[Text]:
         yield Text("*" + cell, style="bold cyan") if row == column.marked else Text(cell)
 
 
-def print_result(out: Console, result: Result) -> None:
+def print_result(out: Console, result: Record) -> None:
     for view in result.views:
         print_table(out, shown(result, view))
 
 
-def as_text(result: Result) -> str:
+def as_text(result: Record) -> str:
     text = io.StringIO()
     print_result(Console(file=text, width=80, force_jupyter=False, color_system=None), result)
     return (text.getvalue() + "".join(f"Note: {printable(note)}\n" for note in result.notes)).rstrip()

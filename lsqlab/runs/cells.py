@@ -17,8 +17,8 @@ from lsqlab.config.layers import STANDARD_INPUT, is_table, overlay
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError
 from lsqlab.files import write_atomically
+from lsqlab.record import Record
 from lsqlab.render.command import spelled
-from lsqlab.result import Result
 from lsqlab.runs.document import decode, encode
 from lsqlab.runs.execute import dataset_of, execute
 from lsqlab.runs.plan import Job, job_for
@@ -128,7 +128,7 @@ class Shelf(NamedTuple):
         data = b"" if cell.source is None else self.fingerprints[cell.source]
         return folder / f"{hashlib.sha256(_code_version() + data + settings).hexdigest()[:32]}.cell"
 
-    def get(self, cell: Cell) -> Result | None:
+    def get(self, cell: Cell) -> Record | None:
         try:
             return None if self.folder is None else decode(self._path(self.folder, cell).read_bytes(), "cell")
         except (OSError, LsqlabError):  # not there, or damaged: either way it is run again

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lsqlab.config.layers import IN_MEMORY, STANDARD_INPUT
 from lsqlab.errors import LsqlabError, suggestion
 from lsqlab.experiments import EXPERIMENTS
-from lsqlab.result import Result, abridged
+from lsqlab.record import Record, abridged
 from lsqlab.runs import store
 from lsqlab.runs.compare import Difference, compare
 from lsqlab.runs.execute import execute
@@ -16,7 +16,7 @@ from lsqlab.runs.study import run_study
 
 class Checked(NamedTuple):
     differences: list[Difference]
-    fresh: Result | None
+    fresh: Record | None
     problem: str = ""  # why it could not be run again
 
 
@@ -30,7 +30,7 @@ def check(path: Path) -> Checked:
     return Checked(list(compare(saved, abridged(fresh))), fresh)
 
 
-def _rerun(saved: Result) -> Result:
+def _rerun(saved: Record) -> Record:
     if any(saved.config.get(key) in (STANDARD_INPUT, IN_MEMORY) for key in ("data", "predict")):
         raise LsqlabError("Its data came from memory or standard input. Only a run on files can be checked.")
     if saved.experiment == "study":

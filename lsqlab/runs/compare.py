@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.quantities import FLOOR, RELATIVE_TOLERANCE, SQUARE, quantity
-from lsqlab.result import Result
+from lsqlab.record import Record
 from lsqlab.tables import one_row
 
 _NAMING = ("estimator", "term", "b", "row", "k")
@@ -26,7 +26,7 @@ class Difference(NamedTuple):
         return f"{place}: {old_name} {self.old}, {new_name} {self.new}"
 
 
-def compare(old: Result, new: Result) -> Iterator[Difference]:
+def compare(old: Record, new: Record) -> Iterator[Difference]:
     """Every difference in the data's hashes, the summary and the tables."""
     hashes = [
         {key: value for key, value in run.provenance.items() if key.endswith("_sha256")} for run in (old, new)
@@ -44,7 +44,7 @@ def compare(old: Result, new: Result) -> Iterator[Difference]:
             yield from _tables(name, old.tables[name], new.tables[name])
 
 
-def compare_configs(old: Result, new: Result) -> Iterator[Difference]:
+def compare_configs(old: Record, new: Record) -> Iterator[Difference]:
     first, second = ({"experiment": run.experiment} | run.config for run in (old, new))
     for key in dict.fromkeys([*first, *second]):
         if first.get(key) != second.get(key):

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from lsqlab.result import Result
+from lsqlab.record import Record
 from lsqlab.runs.execute import execute
 from lsqlab.runs.plan import job_for
 
 SIZES = [1, 2, 3, 5, 8, 12]
 
 
-def reference_demo() -> tuple[str, list[Result]]:
+def reference_demo() -> tuple[str, list[Record]]:
     """The headline, and the results to print. Call within `computing`."""
     hat, sweep, montecarlo = (
         execute(job_for(name, {"sizes": SIZES})) for name in ("hat", "sweep", "montecarlo")

@@ -1,4 +1,4 @@
-"""The saved-run format: a Result as strict JSON, and back."""
+"""The saved-run format: a Record as strict JSON, and back."""
 
 import math
 from typing import Any, TypeVar
@@ -8,7 +8,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.errors import LsqlabError
-from lsqlab.result import Result, View
+from lsqlab.record import Record, View
 
 FORMAT = 1
 Parsed = TypeVar("Parsed")
@@ -29,7 +29,7 @@ class Document(Heading):
     views: list[View] = []
 
 
-def encode(result: Result) -> bytes:
+def encode(result: Record) -> bytes:
     """All of the result, with a line to each column. NaN becomes null."""
 
     def nested(members: dict[str, bytes], depth: int) -> bytes:
@@ -78,7 +78,7 @@ def decode_heading(content: bytes, where: str) -> Heading:
     return heading
 
 
-def decode(content: bytes, where: str) -> Result:
+def decode(content: bytes, where: str) -> Record:
     decode_heading(content, where)
     document = _parsed(content, Document, where)
     tables = {
@@ -86,7 +86,7 @@ def decode(content: bytes, where: str) -> Result:
         for name, table in document.tables.items()
     }
     summary = {key: math.nan if value is None else value for key, value in document.summary.items()}
-    return Result(
+    return Record(
         summary,
         tables,
         document.views,

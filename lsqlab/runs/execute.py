@@ -11,7 +11,8 @@ from lsqlab.config.keys import USUAL_B, USUAL_MAX_B
 from lsqlab.data.dataset import Dataset
 from lsqlab.experiments import EXPERIMENTS, runner
 from lsqlab.machine.memory import require_memory
-from lsqlab.result import Result
+from lsqlab.notes import Routine
+from lsqlab.record import Record
 from lsqlab.runs.plan import Job
 from lsqlab.simulation.truth import simulate
 from lsqlab.tables import finite_only
@@ -47,7 +48,7 @@ def unused_note(keys: tuple[str, ...], experiment: str) -> list[str]:
     return [f"Not used by {experiment} with these settings: {', '.join(keys)}."] if keys else []
 
 
-def execute(job: Job, data: Dataset | None = None) -> Result:
+def execute(job: Job, data: Dataset | None = None) -> Record:
     """Call within `computing`. `data` spares reading a file again."""
     if not job.settings.data:
         _require_room(job, job.settings.n, 1)
@@ -59,11 +60,13 @@ def execute(job: Job, data: Dataset | None = None) -> Result:
     config, unused = job.config | result.config, job.unused
     if "basis" in config and len(data.names) > 1:
         unused += ("basis",) * (config.pop("basis") != "polynomial")
+    notes = [*unused_note(unused, job.experiment), *data.notes, *result.notes, *undefined]
     return replace(
         result,
         experiment=job.experiment,
         config={key: config[key] for key in job.used if key in config},
         summary=summary,
-        notes=[*unused_note(unused, job.experiment), *data.notes, *result.notes, *undefined],
+        notes=[str(note) for note in notes],
+        routine={str(note): note.brief for note in notes if isinstance(note, Routine)},
         provenance=provenance() | dict(data.provenance),
     )

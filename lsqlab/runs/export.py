@@ -12,14 +12,14 @@ from lsqlab.arrays import Array, Table
 from lsqlab.errors import LsqlabError
 from lsqlab.files import write_atomically
 from lsqlab.machine.parallel import slices
-from lsqlab.result import Result
+from lsqlab.record import Record
 from lsqlab.runs.store import input_files
 from lsqlab.tables import row_count
 
 _CELLS_AT_ONCE = 2**17
 
 
-def export(result: Result, folder: Path) -> list[Path]:
+def export(result: Record, folder: Path) -> list[Path]:
     if odd := [name for name in result.tables if not name.isidentifier()]:
         raise LsqlabError(f"The table {odd[0]!r} cannot name a file. Restore the run, or run it again.")
     paths = [folder / f"{name}.csv" for name in result.tables]

@@ -11,7 +11,7 @@ from typing import Any
 from lsqlab.config.layers import IN_MEMORY, STANDARD_INPUT
 from lsqlab.errors import LsqlabError
 from lsqlab.files import local_path, read_bytes, write_atomically
-from lsqlab.result import Result, abridged
+from lsqlab.record import Record, abridged
 from lsqlab.runs.document import decode, decode_heading, encode
 from lsqlab.tables import row_count
 
@@ -49,7 +49,7 @@ def from_here(path: str | Path) -> str:
     return full.relative_to(Path.cwd()).as_posix() if full.is_relative_to(Path.cwd()) else str(full)
 
 
-def _content(result: Result, folder: Path) -> bytes:
+def _content(result: Record, folder: Path) -> bytes:
     origins: dict[str, str] = {}
 
     def relative(path: str) -> str:
@@ -63,19 +63,19 @@ def _content(result: Result, folder: Path) -> bytes:
     return encode(replace(abridged(result), config=config, provenance=provenance))
 
 
-def save(result: Result, path: str | os.PathLike[str]) -> None:
+def save(result: Record, path: str | os.PathLike[str]) -> None:
     target = local_path(path)
     write_atomically(target, _content(result, target.parent))
 
 
-def save_new(result: Result) -> Path:
+def save_new(result: Record) -> Path:
     """Save under `runs/`, with a name that no other run has."""
     content, stem = _content(result, local_path(RUNS)), f"{datetime.now():%Y%m%d-%H%M%S}-{result.experiment}"
     paths = (RUNS / f"{stem}{f'-{number}' * (number > 1)}.json" for number in count(1))
     return next(path for path in paths if write_atomically(path, content, replace=False))
 
 
-def read(path: str | os.PathLike[str]) -> Result:
+def read(path: str | os.PathLike[str]) -> Record:
     """A saved run as it stands, even if it was edited so that its tables are ragged."""
     full = local_path(path)
     result = decode(read_bytes(full, MAX_BYTES), os.fspath(path))
@@ -96,7 +96,7 @@ def read(path: str | os.PathLike[str]) -> Result:
     return replace(result, config=map_paths(result.config, found))
 
 
-def load(path: str | os.PathLike[str]) -> Result:
+def load(path: str | os.PathLike[str]) -> Record:
     """Open a saved run."""
     result = read(path)
     for name, table in result.tables.items():

@@ -18,7 +18,7 @@ from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.machine.cluster import on_processes
 from lsqlab.machine.parallel import ALONE, computing, resources, slices
-from lsqlab.result import Result, View
+from lsqlab.record import Record, View
 from lsqlab.runs.cells import Cell, Shelf, fingerprint, label, plan_cells, run_cells
 from lsqlab.runs.document import decode
 from lsqlab.runs.execute import provenance, unused_note
@@ -28,7 +28,7 @@ _BATCH = 16
 _NOTES = 10
 
 
-def run_study(keys: Mapping[str, Any], cache: Path | None) -> Result:
+def run_study(keys: Mapping[str, Any], cache: Path | None) -> Record:
     """Call within `computing`. Finished cells are kept in `cache`, and taken from it."""
     given = dict(keys)
     name, grid = given.pop("experiment", None), given.pop("grid", None)
@@ -44,7 +44,7 @@ def run_study(keys: Mapping[str, Any], cache: Path | None) -> Result:
             f"In grid, {name} does not use {idle[0]} with these settings. Remove it from the grid."
         )
     shelf = Shelf(cache, [fingerprint(data) for data in datasets])
-    results: list[Result | str | None] = [shelf.get(cell) for cell in cells]
+    results: list[Record | str | None] = [shelf.get(cell) for cell in cells]
     todo = [i for i, found in enumerate(results) if found is None]
     reused = len(cells) - len(todo)
     for done, (outcome, i) in enumerate(zip(_outcomes([cells[i] for i in todo], datasets), todo), reused + 1):
@@ -52,7 +52,7 @@ def run_study(keys: Mapping[str, Any], cache: Path | None) -> Result:
             shelf.put(cells[i], outcome)
         results[i] = decode(outcome, "cell") if isinstance(outcome, bytes) else outcome
         resources.get().progress(done, len(cells))
-    if not any(isinstance(found, Result) for found in results):
+    if not any(isinstance(found, Record) for found in results):
         raise LsqlabError(f"Every cell failed. The first, {label(cells[0].values)}: {results[0]}")
     settings = {key: value for key, value in overlay(given, grid).items() if key in used and key not in grid}
     settings = (
@@ -63,7 +63,7 @@ def run_study(keys: Mapping[str, Any], cache: Path | None) -> Result:
     tables, view, notes = _combined(cells, results)
     summary = {"cells": len(cells), "failed": sum(isinstance(found, str) for found in results)}
     hashes = "".join(str(value) for data in datasets for value in data.provenance.values())
-    return Result(
+    return Record(
         summary,
         tables,
         [view],
@@ -121,8 +121,8 @@ def _led(values: Mapping[str, Any], table: Table) -> Table:
 
 
 def _combined(cells: list[Cell], results: list[Any]) -> tuple[dict[str, Table], View, list[str]]:
-    finished: list[tuple[Cell, Result]] = [
-        pair for pair in zip(cells, results) if isinstance(pair[1], Result)
+    finished: list[tuple[Cell, Record]] = [
+        pair for pair in zip(cells, results) if isinstance(pair[1], Record)
     ]
     failures = [
         f"The cell {label(cell.values)} failed: {why}"
@@ -130,7 +130,7 @@ def _combined(cells: list[Cell], results: list[Any]) -> tuple[dict[str, Table], 
         if isinstance(why, str)
     ]
     rows = [
-        found.summary | ({"error": ""} if failures else {}) if isinstance(found, Result) else {"error": found}
+        found.summary | ({"error": ""} if failures else {}) if isinstance(found, Record) else {"error": found}
         for found in results
     ]
     tables = {"summary": stacked([_led(cell.values, one_row(row)) for cell, row in zip(cells, rows)])}

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lsqlab.quantities import quantity
+from lsqlab.record import Record
 from lsqlab.render.plots import style
-from lsqlab.result import Result
 from lsqlab.tables import taken
 
 _TITLES = {"ols": "Least squares", "ridge": "Ridge", "spline": "Smoothing spline"}
@@ -19,7 +19,7 @@ _LINES = {
 }
 
 
-def draw(figure: Figure, result: Result) -> None:
+def draw(figure: Figure, result: Record) -> None:
     whole = result.tables["decomposition"]
     names, redrawn = list(dict.fromkeys(whole["estimator"].tolist())), result.config["resample_x"]
     every = style.panels(figure, len(names), columns=3, size=(9.0 if len(names) == 1 else 6.0, 5.4))

@@ -2,11 +2,11 @@
 
 from matplotlib.figure import Figure
 
+from lsqlab.record import Record
 from lsqlab.render.plots import style
-from lsqlab.result import Result
 
 
-def draw(figure: Figure, result: Result) -> None:
+def draw(figure: Figure, result: Record) -> None:
     points, quantiles = result.tables["points"], result.tables["quantiles"]
     figure.set_size_inches(12.4, 6.6)
     axes = figure.subplot_mosaic([["fit", "residuals"], ["fit", "normal"]], width_ratios=[3, 2])

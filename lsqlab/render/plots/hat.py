@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from lsqlab.record import Record
 from lsqlab.render.plots import style
-from lsqlab.result import Result
 
 
-def draw(figure: Figure, result: Result) -> None:
+def draw(figure: Figure, result: Record) -> None:
     points, top = result.tables["points"], result.tables["influential"]
     left, right = style.panels(figure, 2, size=(6.2, 5.0))
     if "matrix" in result.tables:

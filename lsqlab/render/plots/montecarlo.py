@@ -4,13 +4,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lsqlab.record import Record
 from lsqlab.render.plots import style
-from lsqlab.result import Result
 
 MOST_TERMS = 12
 
 
-def draw(figure: Figure, result: Result) -> None:
+def draw(figure: Figure, result: Record) -> None:
     size = result.summary["b"]
     count = min(size, MOST_TERMS)
     every = style.panels(figure, count, columns=2 if count == 4 else 3 if count <= 9 else 4, size=(4.1, 3.2))
@@ -27,7 +27,7 @@ def draw(figure: Figure, result: Result) -> None:
     figure.supylabel("density", size=13)
 
 
-def _term(axes: Axes, result: Result, rows: range) -> None:
+def _term(axes: Axes, result: Record, rows: range) -> None:
     estimates, histogram = result.tables["estimates"], result.tables["histogram"]
     bins, bias = (
         len(histogram["count"]) // len(estimates["term"]),

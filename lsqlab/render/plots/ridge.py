@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from lsqlab.record import Record
 from lsqlab.render.plots import style
-from lsqlab.result import Result
 
 NAMED_TERMS = 12
 
 
-def draw(figure: Figure, result: Result) -> None:
+def draw(figure: Figure, result: Record) -> None:
     coefficients, penalties = result.tables["coefficients"], result.tables["path"]["penalty"]
     paths, choice = style.panels(figure, 2, size=(6.2, 4.8))
     order, scale = np.argsort(penalties), coefficients["scale"]

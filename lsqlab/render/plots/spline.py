@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from lsqlab.record import Record
 from lsqlab.render.plots import style
-from lsqlab.result import Result
 
 _SHOWN = (3, 4, 5, 6, 7, 8)
 
 
-def draw(figure: Figure, result: Result) -> None:
+def draw(figure: Figure, result: Record) -> None:
     examined = "spectrum" in result.tables
     figure.set_size_inches(12.8, 8.6 if examined else 4.8)
     grid = figure.add_gridspec(1 + examined, 2)

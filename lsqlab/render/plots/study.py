@@ -4,13 +4,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lsqlab.quantities import quantity
+from lsqlab.record import Record
 from lsqlab.render.plots import style
-from lsqlab.result import Result
 
 MOST_LINES = 12
 
 
-def draw(figure: Figure, result: Result) -> None:
+def draw(figure: Figure, result: Record) -> None:
     table, grid = result.tables["summary"], list(result.config["grid"])
     measures = [name for view in result.views for name in view.columns if name not in grid][:4] or grid[:1]
     # Across goes a numeric key with the most values. Seeds are replicates, so they are averaged.

@@ -9,8 +9,8 @@ from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 from lsqlab.arrays import Array
+from lsqlab.record import Record
 from lsqlab.render.cells import printable
-from lsqlab.result import Result
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 COLOURS = BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = (
@@ -58,7 +58,7 @@ def named(text: object) -> str:
     return " " * short.startswith("_") + (short if len(short) <= 40 else short[:39] + "…")
 
 
-def axis_names(result: Result) -> dict[str, str]:
+def axis_names(result: Record) -> dict[str, str]:
     summary = result.summary
     unit = f" ({summary['x_unit']} since {summary['x_origin']})" if "x_unit" in summary else ""
     return {"xlabel": named(summary.get("x_name", "x")) + unit, "ylabel": named(summary.get("y_name", "y"))}
@@ -98,7 +98,7 @@ def dots(axes: Axes, x: Array, y: Array, colour: str = GREY, **more: Any) -> Non
     axes.plot(x, y, "o", color=colour, ms=size, alpha=alpha, mew=0, rasterized=count > 2000, zorder=1, **more)
 
 
-def data_and_truth(axes: Axes, result: Result) -> None:
+def data_and_truth(axes: Axes, result: Record) -> None:
     points, curve = result.tables["points"], result.tables["curve"]
     thinned = f"{len(points['x']):,} of the points" if len(points["x"]) < result.summary["n"] else "data"
     dots(axes, points["x"], points["y"], label=thinned)
@@ -108,7 +108,7 @@ def data_and_truth(axes: Axes, result: Result) -> None:
     axes.set(**axis_names(result))
 
 
-def curve_with_bands(axes: Axes, result: Result, title: str) -> None:
+def curve_with_bands(axes: Axes, result: Record, title: str) -> None:
     """The fit over the data or, with several inputs, the data against the fit."""
     if "curve" not in result.tables:
         points = result.tables["points"]
@@ -137,7 +137,7 @@ def curve_with_bands(axes: Axes, result: Result, title: str) -> None:
     axes.legend(loc="upper center", ncols=3, columnspacing=0.8, handlelength=1.4, fontsize=10)
 
 
-def criterion(axes: Axes, result: Result) -> None:
+def criterion(axes: Axes, result: Record) -> None:
     """LOOCV and GCV along a path of λ."""
     path, chosen = result.tables["path"], result.summary["penalty"]
     order = np.argsort(path["penalty"])

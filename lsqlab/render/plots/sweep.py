@@ -4,11 +4,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lsqlab.quantities import quantity
+from lsqlab.record import Record
 from lsqlab.render.plots import style
-from lsqlab.result import Result
 
 
-def draw(figure: Figure, result: Result) -> None:
+def draw(figure: Figure, result: Record) -> None:
     table, best = result.tables["sweep"], result.summary["best_b"]
     errors, *fits = style.panels(figure, 1 + ("curve" in result.tables))
     lines = {"train_mse": "o-", "loocv": "s-", "kfold": "^:", "test_mse": "D--"}

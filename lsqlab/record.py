@@ -1,0 +1,65 @@
+"""The one shape that every experiment's answer takes, as plain data."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from msgspec import Struct
+
+from lsqlab.arrays import Table
+from lsqlab.tables import representative_rows, row_count, taken
+
+SAVED_ROWS = 10_000
+MATRIX_ROWS = 200  # the largest matrix that a saved run holds
+
+
+class View(Struct, frozen=True, omit_defaults=True):
+    """One table as it is shown, with the sentences under it. With no columns, it is only the sentences."""
+
+    title: str
+    table: str | None  # None shows entries of the summary
+    columns: list[str]
+    caption: str = ""
+    rows: list[int] | None = None
+    marks: dict[str, int] = {}
+    keys: int = 1  # leading columns that name a row
+    extra: bool = False  # whether it is printed only on request
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Record:
+    """A run: `summary[name]` is a single value, and `tables[table][column]` is an array."""
+
+    summary: dict[str, Any]
+    tables: dict[str, Table]
+    views: list[View]
+    notes: list[str] = field(default_factory=list)
+    config: dict[str, Any] = field(default_factory=dict)
+    experiment: str = ""
+    provenance: dict[str, Any] = field(default_factory=dict)
+    routine: dict[str, str] = field(default_factory=dict)  # the brief form of each routine note
+    model: Any = None  # what predicting needs: a Predictor, or in a loaded run its JSON, still unparsed
+
+
+def abridged(result: Record) -> Record:
+    """The result as it is saved: long per-point tables thinned, and a large matrix left out."""
+    tables, notes = {}, list(result.notes)
+    for name, table in result.tables.items():
+        count = row_count(table)
+        if name == "matrix" and count > MATRIX_ROWS and len(table) > MATRIX_ROWS:
+            notes.append(
+                f"The saved run leaves out `matrix`, which has {count:,} rows. --export and Python give it."
+            )
+        elif "row" in table and count > SAVED_ROWS:
+            tables[name] = taken(table, representative_rows(table, SAVED_ROWS))
+            which = (
+                "the most influential, and an even spread of the rest"
+                if "cooks_distance" in table
+                else "evenly spread"
+            )
+            notes.append(
+                f"The saved run keeps {SAVED_ROWS:,} of the {count:,} rows of `{name}`: {which}. --export "
+                "and Python give all."
+            )
+        else:
+            tables[name] = table
+    return replace(result, tables=tables, notes=notes)
