@@ -13,6 +13,7 @@ from lsqlab.config import keys, yaml_file
 from lsqlab.config.values import expected
 from lsqlab.data import expressions, sources
 from lsqlab.experiments import EXPERIMENTS
+from lsqlab.quantities import entry
 from lsqlab.runs.reference import about, default_text
 
 ROOT = Path(__file__).parents[1]
@@ -131,8 +132,8 @@ def tolerances():
         if each.bound:
             groups.setdefault(f"bound: {each.bound:g}", []).append(name)
     return (
-        f"Two numbers agree if they differ by at most {quantities.RELATIVE_TOLERANCE:g} of their size plus "
-        f"{quantities.FLOOR:g} of their scale, or if both are within their bound.\n\n"
+        f"Two numbers agree if they differ by at most {entry.RELATIVE_TOLERANCE:g} of their size plus "
+        f"{entry.FLOOR:g} of their scale, or if both are within their bound.\n\n"
     ) + _table(["rule", "quantities"], [[rule, _names(names)] for rule, names in sorted(groups.items())])
 
 

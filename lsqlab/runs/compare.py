@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array, Table
-from lsqlab.quantities import FLOOR, RELATIVE_TOLERANCE, SQUARE, quantity
+from lsqlab.quantities import quantity
+from lsqlab.quantities.entry import FLOOR, RELATIVE_TOLERANCE, SQUARE
 from lsqlab.record import Record
 from lsqlab.tables import one_row
 
