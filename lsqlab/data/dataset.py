@@ -3,17 +3,53 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+import msgspec
 import numpy as np
+from msgspec import Struct
 
 from lsqlab.arrays import Array
 
 
-class NewRows(NamedTuple):
-    """Rows to predict at: inputs of shape (columns, rows), their weights and their row numbers."""
+class Variable(Struct, frozen=True, omit_defaults=True):
+    """How a column becomes an input.
 
-    inputs: Array
+    A date or time is (value − origin)/unit, in microseconds. A factor is the position of its level,
+    from 0, so the baseline is 0.
+    """
+
+    name: str
+    kind: Literal["number", "date", "time", "factor"] = "number"
+    origin: float = 0.0
+    unit: int = 1
+    levels: tuple[str, ...] = ()
+
+
+class Schema(Struct, frozen=True):
+    """What it takes to read new rows as the training rows were read. It is saved with a model."""
+
+    variables: tuple[Variable, ...] = (Variable("x"),)  # one for each input
+    positions: dict[str, int] = msgspec.field(
+        default_factory=lambda: {"x": 0}
+    )  # for each name in expressions
+    y_name: str = "y"
+    weights: str | None = None  # a column or an expression
+
+
+class Mentions(NamedTuple):
+    """The columns that a formula asks for."""
+
+    response: str  # a column or an expression
+    names: tuple[str, ...]  # on the right-hand side, in order
+    labels: tuple[str, ...] = ()  # those that it calls factors, whatever their cells look like
+    rest: bool = False  # whether it has a dot, for every other column
+
+
+class NewRows(NamedTuple):
+    """Rows to predict at. An incomplete row has NaN inputs, and a weight that nobody gave is NaN."""
+
+    inputs: Array  # (columns, rows)
     weights: Array
     rows: Array
 
@@ -26,11 +62,12 @@ class Dataset:
     y: Array
     rows: Array  # each point's number among the rows of its source, from 1
     domain: tuple[float, float]  # of the first input
-    names: tuple[str, ...] = ("x",)
-    y_name: str = "y"
-    positions: Mapping[str, int] = field(default_factory=lambda: {"x": 0})  # of the names in expressions
+    schema: Schema = field(default_factory=Schema)
     weights: Array | None = None
     new: NewRows | None = None
+    test: "Dataset | None" = None  # the rows that were held out
+    time: Array | None = None  # the column `time`, as numbers
+    cluster: Array | None = None  # each row's cluster, numbered from 0
     random_state: Mapping[str, Any] | None = None  # of the main stream, after simulating these points
     summary: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
@@ -39,6 +76,18 @@ class Dataset:
     @property
     def n(self) -> int:
         return len(self.y)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.schema.variables)
+
+    @property
+    def positions(self) -> Mapping[str, int]:
+        return self.schema.positions
+
+    @property
+    def y_name(self) -> str:
+        return self.schema.y_name
 
     @property
     def x(self) -> Array:

@@ -1,7 +1,7 @@
 """From settings that name a user's table to a Dataset, and to the new rows to predict at."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.config.layers import IN_MEMORY, STANDARD_INPUT
 from lsqlab.data.columns import Numbers
-from lsqlab.data.dataset import Dataset, NewRows
+from lsqlab.data.dataset import Dataset, Mentions, NewRows, Schema, Variable
 from lsqlab.data.expressions import CONSTANTS, parse
 from lsqlab.data.selection import select
 from lsqlab.data.sources import Source, from_file, from_memory
@@ -18,27 +18,23 @@ from lsqlab.errors import LsqlabError, listing
 _SECOND, _DAY = 10**6, 86_400 * 10**6
 
 
-class Axis(NamedTuple):
-    """How a column becomes an input: (value − origin)/unit, in microseconds for dates and times."""
-
-    kind: str = "number"
-    origin: float = 0.0
-    unit: int = 1
-
-    def describe(self) -> tuple[str, str]:
-        moment = str(np.datetime64(int(self.origin), "us")).removesuffix(".000000").removesuffix("T00:00:00")
-        return "days" if self.unit == _DAY else "seconds", moment if self.kind == "date" else "00:00:00"
-
-    def apply(self, values: Array) -> Array:
-        return values if self.kind == "number" else (values - self.origin) / self.unit
+def _described(variable: Variable) -> tuple[str, str]:
+    moment = str(np.datetime64(int(variable.origin), "us")).removesuffix(".000000").removesuffix("T00:00:00")
+    return "days" if variable.unit == _DAY else "seconds", moment if variable.kind == "date" else "00:00:00"
 
 
-def _axis(column: Numbers) -> Axis:
-    if column.kind != "date":
-        return Axis(column.kind, 0.0, _SECOND)
+def _as_input(variable: Variable, values: Array) -> Array:
+    return values if variable.kind == "number" else (values - variable.origin) / variable.unit
+
+
+def _variable(name: str, column: Numbers) -> Variable:
+    if column.kind == "number":
+        return Variable(name)
+    if column.kind == "time":
+        return Variable(name, "time", 0.0, _SECOND)
     first, last = column.values.min(), column.values.max()
     in_days = last - first >= 2 * _DAY or not (column.values % _DAY).any()
-    return Axis("date", float(first), _DAY if in_days else _SECOND)
+    return Variable(name, "date", float(first), _DAY if in_days else _SECOND)
 
 
 def _x_names(source: Source, settings: Settings) -> list[str]:
@@ -75,7 +71,7 @@ def _roles(source: Source, settings: Settings, variables: list[str]) -> tuple[li
     return inputs, {name: inputs.index(j) for name, j in means.items()}, response
 
 
-def load_dataset(settings: Settings, table: Any = None) -> Dataset:
+def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | None = None) -> Dataset:
     """`table` holds the columns when they are in memory."""
     texts = [*(settings.terms or []), *([settings.truth] if isinstance(settings.truth, str) else [])]
     variables = list(dict.fromkeys(name for text in texts for name in parse(text).variables.values()))
@@ -103,64 +99,70 @@ def load_dataset(settings: Settings, table: Any = None) -> Dataset:
             raise LsqlabError(
                 f"{source.label}: column {source.names[j]!r} holds a {column.kind}, which can only be an x."
             )
-    names, axes = tuple(source.names[j] for j in inputs), [_axis(column) for column in columns[: len(inputs)]]
+    names = [source.names[j] for j in inputs]
+    axes = [_variable(name, column) for name, column in zip(names, columns)]
     summary: dict[str, Any] = {"rows_dropped": dropped}
     for at, (name, axis) in enumerate(zip(names, axes)):
         if axis.kind != "number":
-            unit, origin = axis.describe()
+            unit, origin = _described(axis)
             notes.append(f"{name} is in {unit} since {origin}.")
             summary |= {} if at else {"x_unit": unit, "x_origin": origin}
-    values = np.array([axis.apply(column.values) for axis, column in zip(axes, columns)])
+    values = np.array([_as_input(axis, column.values) for axis, column in zip(axes, columns)])
     data = Dataset(
         values,
         columns[len(inputs)].values,
         rows,
         (float(values[0].min()), float(values[0].max())),
-        names,
-        source.names[response],
-        positions,
+        Schema(tuple(axes), positions, source.names[response], settings.weights),
         columns[-1].values if settings.weights else None,
         summary=summary,
         notes=tuple(notes),
         provenance={"data_sha256": source.sha256} if source.sha256 else {},
     )
-    return with_new_rows(data, settings, axes)
+    return with_new_rows(data, settings)
 
 
-def with_new_rows(data: Dataset, settings: Settings, axes: list[Axis] | None = None) -> Dataset:
-    """The dataset with the rows of `predict`. A number for a date column is in that column's unit."""
-    wanted = settings.predict
-    if wanted is None:
+def with_new_rows(data: Dataset, settings: Settings) -> Dataset:
+    """The dataset with the rows of `predict`."""
+    if settings.predict is None:
         return data
+    if settings.predict == settings.data == STANDARD_INPUT:
+        raise LsqlabError("data and predict cannot both be standard input. Put one in a file.")
+    new, notes, sha256 = read_new_rows(settings.predict, data.schema, settings)
+    return replace(
+        data,
+        new=new,
+        notes=(*data.notes, *(f"In predict: {note}" for note in notes)),
+        provenance={**data.provenance, **({"predict_sha256": sha256} if sha256 else {})},
+    )
+
+
+def read_new_rows(wanted: Any, schema: Schema, settings: Settings) -> tuple[NewRows, list[str], str | None]:
+    """The rows of a checked `predict` value, notes on them, and their file's hash."""
+    names = [variable.name for variable in schema.variables]
     if isinstance(wanted, str):
-        if wanted == settings.data == STANDARD_INPUT:
-            raise LsqlabError("data and predict cannot both be standard input. Put one in a file.")
-        source = from_file(wanted, [*data.names, "x"], None)
-    elif isinstance(wanted, list) and len(data.names) > 1:
+        source = from_file(wanted, [*names, "x"], None)
+    elif isinstance(wanted, list) and len(names) > 1:
         raise LsqlabError(
-            f"predict needs a value for each of {listing(data.names)}. Give a file with those columns."
+            f"predict needs a value for each of {listing(names)}. Give a file with those columns."
         )
     else:
-        source = from_memory(wanted if isinstance(wanted, dict) else {data.names[0]: wanted}, "predict")
-    if len(data.names) == 1 and source.find(data.names[0]) is None and source.names in (["x"], ["column1"]):
+        source = from_memory(wanted if isinstance(wanted, dict) else {names[0]: wanted}, "predict")
+    if len(names) == 1 and source.find(names[0]) is None and source.names in (["x"], ["column1"]):
         indices = [0]
     else:
-        indices = [source.require(name) for name in data.names]
+        indices = [source.require(name) for name in names]
     weight = source.find(settings.weights) if settings.weights else None
     indices += [] if weight is None else [weight]
     columns, rows, _, notes = select(
         source, indices, settings, weights_last=weight is not None, filtered=False
     )
     inputs = []
-    for name, axis, column in zip(data.names, axes or [Axis()], columns):
+    for name, axis, column in zip(names, schema.variables, columns):
         if column.kind not in ("number", axis.kind):
             raise LsqlabError(
                 f"predict gives a {column.kind} for {name}. Give a {axis.kind}, as in the data."
             )
-        inputs.append(column.values if column.kind == "number" else axis.apply(column.values))
-    return replace(
-        data,
-        new=NewRows(np.array(inputs), np.ones(len(rows)) if weight is None else columns[-1].values, rows),
-        notes=(*data.notes, *(f"In predict: {note}" for note in notes)),
-        provenance={**data.provenance, **({"predict_sha256": source.sha256} if source.sha256 else {})},
-    )
+        inputs.append(column.values if column.kind == "number" else _as_input(axis, column.values))
+    weights = np.ones(len(rows)) if weight is None else columns[-1].values
+    return NewRows(np.array(inputs), weights, rows), notes, source.sha256
