@@ -27,6 +27,8 @@ def _value(key: str, value: Any, where: str, folder: Path, choices: Choices) -> 
         raise LsqlabError(f"{where}unknown key {quoted(key)}. {suggestion(str(key), TYPES, most=len(TYPES))}")
     if key == "data" and is_table(value):
         return value
+    if key == "estimators" and isinstance(value, Mapping):  # users' own objects, by label
+        return value
     value = checked(key, value, where)
     for name in ([value] if isinstance(value, str) else value or ()) if key in choices else ():
         if name not in choices[key]:

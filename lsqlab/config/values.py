@@ -16,7 +16,21 @@ from lsqlab.errors import LsqlabError, quoted
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _DATE_OR_TIME = re.compile(r"\d{1,4}[-/.:]\d[\d\s/.:+TZ-]*|[\d\s,-]*[A-Za-z]{3,9}[\s,-]+\d[\d\s,:-]*")
 _TRUTH_VALUES = {"true": True, "yes": True, "false": False, "no": False}
-_LISTS = ("domain", "sizes", "penalties", "dfs", "estimators", "terms", "missing")
+_LISTS = (
+    "domain",
+    "sizes",
+    "penalties",
+    "dfs",
+    "estimators",
+    "terms",
+    "missing",
+    "lines",
+    "hypotheses",
+    "inverse",
+    "measure",
+    "tables",
+    "panels",
+)
 
 
 def split_list(text: str) -> list[str]:

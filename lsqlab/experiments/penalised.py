@@ -38,7 +38,13 @@ def report(choice: Choice, fit: Fit, points: Table, settings: Settings, ends: tu
         path = stacked([path, chosen])
         path = taken(path, np.argsort(path["penalty"]))
     summary = {"n": scores.data.n} | {name: column[0] for name, column in chosen.items()}
-    by = "penalty" if settings.penalty is not None else "df" if settings.df is not None else settings.select
+    by = (
+        "penalty"
+        if settings.penalty is not None
+        else "df"
+        if settings.df is not None
+        else settings.select or "loocv"
+    )
     summary |= {"set_by": by, "edge": choice.edge or "none"}
     at = np.flatnonzero(np.isclose(path["penalty"], choice.penalty, rtol=1e-9, atol=0))[:1].tolist()
     even = np.linspace(0, len(path["penalty"]) - 1, _SHOWN_STEPS).round().astype(int).tolist()

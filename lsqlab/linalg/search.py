@@ -122,6 +122,7 @@ class Choice(NamedTuple):
 
 def choose(path: Path, settings: Settings, among_given: bool) -> Choice:
     """With `among_given`, a criterion picks one of `penalties`; otherwise they are only shown."""
+    criterion = settings.select or "loocv"
     given = None if settings.penalties is None else np.array(settings.penalties)
     shown = np.exp(path.scan) if given is None else given
     scores, edge = path.scores(shown), ""
@@ -132,15 +133,15 @@ def choose(path: Path, settings: Settings, among_given: bool) -> Choice:
         return Choice(float(penalty), edge, shown, scores)
     listed = given is not None and among_given
     searched = shown if listed else np.exp(path.scan)
-    values = getattr(scores if listed or given is None else path.scores(searched), settings.select)
+    values = getattr(scores if listed or given is None else path.scores(searched), criterion)
     if not np.isfinite(values).any():
-        raise LsqlabError(f"{settings.select} is undefined at every λ of the path. Give a penalty above 0.")
+        raise LsqlabError(f"{criterion} is undefined at every λ of the path. Give a penalty above 0.")
     if listed:
         best = lowest(values)
         penalty = searched[best]
     else:
         best = lowest_minimum(values, path.interpolates)
-        penalty = minimise(lambda trial: getattr(path.scores(trial), settings.select), path.scan, best)
+        penalty = minimise(lambda trial: getattr(path.scores(trial), criterion), path.scan, best)
     if len(searched) > 1 and searched[best] in (searched.min(), searched.max()):
         edge = "low" if searched[best] == searched.min() else "high"
         penalty = searched[best]

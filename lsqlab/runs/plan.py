@@ -78,6 +78,8 @@ def job_for(name: str, given: Mapping[str, Any]) -> Job:
 def _idle_keys(experiment: Experiment, given: Mapping[str, Any]) -> set[str]:
     """The experiment's keys that these settings leave without effect."""
     idle = set(keys.NOISE_SHAPE) - set(NOISES[given.get("noise", keys.DEFAULTS.noise)].keys)
+    if "predictors" not in given:
+        idle |= set(keys.PREDICTORS)
     if "data" not in given:
         idle |= set(keys.FILE_FORMAT)
     else:

@@ -104,7 +104,7 @@ def _chosen_penalty(
 
         def criterion(penalties: Array, part: slice = part) -> Array:
             lose, coordinates = core.lose(penalties), rotated[:, part]
-            if settings.select == "loocv":
+            if settings.select != "gcv":
                 return press(directions, residuals[:, part], room, lose, coordinates)
             rss = projected.rss[:, part, None] + (lose**2 @ coordinates[..., None] ** 2)[..., 0]
             return Scores(fit.data, rss, rss, rss, fit.residual_df + lose.sum(axis=-1)).gcv
