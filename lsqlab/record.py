@@ -23,6 +23,9 @@ class View(Struct, frozen=True, omit_defaults=True):
     marks: dict[str, int] = {}
     keys: int = 1  # leading columns that name a row
     extra: bool = False  # whether it is printed only on request
+    name: str = ""  # for `--table`, where several views share a table
+    digits: dict[str, int] = {}  # significant digits, for a column that needs more than its usual format
+    spare: list[str] = []  # columns to leave out, in this order, before a wide table is split
 
 
 @dataclass(frozen=True, repr=False, eq=False)

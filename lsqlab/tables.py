@@ -10,6 +10,28 @@ from lsqlab.arrays import Array, Table
 from lsqlab.machine.parallel import on_threads
 from lsqlab.quantities import quantity
 
+CONSTANT = "1"  # the constant's term, in every table
+_USUAL_DIGITS, _ALL_DIGITS = 6, 17  # a coefficient's format, and what tells any two doubles apart
+_CURVE_ERROR = 1e-4  # of the fitted values' range: too little to see in any picture
+
+
+def spoken(term: object) -> str:
+    """A term as sentences and printed tables name it."""
+    return "constant" if term == CONSTANT else str(term)
+
+
+def digits_to_reproduce(coefficients: Array, reach: Array, spread: float) -> int:
+    """How many significant digits the coefficients need, for the printed ones to give the fitted curve.
+
+    `reach` is each term's largest absolute value on the data, and `spread` the range of the fitted values.
+    Rounding to d digits moves the curve by at most 5·10⁻ᵈ·Σ|coefficient|·reach.
+    """
+    size = float(np.nansum(np.abs(coefficients) * reach))
+    if not (0 < size < math.inf and 0 < spread < math.inf):
+        return _USUAL_DIGITS
+    needed = math.log10(5 / _CURVE_ERROR) + math.log10(size) - math.log10(spread)
+    return min(max(math.ceil(needed), _USUAL_DIGITS), _ALL_DIGITS)
+
 
 def row_count(table: Table) -> int:
     return len(next(iter(table.values()), ()))
