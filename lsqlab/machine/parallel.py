@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -38,17 +38,40 @@ class Resources(NamedTuple):
 
 ALONE = Resources(workers=1)
 resources: ContextVar[Resources] = ContextVar("resources", default=ALONE)
+_callers_errors: ContextVar[dict[str, Any] | None] = ContextVar("callers_errors", default=None)
+
+
+@contextmanager
+def _holding(variable: ContextVar[Value], value: Value) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def callers_errors() -> dict[str, Any]:
+    """The arguments of `np.errstate` that were in force when the outermost `computing` was entered."""
+    return _callers_errors.get() or {**np.geterr(), "call": np.geterrcall()}
+
+
+@contextmanager
+def users_settings() -> Iterator[None]:
+    """Run a user's own code as it would run outside lsqlab, under the user's NumPy error settings."""
+    with np.errstate(**callers_errors()), _holding(_callers_errors, None):
+        yield
 
 
 @contextmanager
 def computing(available: Resources) -> Iterator[None]:
     """The setting of all numerical work. What cannot be computed becomes NaN, and gets a note later."""
-    token = resources.set(available._replace(workers=available.cores))
-    try:
-        with single_threaded_blas(), np.errstate(all="ignore"):
-            yield
-    finally:
-        resources.reset(token)
+    with (
+        _holding(resources, available._replace(workers=available.cores)),
+        _holding(_callers_errors, callers_errors()),
+        single_threaded_blas(),
+        np.errstate(all="ignore"),
+    ):
+        yield
 
 
 def slices(count: int, size: int, start: int = 0) -> list[slice]:
