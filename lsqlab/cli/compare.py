@@ -1,19 +1,23 @@
 """The commands that compare runs: `check` and `diff`."""
 
-from itertools import chain, islice
+import textwrap
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lsqlab.cli.output import Run, Workers, saved_run
-from lsqlab.errors import LsqlabError, counted
+from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.machine.parallel import Resources, computing
 from lsqlab.render.cells import printable
 from lsqlab.runs import store
 
+if TYPE_CHECKING:
+    from lsqlab.runs.compare import Difference
+
 DIFFERS = 1
-_SHOWN_DIFFERENCES = 20
+_SHOWN_FOR_A_RUN, _SHOWN_FOR_A_TABLE = 20, 10
 
 
 def check(
@@ -26,50 +30,70 @@ def check(
     """Run saved runs again, and exit with 1 if any number differs."""
     from lsqlab.runs.check import check as check_run
 
-    files = []
-    for path in paths or [store.BASELINE]:
-        if not (found := [file for file in store.run_files([path]) if file.exists()]):
-            raise LsqlabError(f"{path}: found no saved runs to check. Save one there with --out.")
-        files += found
-    failed = 0
+    files, failed = _files(paths or [store.BASELINE]), 0
+    additions: list[Difference] = []
     for path in files:
         with computing(Resources(workers)):
-            differences, fresh, problem = check_run(path)
-        if update and differences and fresh is not None:
-            store.save(fresh, path)
-        state = "FAILED" if problem else "ok" if not differences else "updated" if update else "DIFFERS"
+            found = check_run(path)
+        if found.fresh is None:
+            state = "FAILED"
+        elif not found.differences:
+            state = "ok"
+        elif update:
+            store.save(found.fresh, path)
+            state = "updated"
+        else:
+            state = "DIFFERS"
         failed += state in ("FAILED", "DIFFERS")
-        print(printable(f"{state:8}{path}" + f": {problem}" * bool(problem)))
-        _print_differences(
-            [found.describe("saved", "new") for found in differences[:_SHOWN_DIFFERENCES]], len(differences)
-        )
-    print(
-        f"{len(files) - failed} of {counted(len(files), 'run')} "
-        f"{'are up to date' if update else 'reproduced'}."
-    )
+        additions += found.additions
+        print(printable(f"{state:8}{path}: {found.problem}" if found.problem else f"{state:8}{path}"))
+        _print_differences(found.differences, ("saved", "new"), _SHOWN_FOR_A_RUN)
+    _print_additions(additions)
+    verdict = "are up to date" if update else "reproduced"
+    print(f"{len(files) - failed} of {counted(len(files), 'run')} {verdict}.")
     raise typer.Exit(DIFFERS if failed else 0)
 
 
-def _print_differences(lines: list[str], count: int) -> None:
-    for line in lines + [f"and {count - len(lines):,} more"] * (count > len(lines)):
-        print("  " + printable(line))
-
-
-def diff(first: Run, second: Run) -> None:
+def diff(
+    first: Run,
+    second: Run,
+    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if the runs differ.")] = False,
+) -> None:
     """Show how two saved runs differ, beyond rounding."""
-    from lsqlab.runs.compare import compare, compare_configs
+    from lsqlab.runs.compare import apart_from_additions, compare, compare_configs
 
     runs = saved_run(first), saved_run(second)
-    differences = sorted(
-        chain(compare_configs(*runs), compare(*runs)), key=lambda found: found.table != "config"
-    )
+    differences, additions = apart_from_additions(chain(compare_configs(*runs), compare(*runs)), *runs)
     for table in dict.fromkeys(found.table for found in differences):
         own = [found for found in differences if found.table == table]
-        _print_differences(
-            [found.describe("first", "second") for found in islice(own, _SHOWN_DIFFERENCES // 2)], len(own)
-        )
-    print(
-        f"{counted(len(differences), 'difference')}."
-        if differences
-        else "The runs are the same, to rounding."
-    )
+        _print_differences(own, ("first", "second"), _SHOWN_FOR_A_TABLE)
+    _print_additions(additions)
+    if differences:
+        print(f"{counted(len(differences), 'difference')}.")
+    else:
+        print("The runs are the same, to rounding.")
+    raise typer.Exit(DIFFERS if exit_code and differences else 0)
+
+
+def _files(paths: list[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        if not (found := [file for file in store.run_files([path]) if file.exists()]):
+            raise LsqlabError(f"{path}: found no saved runs to check. Save one there with --out.")
+        files += found
+    return files
+
+
+def _print_differences(differences: list["Difference"], names: tuple[str, str], most: int) -> None:
+    for found in differences[:most]:
+        print("  " + printable(found.describe(*names)))
+    if len(differences) > most:
+        print(f"  and {len(differences) - most:,} more")
+
+
+def _print_additions(additions: list["Difference"]) -> None:
+    """Each name once, however many runs lack it."""
+    names = dict.fromkeys(f"{each.table}.{each.column}" if each.column else each.table for each in additions)
+    if names:
+        text = f"Not compared, being new since the release that saved the run: {listing(names, most=20)}."
+        print(textwrap.fill(printable(text), 80, break_long_words=False))

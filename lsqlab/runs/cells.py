@@ -4,6 +4,7 @@ import hashlib
 import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -93,7 +94,8 @@ def run_cells(datasets: Sequence[Dataset], cells: Sequence[Cell]) -> list[bytes 
     results: list[bytes | str] = []
     for cell in cells:
         try:
-            results.append(encode(execute(cell.job, None if cell.source is None else datasets[cell.source])))
+            result = execute(cell.job, None if cell.source is None else datasets[cell.source])
+            results.append(encode(replace(result, model=None)))
         except Exception as error:  # whatever stops one cell, the others must finish
             results.append(str(error) if isinstance(error, LsqlabError) else repr(error))
     return results

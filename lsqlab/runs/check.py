@@ -8,7 +8,7 @@ from lsqlab.errors import LsqlabError, suggestion
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.record import Record, abridged
 from lsqlab.runs import store
-from lsqlab.runs.compare import Difference, compare
+from lsqlab.runs.compare import Difference, apart_from_additions, compare
 from lsqlab.runs.execute import execute
 from lsqlab.runs.plan import plan, read_keys
 from lsqlab.runs.study import run_study
@@ -16,18 +16,19 @@ from lsqlab.runs.study import run_study
 
 class Checked(NamedTuple):
     differences: list[Difference]
+    additions: list[Difference]  # what this release has, and the older one that saved the run had not
     fresh: Record | None
     problem: str = ""  # why it could not be run again
 
 
 def check(path: Path) -> Checked:
     """Call within `computing`."""
-    saved = store.read(path)
     try:
+        saved = store.read(path)
         fresh = _rerun(saved)
     except LsqlabError as error:
-        return Checked([], None, str(error))
-    return Checked(list(compare(saved, abridged(fresh))), fresh)
+        return Checked([], [], None, str(error).removeprefix(f"{path}: "))
+    return Checked(*apart_from_additions(compare(saved, abridged(fresh)), saved, fresh), fresh)
 
 
 def _rerun(saved: Record) -> Record:

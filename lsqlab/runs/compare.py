@@ -1,18 +1,22 @@
 """Comparing two results number by number, within the tolerances of the glossary."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array, Table
+from lsqlab.config.keys import DEFAULTS
 from lsqlab.quantities import quantity
 from lsqlab.quantities.entry import FLOOR, RELATIVE_TOLERANCE, SQUARE
 from lsqlab.record import Record
+from lsqlab.render.command import spelled
+from lsqlab.runs.releases import is_older
 from lsqlab.tables import one_row
 
 _NAMING = ("estimator", "term", "b", "row", "k")
 ABSENT, PRESENT = "missing", "present"
+Side = Literal["old", "new"]
 
 
 class Difference(NamedTuple):
@@ -21,10 +25,26 @@ class Difference(NamedTuple):
     column: str
     old: Any
     new: Any
+    only_in: Side | None = None  # of a value, column or table that the other run lacks
 
     def describe(self, old_name: str, new_name: str) -> str:
-        place = self.table + f", row {self.row}" * bool(self.row) + f", {self.column}" * bool(self.column)
+        row = f"row {self.row}" if self.row else ""
+        place = ", ".join(part for part in (self.table, row, self.column) if part)
         return f"{place}: {old_name} {self.old}, {new_name} {self.new}"
+
+
+def apart_from_additions(
+    found: Iterable[Difference], old: Record, new: Record
+) -> tuple[list[Difference], list[Difference]]:
+    """The true differences, and what only the run of the later release has."""
+    later = "new" if is_older(old, new) else "old" if is_older(new, old) else None
+    differences, additions = [], []
+    for each in found:
+        if later is not None and each.only_in == later:
+            additions.append(each)
+        else:
+            differences.append(each)
+    return differences, additions
 
 
 def compare(old: Record, new: Record) -> Iterator[Difference]:
@@ -49,12 +69,24 @@ def compare_configs(old: Record, new: Record) -> Iterator[Difference]:
     first, second = ({"experiment": run.experiment} | run.config for run in (old, new))
     for key in dict.fromkeys([*first, *second]):
         if first.get(key) != second.get(key):
-            yield Difference("config", "", key, first.get(key, ABSENT), second.get(key, ABSENT))
+            found = Difference("config", "", key, first.get(key, ABSENT), second.get(key, ABSENT))
+            yield found._replace(only_in=_lone_default(key, first, second))
 
 
-def _unmatched(old: Mapping[str, object], new: Mapping[str, object]) -> Iterator[tuple[str, tuple[str, str]]]:
-    yield from ((name, (PRESENT, ABSENT)) for name in old if name not in new)
-    yield from ((name, (ABSENT, PRESENT)) for name in new if name not in old)
+def _lone_default(key: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Side | None:
+    """Which config alone has the key, if its value there is the default."""
+    if key in old and key in new:
+        return None
+    if spelled(old.get(key, new.get(key))) != spelled(getattr(DEFAULTS, key, None)):
+        return None
+    return "old" if key in old else "new"
+
+
+def _unmatched(
+    old: Mapping[str, object], new: Mapping[str, object]
+) -> Iterator[tuple[str, tuple[str, str, Side]]]:
+    yield from ((name, (PRESENT, ABSENT, "old")) for name in old if name not in new)
+    yield from ((name, (ABSENT, PRESENT, "new")) for name in new if name not in old)
 
 
 def _tables(name: str, old: Table, new: Table) -> Iterator[Difference]:
@@ -70,9 +102,8 @@ def _tables(name: str, old: Table, new: Table) -> Iterator[Difference]:
             key = ", ".join(
                 f"{label} = {new[label][i]}" for label in _NAMING if label in new and len(new[label]) > i
             )
-            yield Difference(
-                name, f"{i + 1}" + f" ({key})" * bool(key), column, before[i].item(), after[i].item()
-            )
+            row = f"{i + 1} ({key})" if key else f"{i + 1}"
+            yield Difference(name, row, column, before[i].item(), after[i].item())
 
 
 def _agree(name: str, old: Array, new: Array, table: Table) -> Array:

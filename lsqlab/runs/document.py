@@ -9,8 +9,11 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.errors import LsqlabError
 from lsqlab.record import Record, View
+from lsqlab.runs.releases import release
 
-FORMAT = 1
+FORMAT = 2
+_FIRST_RELEASE = (0, 1, 0)  # which wrote format 1
+_NO_MODEL = b"null"
 Parsed = TypeVar("Parsed")
 Value = bool | int | float | str | None
 
@@ -27,6 +30,14 @@ class Document(Heading):
     tables: dict[str, dict[str, list[Value]]]
     notes: list[str] = []
     views: list[View] = []
+    routine: dict[str, str] = {}
+    model: msgspec.Raw = msgspec.Raw(_NO_MODEL)  # parsed only to predict
+
+
+def _model(model: Any) -> bytes:
+    if isinstance(model, msgspec.Raw):
+        return bytes(model)
+    return bytes(model.saved()) if hasattr(model, "saved") else _NO_MODEL
 
 
 def encode(result: Record) -> bytes:
@@ -46,8 +57,9 @@ def encode(result: Record) -> bytes:
         name: flat({key: column.tolist() for key, column in table.items()}, 2)
         for name, table in result.tables.items()
     }
+    is_first_format = release(result) == _FIRST_RELEASE
     members = {
-        "format": b"%d" % FORMAT,
+        "format": b"%d" % (1 if is_first_format else FORMAT),
         "experiment": msgspec.json.encode(result.experiment),
         "config": flat(result.config),
         "summary": flat(result.summary),
@@ -56,6 +68,8 @@ def encode(result: Record) -> bytes:
         "views": msgspec.json.encode(result.views),
         "provenance": flat(result.provenance),
     }
+    if not is_first_format:
+        members |= {"routine": msgspec.json.encode(result.routine), "model": _model(result.model)}
     return nested(members, 0) + b"\n"
 
 
@@ -70,10 +84,10 @@ def _parsed(content: bytes, kind: type[Parsed], where: str) -> Parsed:
 
 def decode_heading(content: bytes, where: str) -> Heading:
     heading = _parsed(content, Heading, where)
-    if heading.format != FORMAT:
+    if not 1 <= heading.format <= FORMAT:
         raise LsqlabError(
-            f"{where}: saved in format {heading.format}, but this lsqlab reads format {FORMAT}. Upgrade "
-            "lsqlab."
+            f"{where}: saved in format {heading.format}, but this lsqlab reads formats 1 to {FORMAT}. "
+            "Upgrade lsqlab."
         )
     return heading
 
@@ -94,6 +108,8 @@ def decode(content: bytes, where: str) -> Record:
         document.config,
         document.experiment,
         document.provenance,
+        document.routine,
+        None if bytes(document.model) == _NO_MODEL else document.model.copy(),
     )
 
 

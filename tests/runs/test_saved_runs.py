@@ -79,9 +79,8 @@ def test_every_config_has_a_baseline():
     ]
     for path in BASELINES:
         saved = lsqlab.load(path)
-        assert (
-            getattr(lsqlab, saved.experiment)(ROOT / "configs" / f"{path.stem}.yaml").config == saved.config
-        )
+        fresh = getattr(lsqlab, saved.experiment)(ROOT / "configs" / f"{path.stem}.yaml")
+        assert {key: fresh.config.get(key) for key in saved.config} == saved.config, path.stem
 
 
 @pytest.mark.parametrize("path", BASELINES, ids=lambda path: path.stem)
@@ -162,7 +161,7 @@ def test_a_moved_project_checks_and_changed_data_do_not(cli, tmp_path, monkeypat
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("{", "not a saved run"), ('{"format": 2}', "Upgrade lsqlab"), ('{"format": 1}', "config")],
+    [("{", "not a saved run"), ('{"format": 3}', "Upgrade lsqlab"), ('{"format": 1}', "config")],
 )
 def test_a_file_that_is_no_run(cli, text, words):
     Path("run.json").write_text(text)
