@@ -1,11 +1,17 @@
-"""Names for the array types, and the two array operations that every layer needs."""
+"""Names for the array types, their form in JSON, and the two array operations that every layer needs."""
 
-from typing import Any, TypeAlias
+import math
+from typing import Annotated, Any, Literal, TypeAlias
 
+import msgspec
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Table: TypeAlias = dict[str, Array]
+
+_KINDS = {"f": "float", "i": "int", "u": "int", "b": "bool"}
+_LARGEST_SPARSE = 10**8  # above any design's matrices; a few damaged bytes must not claim all the memory
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 
 
 def without_rounding(values: Array, magnitude: Array | float, tolerance: float = 1e-13) -> Array:
@@ -17,3 +23,56 @@ def triangular(matrices: Array) -> Array:
     """The R of the QR factorisation, of one matrix or a stack."""
     factor: Any = np.linalg.qr(matrices, mode="r")
     return np.asarray(factor)
+
+
+class _Saved(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """Entries in row order. With `at`, only those at these flat positions, and the rest are zero."""
+
+    shape: list[_Count]
+    kind: Literal["float", "int", "bool"]
+    values: list[Any]
+    at: list[_Count] | None = None
+
+
+_ENTRIES: dict[str, Any] = {
+    "float": list[float | Literal["nan", "inf", "-inf"]],
+    "int": list[Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]],
+    "bool": list[bool],
+}
+
+
+def encode_array(value: Any) -> Any:
+    """msgspec's `enc_hook`: an array of numbers, exactly, or a NumPy scalar."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in _KINDS:
+        raise NotImplementedError(f"{type(value).__name__} is not an array of numbers")
+    flat = value.ravel()
+    at = np.flatnonzero((flat != 0) | np.signbit(flat))
+    sparse = 3 * len(at) < flat.size <= _LARGEST_SPARSE
+    entries = flat[at] if sparse else flat
+    values = entries.tolist()
+    for position in np.flatnonzero(~np.isfinite(entries)):
+        values[position] = str(values[position])
+    return _Saved(list(value.shape), _KINDS[value.dtype.kind], values, at.tolist() if sparse else None)  # type: ignore[arg-type]
+
+
+def decode_array(annotation: Any, value: Any) -> Array:
+    """msgspec's `dec_hook` for `Array`. Damage raises ValueError."""
+    if getattr(annotation, "__origin__", annotation) is not np.ndarray:
+        raise NotImplementedError(f"{annotation} is not an array")
+    try:
+        saved = msgspec.convert(value, _Saved)
+        entries = np.array(msgspec.convert(saved.values, _ENTRIES[saved.kind]), dtype=object).astype(
+            saved.kind
+        )
+    except (msgspec.ValidationError, OverflowError) as error:
+        raise ValueError(f"damaged array: {error}") from None
+    size = math.prod(saved.shape)
+    if saved.at is None:
+        return entries.reshape(saved.shape)
+    if size > _LARGEST_SPARSE or len(saved.at) != len(entries) or max(saved.at, default=-1) >= size:
+        raise ValueError("damaged array: its positions do not fit its shape")
+    flat = np.zeros(size, saved.kind)
+    flat[saved.at] = entries
+    return flat.reshape(saved.shape)
