@@ -1,36 +1,13 @@
 """The families of basis functions, and the design that settings ask for."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from msgspec.structs import replace
 
 from lsqlab.config.keys import MAX_BASIS, USUAL_B, Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design.bspline import bspline
-from lsqlab.design.chebyshev import chebyshev
 from lsqlab.design.design import Design
-from lsqlab.design.fourier import fourier
-from lsqlab.design.gaussian import gaussian
-from lsqlab.design.legendre import legendre
-from lsqlab.design.natural_spline import natural_spline
-from lsqlab.design.polynomial import polynomial
+from lsqlab.design.families import FAMILIES as FAMILIES
 from lsqlab.design.terms import from_columns, from_terms
 from lsqlab.errors import LsqlabError
-
-
-class Family(NamedTuple):
-    build: Callable[[Dataset, int], Design]
-    nested: bool  # whether the first b functions are the same whatever comes after them
-
-
-FAMILIES = {
-    "polynomial": Family(polynomial, nested=True),
-    "legendre": Family(legendre, nested=True),
-    "chebyshev": Family(chebyshev, nested=True),
-    "fourier": Family(fourier, nested=True),
-    "gaussian": Family(gaussian, nested=False),
-    "bspline": Family(bspline, nested=False),
-    "natural_spline": Family(natural_spline, nested=False),
-}
 
 
 def listed_terms(settings: Settings, data: Dataset) -> int | None:
@@ -57,4 +34,4 @@ def build_design(settings: Settings, data: Dataset, size: int | None = None) -> 
         design = from_terms(data, settings.terms[:count], nested=size is not None)
     else:
         design = from_columns(data, count) if listed else FAMILIES[settings.basis].build(data, count)
-    return design._replace(ordered=size is not None and is_nested(settings, data))
+    return replace(design, ordered=size is not None and is_nested(settings, data))

@@ -1,33 +1,71 @@
 """A design: the user's terms, and well-conditioned working columns with the same span."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 
 from lsqlab.arrays import Array
+from lsqlab.design.functions import Orthogonal
+from lsqlab.design.functions import unit_interval as unit_interval
+from lsqlab.design.recipes import AnyFunctions, Basis, Columns, Products
 
 
-class Design(NamedTuple):
-    """Knots and scaling are frozen on the training x.
+class Effect(Struct, frozen=True):
+    """Terms that are tested, and enter a model, together: a formula's term, a factor, or a whole basis."""
+
+    name: str
+    terms: tuple[int, ...]
+    variables: frozenset[str]  # what it multiplies; an effect contains another if it has all of these
+    inputs: tuple[int, ...]  # the positions of the inputs that it reads
+
+
+class Smooth(Struct, frozen=True, eq=False):
+    """One penalised curve f = Σ β·term, with ∫f″² = Σ penalties·β² in x's own units.
+
+    Its first term is the straight line, whose penalty is 0. Each term sums to zero over the training x.
+    """
+
+    name: str
+    effect: int
+    terms: tuple[int, ...]
+    penalties: Array
+    input: int  # the position of x
+    by: tuple[int, int | float] | None  # the position of a factor, and its value there for this level
+    k: int
+    k_given: bool
+    most: int  # the distinct x, and so the largest k
+
+
+class Design(Struct, frozen=True, eq=False):
+    """Plain data, with knots, levels and centres frozen on the training rows.
 
     With W the working columns and A the user's, A = W·from_user, and coefficients convert as
     β = to_user·γ. When `constant` names the constant term, the first working column is 1.
     """
 
     terms: tuple[str, ...]
-    fill: Callable[[Array, Array], None]  # writes W for inputs (columns, m) into an array (b, m)
+    recipe: Basis | Columns | Products
     to_user: Array
     from_user: Array
+    rounding: Array  # the absolute error of each working column's entries
     constant: int | None = 0
-    rounding: Array | float = 0.0  # the absolute error of each working column's entries
     ordered: bool = False  # whether its leading parts are fitted too, so that columns may not be reordered
-    direct: Callable[[Array], Array] | None = None  # A itself, (b, m), if it is well conditioned off the data
+    direct: Orthogonal | None = None  # A itself, (b, m), if it is well conditioned off the data
     known_rank: int | None = None  # set when exactly this many leading columns are independent
+    effects: tuple[Effect, ...] = ()
+    smooths: tuple[Smooth, ...] = ()
+
+    def __post_init__(self) -> None:
+        square = (self.size, self.size)
+        if (self.to_user.shape, self.from_user.shape, self.rounding.shape) != (square, square, (self.size,)):
+            raise ValueError("the design's matrices do not fit its terms")
 
     @property
     def size(self) -> int:
         return len(self.terms)
+
+    def fill(self, inputs: Array, out: Array) -> None:
+        """Write the working columns, for inputs of shape (columns, m), into an array (b, m)."""
+        self.recipe.fill(inputs, out)
 
     def columns(self, inputs: Array) -> Array:
         """The working columns as rows: shape (b, m)."""
@@ -36,18 +74,15 @@ class Design(NamedTuple):
         return out
 
 
-def constant_plus(names: list[str], functions: Callable[[Array], Array], rounding: float = 1e-14) -> Design:
+def whole_basis(name: str, size: int) -> tuple[Effect, ...]:
+    """The one effect of a constant and functions of the first input."""
+    return (Effect(name, tuple(range(1, size)), frozenset([name]), (0,)),) if size > 1 else ()
+
+
+def constant_plus(name: str, terms: list[str], functions: AnyFunctions, rounding: float = 1e-14) -> Design:
     """A constant, then functions of x that are of size about 1 and fit to be solved in as they are."""
-
-    def fill(inputs: Array, out: Array) -> None:
-        out[0] = 1.0
-        if names:
-            out[1:] = functions(inputs[0])
-
-    identity = np.eye(len(names) + 1)
-    return Design(("1", *names), fill, identity, identity, rounding=rounding * len(identity))
-
-
-def unit_interval(x: Array, domain: tuple[float, float]) -> Array:
-    """x with the domain mapped to [0, 1]."""
-    return (x - domain[0]) / (domain[1] - domain[0] or 1.0)
+    size = len(terms) + 1
+    identity, errors = np.eye(size), np.full(size, rounding * size)
+    return Design(
+        ("1", *terms), Basis(functions), identity, identity, errors, effects=whole_basis(name, size)
+    )

@@ -6,13 +6,16 @@ skewed or far from zero x is. Reichel, BIT 30 (1990).
 """
 
 import math
-from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.design.design import Design
+from lsqlab.design.design import Design, whole_basis
+from lsqlab.design.functions import Newton, Orthogonal
+from lsqlab.design.recipes import Basis
 
 _DRIFT = 60  # a column is rescaled, exactly, once its size passes this power of two
 _RUN = 512
@@ -66,16 +69,6 @@ def polynomial_design(data: Dataset, terms: list[str], times_x: Array, centre: f
     """The design of the polynomials φⱼ that satisfy (x − centre)·φⱼ = Σᵢ times_x[i, j]·φᵢ, with φ₀ = 1."""
     size = len(terms)
     nodes, scales, rank = _leja(data, size)
-    steps = list(enumerate(scales.tolist(), start=1))
-
-    def fill(inputs: Array, out: Array) -> None:
-        out[0] = 1.0
-        np.subtract(inputs[0], nodes[:, None], out=out[1:])
-        for k, scale in steps:
-            out[k] *= out[k - 1]
-            if scale != 1.0:
-                out[k] *= scale
-
     shifted = nodes - centre
     to_user, from_user = np.eye(size), np.eye(size)
     for k in range(size - 1):
@@ -87,14 +80,15 @@ def polynomial_design(data: Dataset, terms: list[str], times_x: Array, centre: f
         raised[:-1] += shifted * from_user[:-1, k]
         raised[1:] += from_user[:-1, k] / scales
         from_user[:, k + 1] = raised / times_x[k + 1, k]
-    return Design(tuple(terms), fill, to_user, from_user, known_rank=rank)
+    recipe, effects = Basis(Newton(nodes, scales)), whole_basis(data.names[0], size)
+    return Design(tuple(terms), recipe, to_user, from_user, np.zeros(size), known_rank=rank, effects=effects)
 
 
-def orthogonal_design(data: Dataset, letter: str, up: Array, vander: Callable[..., Array]) -> Design:
+def orthogonal_design(data: Dataset, letter: Literal["P", "T"], up: Array) -> Design:
     """Polynomials in t, the domain mapped to [−1, 1], with t·φⱼ = upⱼ·φⱼ₊₁ + (1 − upⱼ)·φⱼ₋₁."""
     low, high = data.domain
     times_t = np.diag(up[:-1], -1) + np.diag(1 - up[1:], 1)
     terms = ["1", *(f"{letter}{degree}" for degree in range(1, len(up)))]
     centre, half = (low + high) / 2, (high - low) / 2 or 1.0
     design = polynomial_design(data, terms, times_t * half, centre)
-    return design._replace(direct=lambda inputs: vander((inputs[0] - centre) / half, len(up) - 1).T)
+    return replace(design, direct=Orthogonal(letter, len(up), float(centre), float(half)))

@@ -1,16 +1,15 @@
 """A design whose columns the user gives: expressions, or a constant and several columns."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from operator import itemgetter
+from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
-from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.data.expressions import parse, require_finite
-from lsqlab.design.design import Design
+from lsqlab.data.expressions import require_finite
+from lsqlab.design.design import Design, Effect
 from lsqlab.design.polynomial import polynomial, powers
+from lsqlab.design.recipes import Argument, Product, Products, Source, evaluate
 from lsqlab.machine.parallel import on_threads
 
 _SAVED_DIGITS = 4e-15  # the relative error of a number that was saved with 15 digits
@@ -19,24 +18,19 @@ _SAVED_DIGITS = 4e-15  # the relative error of a number that was saved with 15 d
 def from_terms(data: Dataset, terms: Sequence[str], nested: bool) -> Design:
     spelled = [term.replace(" ", "").replace("^", "**") for term in terms]
     if any(spelled == powers(name, len(terms)) for name, at in data.positions.items() if at == 0):
-        return polynomial(data, len(terms))._replace(terms=tuple(terms))
-    return _centred(data, terms, [partial(parse(term), positions=data.positions) for term in terms], nested)
+        return replace(polynomial(data, len(terms)), terms=tuple(terms))
+    return _centred(data, terms, terms, nested)
 
 
 def from_columns(data: Dataset, size: int) -> Design:
-    columns = [itemgetter(at) for at in range(size - 1)]
-    return _centred(
-        data, ("1", *data.names)[:size], [lambda inputs: np.ones(inputs.shape[1]), *columns], False
-    )
+    return _centred(data, ("1", *data.names)[:size], ["1", *range(size - 1)], False)
 
 
-def _centred(
-    data: Dataset, terms: Sequence[str], functions: Sequence[Callable[[Array], Array]], nested: bool
-) -> Design:
+def _centred(data: Dataset, terms: Sequence[str], arguments: Sequence[Argument], nested: bool) -> Design:
     """Put the constant first, unless the order matters, and centre the other columns on it."""
 
     def survey(j: int) -> tuple[float, bool]:
-        values = functions[j](data.inputs)
+        values = evaluate(arguments[j], data.inputs, dict(data.positions))
         if values.base is not data.inputs:  # the inputs themselves were checked as they were read
             require_finite(values, data.inputs, f"The term {terms[j]!r}", data.rows)
         level = bool(values[0] == values[-1] and values.min() == values.max())
@@ -57,11 +51,14 @@ def _centred(
         to_user[constant] = -centres / means[constant]
         to_user[constant, 0] = 1 / means[constant]
 
-    def fill(inputs: Array, out: Array) -> None:
-        for row, j in enumerate(order):
-            np.subtract(functions[j](inputs), centres[row], out=out[row])
-        if constant is not None:
-            out[0] = 1.0
-
+    sums = [(Product(((j, 0),)), Product((), -float(centre))) for j, centre in zip(order, centres)]
+    recipe = Products(
+        dict(data.positions),
+        tuple(map(Source, arguments)),
+        tuple((Product(),) if j == constant else column for j, column in zip(order, sums)),
+    )
     rounding = _SAVED_DIGITS * np.abs(centres) * (np.arange(size) > 0)
-    return Design(tuple(terms), fill, to_user, from_user, constant, rounding)
+    effects = tuple(
+        Effect(term, (j,), frozenset([term]), ()) for j, term in enumerate(terms) if j != constant
+    )
+    return Design(tuple(terms), recipe, to_user, from_user, rounding, constant, effects=effects)

@@ -1,9 +1,9 @@
 """What the design alone decides: the rank, an orthonormal frame, and the way back to the user's terms."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from lsqlab.arrays import Array, triangular, without_rounding
 from lsqlab.design.design import Design
@@ -72,8 +72,7 @@ def aliases_of(triangle: Array, dropped: Array, kept_error: Array, dropped_error
     return np.where(harmless, cleaned, least)
 
 
-@dataclass(frozen=True, eq=False)
-class Span:
+class Span(Struct, frozen=True, eq=False, dict=True):
     """√w·W[kept] = Q·triangle, and on the data W[dropped] = W[kept]·aliases."""
 
     design: Design
@@ -81,6 +80,15 @@ class Span:
     dropped: Array
     triangle: Array
     aliases: Array
+
+    def __post_init__(self) -> None:
+        rank, spare = self.kept.size, self.dropped.size
+        if (
+            {self.kept.dtype.kind, self.dropped.dtype.kind} != {"i"}
+            or not np.array_equal(np.sort(np.r_[self.kept, self.dropped]), np.arange(self.design.size))
+            or (self.triangle.shape, self.aliases.shape) != ((rank, rank), (rank, spare))
+        ):
+            raise ValueError("the span does not fit its design")
 
     @property
     def rank(self) -> int:
@@ -110,7 +118,7 @@ class Span:
         columns = self.design.columns(inputs)
         kept, dropped = columns[self.kept], columns[self.dropped]
         size = np.abs(dropped) + np.abs(self.aliases.T) @ (np.abs(kept) + self._typical[:, None])
-        slack = np.broadcast_to(self.design.rounding, self.design.size)[self.dropped, None]
+        slack = self.design.rounding[self.dropped, None]
         beyond = without_rounding(dropped - self.aliases.T @ kept, size + 1e9 * slack, 1e-8)
         return self.design.from_user[self.dropped].T @ beyond if beyond.any() else None
 

@@ -1,0 +1,90 @@
+"""How inputs, of shape (columns, m), become a design's working columns, of shape (b, m)."""
+
+from functools import lru_cache
+from typing import TypeAlias
+
+import numpy as np
+from msgspec import Struct
+
+from lsqlab.arrays import Array
+from lsqlab.data.expressions import parse
+from lsqlab.design.functions import Bumps, Levels, Newton, Waves
+from lsqlab.design.splines import Splines
+
+AnyFunctions: TypeAlias = Newton | Waves | Bumps | Splines | Levels
+Argument: TypeAlias = int | str  # an input's position, or an expression
+Pick: TypeAlias = tuple[int, int]  # a source, and one of its functions
+
+parsed = lru_cache(maxsize=8192)(parse)
+
+
+def evaluate(argument: Argument, inputs: Array, positions: dict[str, int]) -> Array:
+    values: Array = inputs[argument] if isinstance(argument, int) else parsed(argument)(inputs, positions)
+    return values
+
+
+class Basis(Struct, frozen=True, eq=False, tag_field="kind", tag="basis"):
+    """The constant, then functions of the first input."""
+
+    functions: AnyFunctions
+
+    def fill(self, inputs: Array, out: Array) -> None:
+        out[0] = 1.0
+        if len(out) > 1:
+            self.functions.write(inputs[0], out[1:])
+
+
+class Columns(Struct, frozen=True, eq=False, tag_field="kind", tag="columns"):
+    """The constant, then the leading inputs less their centres."""
+
+    centres: Array
+
+    def fill(self, inputs: Array, out: Array) -> None:
+        out[0] = 1.0
+        np.subtract(inputs[: len(self.centres)], self.centres[:, None], out=out[1:])
+
+
+class Source(Struct, frozen=True, eq=False, omit_defaults=True):
+    """Functions of an argument; or with none, the argument itself."""
+
+    argument: Argument
+    functions: AnyFunctions | None = None
+
+    def __call__(self, inputs: Array, positions: dict[str, int]) -> Array:
+        x = evaluate(self.argument, inputs, positions)
+        return x[None] if self.functions is None else self.functions(x)
+
+
+class Product(Struct, frozen=True, array_like=True):
+    """A number times some functions. With none of them, it is a constant."""
+
+    picks: tuple[Pick, ...] = ()
+    times: float = 1.0
+
+    def write(self, values: list[Array], out: Array) -> None:
+        factors = [values[source][function] for source, function in self.picks]
+        if self.times != 1.0 or not factors:
+            factors.append(self.times)
+        if len(factors) == 1:
+            out[:] = factors[0]
+            return
+        np.multiply(factors[0], factors[1], out=out)
+        for factor in factors[2:]:
+            out *= factor
+
+
+class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products"):
+    """Each working column is a sum of products of the sources' functions, and most often just one."""
+
+    positions: dict[str, int]
+    sources: tuple[Source, ...]
+    sums: tuple[tuple[Product, ...], ...]
+
+    def fill(self, inputs: Array, out: Array) -> None:
+        values = [source(inputs, self.positions) for source in self.sources]
+        spare = np.empty(inputs.shape[1])
+        for row, (first, *others) in zip(out, self.sums):
+            first.write(values, row)
+            for product in others:
+                product.write(values, spare)
+                row += spare

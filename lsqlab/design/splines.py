@@ -1,0 +1,121 @@
+"""Splines as combinations of B-splines, evaluated by de Boor's recurrence.
+
+With knots t and degree p, only p + 1 B-splines are not zero at any x, and each degree is a blend of the one
+below. de Boor, A Practical Guide to Splines (2001), chapter X.
+"""
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.design.functions import Functions
+
+_FEW_BREAKS = 32  # up to here, comparing x with every break is faster than a binary search
+
+
+class Splines(Functions, frozen=True):
+    """mixing·B(x); or with no mixing, every B-spline but the first, which the constant stands in for.
+
+    Outside the breaks the end pieces go on, unless `slopes` gives each function's at the two ends.
+    """
+
+    breaks: Array  # the distinct knots, rising, with both ends
+    degree: int = 3
+    mixing: Array | None = None  # (count, B-splines)
+    slopes: Array | None = None  # (count, 2)
+
+    @property
+    def count(self) -> int:
+        return len(self.breaks) + self.degree - 2 if self.mixing is None else len(self.mixing)
+
+    def write(self, x: Array, out: Array) -> None:
+        low, high = self.breaks[[0, -1]]
+        inside = x if self.slopes is None else np.clip(x, low, high)
+        every = b_splines(self.breaks, self.degree, inside)
+        if self.mixing is None:
+            out[:] = every[1:]
+        else:
+            np.matmul(self.mixing, every, out=out)
+        if self.slopes is not None and len(beyond := np.flatnonzero(x != inside)):
+            out[:, beyond] += (x - inside)[beyond] * self.slopes[:, (x[beyond] > low).astype(int)]
+
+
+def padded(breaks: Array, degree: int) -> Array:
+    """The knots: each end is repeated, so that nothing is asked of a spline there."""
+    return np.concatenate([breaks[:1].repeat(degree), breaks, breaks[-1:].repeat(degree)])
+
+
+def b_splines(breaks: Array, degree: int, x: Array) -> Array:
+    """Every B-spline at x: (breaks + degree − 1, m)."""
+    inner, knots, m = breaks[1:-1], padded(breaks, degree), len(x)
+    if len(inner) <= _FEW_BREAKS:
+        piece = (inner[:, None] <= x).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)
+    else:
+        piece = np.searchsorted(inner, x, side="right")
+    below = [x - knots[degree - j :].take(piece) for j in range(degree)]
+    above = [knots[degree + 1 + j :].take(piece) - x for j in range(degree)]
+    values = [np.ones(m)]
+    for level in range(degree):
+        widths = (
+            knots[degree + 1 :][: len(inner) + 1 + level] - knots[degree - level :][: len(inner) + 1 + level]
+        )
+        shares = [value / widths[j:].take(piece) for j, value in enumerate(values)]
+        values = [share * above[j] for j, share in enumerate(shares)] + [shares[-1] * below[0]]
+        for j in range(level):
+            values[j + 1] += shares[j] * below[level - j]
+    every, at = np.zeros((len(breaks) + degree - 1) * m), piece * m + np.arange(m)
+    for j, value in enumerate(values):
+        every[j * m :][at] = value
+    return every.reshape(len(breaks) + degree - 1, m)
+
+
+def quantile_breaks(x: Array, domain: tuple[float, float], inner: int) -> Array:
+    """The ends of the domain, and so many quantiles of x between them."""
+    low, high = domain[0], domain[1] if domain[1] > domain[0] else domain[0] + max(1.0, abs(domain[0]))
+    ordered, levels = np.sort(x), np.arange(1, inner + 1) / (inner + 1)
+    breaks = np.r_[low, quantiles(ordered, levels), high]
+    if np.any(np.diff(breaks) <= 0):  # ties would stack knots and break the curve
+        breaks[1:-1] = quantiles(np.unique(np.r_[low, ordered, high]), levels)
+    if np.any(np.diff(breaks) <= 0):  # x differ only in their last digits
+        breaks = np.linspace(low, max(high, low + 4 * len(breaks) * np.spacing(abs(low))), inner + 2)
+    return breaks
+
+
+def quantiles(ordered: Array, levels: Array) -> Array:
+    """R's default, type 7, of sorted values."""
+    position = levels * (len(ordered) - 1)
+    lower, upper = ordered[np.floor(position).astype(int)], ordered[np.ceil(position).astype(int)]
+    found: Array = lower + (upper - lower) * (position % 1)
+    return found
+
+
+def regression_splines(x: Array, domain: tuple[float, float], count: int) -> Splines:
+    """Cubic B-splines with knots at quantiles of x, as in R's `bs`. A count below 3 is the degree."""
+    degree = min(3, count)
+    return Splines(quantile_breaks(x, domain, count - degree), degree)
+
+
+def natural_splines(x: Array, domain: tuple[float, float], count: int) -> Splines:
+    """Cubic splines that are straight outside the domain, with the span of R's `ns`."""
+    breaks = quantile_breaks(x, domain, max(count - 1, 0))
+    unit = np.eye(len(breaks) + 2)
+    bends = derivative(derivative(unit, breaks, 3), breaks, 2)[:, [0, -1]].T
+    # Sharing each end's second B-spline between its neighbours cancels the curvature there.
+    mixing = np.delete(unit, [1, -2], axis=1)
+    mixing[[1, -2]] = -np.linalg.solve(bends[:, [1, -2]], bends @ mixing)
+    return straight_outside(breaks, mixing.T[1 : count + 1])
+
+
+def straight_outside(breaks: Array, mixing: Array) -> Splines:
+    return Splines(breaks, 3, np.ascontiguousarray(mixing), derivative(mixing, breaks, 3)[:, [0, -1]])
+
+
+def steps(breaks: Array, degree: int) -> Array:
+    """The differences of a spline's coefficients, over these, are the coefficients of its derivative."""
+    knots = padded(breaks, degree - 1)
+    lengths: Array = (knots[degree:] - knots[:-degree]) / degree
+    return lengths
+
+
+def derivative(coefficients: Array, breaks: Array, degree: int) -> Array:
+    slopes: Array = np.diff(coefficients) / steps(breaks, degree)
+    return slopes
