@@ -1,9 +1,13 @@
-"""Reading local files, and writing them so that none is ever left half done."""
+"""Reading local files, and writing them so that none is ever left half done, and no input is lost."""
 
+import hashlib
 import os
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from lsqlab.errors import LsqlabError
 
@@ -44,18 +48,64 @@ def decode(content: bytes, where: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def write_atomically(path: Path, content: bytes | Iterable[bytes], *, replace: bool = True) -> bool:
+class Inputs(NamedTuple):
+    """The files that some work reads, which nothing that it writes may replace."""
+
+    paths: Collection[str | Path] = ()
+    standard_input: bool = False
+    digests: Collection[str] = ()  # the SHA-256 of those that no path leads to, such as a pipe's source
+
+    def include(self, path: Path) -> bool:
+        """Files are compared, not names, so that no link or spelling hides one."""
+        if not path.is_file():
+            return False
+        target = path.stat()
+        for each in self.paths:
+            with suppress(OSError):
+                if os.path.samestat(target, local_path(each).stat()):
+                    return True
+        with suppress(OSError, ValueError, AttributeError):  # standard input may be closed, or no file
+            if self.standard_input and os.path.samestat(target, os.fstat(sys.stdin.fileno())):
+                return True
+        if not self.digests:
+            return False
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() in self.digests
+
+    def protect(self, path: Path) -> None:
+        with writing(path):
+            if self.include(local_path(path)):
+                raise LsqlabError(f"{path} is also an input, which this would replace. Choose another name.")
+
+
+NO_INPUTS = Inputs()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusals to touch a path into one message."""
+    try:
+        yield
+    except OSError as error:
+        raise LsqlabError(f"{path}: cannot write it ({error.strerror}). Choose another path.") from None
+
+
+def write_atomically(
+    path: Path, content: bytes | Iterable[bytes], inputs: Inputs = NO_INPUTS, *, replace: bool = True
+) -> bool:
     """Write the whole file or nothing. Returns False if it exists and may not be replaced."""
 
     def write(target: Path) -> None:
         with target.open("wb") as file:
             file.writelines([content] if isinstance(content, bytes) else content)
 
-    try:
+    inputs.protect(path)
+    path = local_path(path)
+    with writing(path):
         if path.exists() and not path.is_file():  # a device such as /dev/null must not be replaced
             write(path)
             return True
-        path = path.resolve()
+        path = Path(os.path.realpath(path))
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{os.urandom(8).hex()}.part")
         try:
@@ -68,6 +118,4 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], *, replace: b
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise LsqlabError(f"{path}: cannot write it ({error.strerror}). Choose another path.") from None
     return True

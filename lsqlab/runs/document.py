@@ -1,7 +1,9 @@
 """The saved-run format: a Record as strict JSON, and back."""
 
+import codecs
 import math
-from typing import Any, TypeVar
+import re
+from typing import Any, BinaryIO, TypeVar
 
 import msgspec
 import numpy as np
@@ -14,6 +16,7 @@ from lsqlab.runs.releases import release
 FORMAT = 2
 _FIRST_RELEASE = (0, 1, 0)  # which wrote format 1
 _NO_MODEL = b"null"
+_OPENING = re.compile(rb'\{\n  "format": \d+,\n  "experiment": "\w*",\n  "config": \{')
 Parsed = TypeVar("Parsed")
 Value = bool | int | float | str | None
 
@@ -75,11 +78,25 @@ def encode(result: Record) -> bytes:
 
 def _parsed(content: bytes, kind: type[Parsed], where: str) -> Parsed:
     try:
-        return msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=kind)
+        return msgspec.json.decode(content.removeprefix(codecs.BOM_UTF8), type=kind)
     except (msgspec.DecodeError, RecursionError, UnicodeDecodeError) as error:
         raise LsqlabError(
             f"{where}: not a saved run ({error}). Give a JSON file that lsqlab wrote."
         ) from None
+
+
+def is_run(file: BinaryIO) -> bool:
+    """Whether a file is a saved run: as we write one, even if cut short, or reformatted by another program."""
+    start = file.read(200)
+    if _OPENING.match(start):
+        return True
+    if not start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
+        return False
+    try:
+        members = _parsed(start + file.read(), dict[str, msgspec.Raw], "")
+    except LsqlabError:
+        return False
+    return members.keys() >= {"format", "experiment", "config", "summary", "tables"}
 
 
 def decode_heading(content: bytes, where: str) -> Heading:

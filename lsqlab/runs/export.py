@@ -13,24 +13,22 @@ from lsqlab.errors import LsqlabError
 from lsqlab.files import write_atomically
 from lsqlab.machine.parallel import slices
 from lsqlab.record import Record
-from lsqlab.runs.store import input_files
+from lsqlab.runs.store import inputs_of
 from lsqlab.tables import row_count
 
 _CELLS_AT_ONCE = 2**17
 
 
-def export(result: Record, folder: Path) -> list[Path]:
+def export(result: Record, folder: Path, also: Iterable[str | Path] = ()) -> list[Path]:
+    """`also` names inputs that the run itself does not."""
     if odd := [name for name in result.tables if not name.isidentifier()]:
         raise LsqlabError(f"The table {odd[0]!r} cannot name a file. Restore the run, or run it again.")
     paths = [folder / f"{name}.csv" for name in result.tables]
-    if clash := {path.resolve() for path in paths} & {
-        Path(path).resolve() for path in input_files(result.config)
-    }:
-        raise LsqlabError(
-            f"Exporting would replace {clash.pop()}, which this run reads. Choose another folder."
-        )
+    inputs = inputs_of(result, also=also)
+    for path in paths:  # before the first is written
+        inputs.protect(path)
     for path, table in zip(paths, result.tables.values()):
-        write_atomically(path, _lines(table))
+        write_atomically(path, _lines(table), inputs)
     return paths
 
 

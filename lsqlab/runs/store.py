@@ -1,7 +1,7 @@
 """Saved runs on disk. A path inside one is relative to its file, so a project folder can move."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
@@ -10,14 +10,15 @@ from typing import Any
 
 from lsqlab.config.layers import IN_MEMORY, STANDARD_INPUT
 from lsqlab.errors import LsqlabError
-from lsqlab.files import local_path, read_bytes, write_atomically
+from lsqlab.files import Inputs, local_path, read_bytes, write_atomically, writing
 from lsqlab.record import Record, abridged
-from lsqlab.runs.document import decode, decode_heading, encode
+from lsqlab.runs.document import decode, decode_heading, encode, is_run
 from lsqlab.tables import row_count
 
 RUNS = Path("runs")
 BASELINE = RUNS / "baseline"
 MAX_BYTES = 2**31
+FILE_KEYS = ("data", "predict", "test")
 
 
 def map_paths(config: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
@@ -43,6 +44,37 @@ def input_files(config: dict[str, Any]) -> list[str]:
     return list(found)
 
 
+def reads_standard_input(config: Mapping[str, Any]) -> bool:
+    grid = config.get("grid")
+    varied = grid if isinstance(grid, dict) else {}
+    values = [value for key in FILE_KEYS for value in (config.get(key), *varied.get(key, ()))]
+    return any(isinstance(value, str) and value == STANDARD_INPUT for value in values)
+
+
+def inputs_of(*runs: Record, also: Iterable[str | Path] = ()) -> Inputs:
+    """Every file behind these runs. One that was piped in, or has moved, is known by its content."""
+    paths, digests = list(also), []
+    for run in runs:
+        named = input_files(run.config)
+        paths += named
+        if reads_standard_input(run.config) or not all(map(os.path.exists, named)):
+            digests += [str(value) for key, value in run.provenance.items() if key.endswith("_sha256")]
+    return Inputs(paths, any(reads_standard_input(run.config) for run in runs), digests)
+
+
+def require_replaceable(path: Path) -> None:
+    """A run replaces only a run, or an empty file."""
+    target = local_path(path)
+    with writing(path):
+        if not target.is_file() or not target.stat().st_size:
+            return
+        with target.open("rb") as file:
+            if not is_run(file):
+                raise LsqlabError(
+                    f"{path} exists, and is not a saved run. Choose another name, or delete it."
+                )
+
+
 def from_here(path: str | Path) -> str:
     """Relative to the working folder if it lies within it, and otherwise absolute."""
     full = local_path(path)
@@ -65,13 +97,14 @@ def _content(result: Record, folder: Path) -> bytes:
 
 def save(result: Record, path: str | os.PathLike[str]) -> None:
     target = local_path(path)
-    write_atomically(target, _content(result, target.parent))
+    require_replaceable(Path(path))
+    write_atomically(target, _content(result, target.parent), inputs_of(result))
 
 
 def save_new(result: Record) -> Path:
     """Save under `runs/`, with a name that no other run has."""
     content, stem = _content(result, local_path(RUNS)), f"{datetime.now():%Y%m%d-%H%M%S}-{result.experiment}"
-    paths = (RUNS / f"{stem}{f'-{number}' * (number > 1)}.json" for number in count(1))
+    paths = (RUNS / (f"{stem}-{number}.json" if number > 1 else f"{stem}.json") for number in count(1))
     return next(path for path in paths if write_atomically(path, content, replace=False))
 
 

@@ -1,31 +1,60 @@
-"""Keeping outputs off inputs."""
+"""Refusing, before any work, an output that would be refused after it."""
 
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from lsqlab.errors import LsqlabError
+from lsqlab.files import Inputs, local_path, writing
 from lsqlab.render.picture import picture_format
+from lsqlab.runs import store
 
 
 def check_targets(
-    inputs: list[str | Path], *targets: Path | None, plot: Path | None = None, export: Path | None = None
+    inputs: Iterable[str | Path],
+    *others: Path | None,
+    config: Mapping[str, Any] | None = None,
+    run: Path | None = None,
+    plot: Path | None = None,
+    export: Path | None = None,
 ) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    """`run`, `plot`, `export` and `others` are about to be written. `inputs` and `config` say what is read."""
     if plot is not None:
         picture_format(plot)
-    files = [path for path in (*targets, plot) if path is not None]
-    taken = {Path(path).resolve() for path in inputs}
+    settings = dict(config or {})
+    read = Inputs([*inputs, *store.input_files(settings)], store.reads_standard_input(settings))
+    files = [path for path in (*others, run, plot) if path is not None]
     for path in files:
-        if path.resolve() in taken:
+        read.protect(path)
+        with writing(path):
+            if local_path(path).is_dir():
+                raise LsqlabError(f"{path} is a folder. Give a file name.")
+        _require_folder(path.parent)
+    if run is not None:
+        store.require_replaceable(run)
+    if export is not None:
+        _require_folder(export)
+    _require_distinct(files, export)
+
+
+def _require_folder(folder: Path) -> None:
+    full = local_path(folder)
+    with writing(folder):
+        nearest = next(each for each in (full, *full.parents) if each.exists())
+    if not nearest.is_dir():
+        raise LsqlabError(f"{nearest} is a file, so nothing can be written inside it. Choose another path.")
+
+
+def _require_distinct(files: list[Path], export: Path | None) -> None:
+    places = [_place(path) for path in files]
+    for path, place in zip(files, places):
+        is_exported = export is not None and place.parent == _place(export) and place.suffix == ".csv"
+        if places.count(place) > 1 or is_exported:
             raise LsqlabError(
-                f"{path} is also an input or another output of this command. Choose another name."
+                f"{path} could be replaced by another output of this command. Choose another name."
             )
-        if path.is_dir():
-            raise LsqlabError(f"{path} is a folder. Give a file name.")
-        taken.add(path.resolve())
-    for folder in [path.parent for path in files] + ([] if export is None else [export]):
-        if not (
-            nearest := next(each for each in (folder, *folder.absolute().parents) if each.exists())
-        ).is_dir():
-            raise LsqlabError(
-                f"{nearest} is a file, so nothing can be written inside it. Choose another path."
-            )
+
+
+def _place(path: Path) -> Path:
+    return Path(os.path.realpath(local_path(path)))
