@@ -8,6 +8,10 @@ class LsqlabError(ValueError):
     """Bad input. The message says where, what was found, and what would work."""
 
 
+class FitError(LsqlabError):
+    """These very points defeat an estimator. A simulation counts the repetition as failed, and goes on."""
+
+
 def listing(items: Iterable[object], most: int = 12) -> str:
     """Join items with commas, leaving off the tail of a long list."""
     words = [str(item) for item in items]
