@@ -6,12 +6,12 @@ import numpy as np
 
 from lsqlab.arrays import Table
 from lsqlab.linalg.least_squares import over_blocks
-from lsqlab.linalg.smoother import LEVERAGE_ONE, Fit, noise_variance
+from lsqlab.linalg.smoother import LEVERAGE_ONE, Smoother, noise_variance
 
 _COLUMNS = ("fitted", "residual", "leverage", "loo_residual", "studentized", "cooks_distance", "dffits")
 
 
-def influence(fit: Fit, terms: Sequence[str] = ()) -> Table:
+def influence(fit: Smoother, terms: Sequence[str] = ()) -> Table:
     """The per-point measures, with DFBETAS for the named terms.
 
     With e = √w·r and s₍ᵢ₎ the noise's size without point i: studentized = e/(s₍ᵢ₎·√(1 − h)),

@@ -3,7 +3,6 @@
 import numpy as np
 
 from lsqlab.arrays import Array, Table
-from lsqlab.linalg.smoother import Fit, Prediction, noise_variance
 
 
 def critical_value(level: float, residual_df: Array | float) -> Array:
@@ -29,12 +28,10 @@ def coefficient_tests(estimate: Array, se: Array, residual_df: float, level: flo
     }
 
 
-def bands(fit: Fit, prediction: Prediction, level: float, weights: Array | float = 1.0) -> Table:
-    """Intervals for the mean, and for a new observation of the given weight."""
-    variance = noise_variance(fit.rss, fit.residual_df)
-    critical = critical_value(level, fit.residual_df)
-    mean, se = prediction.mean, np.sqrt(variance * prediction.unit_variance)
-    new = critical * np.sqrt(se**2 + variance / weights)
+def bands(mean: Array, se: Array, new_variance: Array | float, df: float, level: float) -> Table:
+    """Intervals for a mean, and for a new observation whose noise has the given variance."""
+    critical = critical_value(level, df)
+    new = critical * np.sqrt(se**2 + new_variance)
     return {
         "predicted": mean,
         "se": se,

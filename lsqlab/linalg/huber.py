@@ -13,11 +13,12 @@ from lsqlab.arrays import Array
 THRESHOLD = 1.345  # 95% efficient under normal noise
 MAX_STEPS = 2000
 _MEDIAN_ABSOLUTE_NORMAL = 0.6744897501960817
-_CONVERGED = 1e-10
+_CONVERGED = 1e-10  # a step this small, against the scale, is the last
+_COLLAPSED = 1e-9  # a scale this small, against the mean residual, is on its way to zero
 
 
 class HuberFits(NamedTuple):
-    """NaN for a response whose scale collapsed or whose steps did not converge."""
+    """The shift is NaN for a response whose steps did not converge."""
 
     shift: Array  # (responses, rank): the move from the least-squares coordinates
     scale: Array  # the standard error of each coordinate
@@ -36,11 +37,12 @@ def huber(frames: Array, residuals: Array) -> HuberFits:
     pairs = (frames[0, upper[0]] * frames[0, upper[1]]).T if shared and rank * rank * n < 2**23 else None
     shift, final = np.zeros((count, rank)), np.full((count, n), np.nan)
     active, current = np.arange(count), residuals
-    floor = 1e-9 * np.abs(residuals).mean(axis=1)
+    floor = _COLLAPSED * np.abs(residuals).mean(axis=1)
     for _ in range(MAX_STEPS):
         sizes = np.abs(current)
         scale = _robust_scale(sizes)
-        if not (alive := scale > floor[active]).all():
+        if not (alive := scale > floor[active]).all():  # the fit passes through most of the points
+            final[active[~alive]] = 0.0
             active, current, sizes, scale = active[alive], current[alive], sizes[alive], scale[alive]
         if not len(active):
             break
@@ -64,7 +66,7 @@ def huber(frames: Array, residuals: Array) -> HuberFits:
     clipped = np.clip(final, -bound, bound)
     correction = 1 + rank / n * (1 - inside) / inside
     scale = correction * np.sqrt(np.vecdot(clipped, clipped) / (n - rank)) / inside
-    return HuberFits(np.where(np.isfinite(scale)[:, None], shift, np.nan), scale)
+    return HuberFits(np.where(np.isfinite(final[:, :1]), shift, np.nan), scale)
 
 
 def _times(rows: Array, matrices: Array) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.linalg.least_squares import LeastSquares
-from lsqlab.linalg.shrinkage import Shrinkage, leftover, press, shrinkage, standard_deviations
-from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Prediction, Scores
+from lsqlab.linalg.shrinkage import Shrinkage, Turned, leftover, press, shrinkage, standard_deviations
+from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Scores
 from lsqlab.linalg.span import lengths
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import slices
@@ -49,7 +49,7 @@ class RidgePath:
 
     @property
     def scan(self) -> Array:
-        return self.core.scan(per_decade=4)
+        return self.core.scan()
 
     @property
     def df_range(self) -> tuple[int, int]:
@@ -63,13 +63,13 @@ class RidgePath:
         return self.core.degrees(penalties)
 
     @cached_property
-    def _to_directions(self) -> Array:
+    def to_directions(self) -> Array:
         # Solved, not multiplied by the inverse, whose rounding would reach the well-determined directions.
         return np.linalg.solve(self.base.span.triangle, self.core.rotation).T
 
     def directions(self, inputs: Array) -> Array:
         """The frame, turned to the directions that ridge shrinks: (rank, m)."""
-        values: Array = self._to_directions @ self.base.span.working(inputs)
+        values: Array = self.to_directions @ self.base.span.working(inputs)
         return values
 
     def block(self, rows: slice) -> tuple[Array, Array, Array]:
@@ -77,14 +77,17 @@ class RidgePath:
         data = self.base.data
         directions = data.weighted(self.directions(data.inputs[:, rows]), rows)
         residual = self.base.target(rows) - self.centred @ directions
-        return directions, *leftover(
-            residual, np.einsum("ji,ji->i", directions, directions), lengths(self.centred)
-        )
+        leverage = np.einsum("ji,ji->i", directions, directions)
+        return directions, *leftover(residual, leverage, lengths(self.centred), self.base.residual_df)
 
-    def totals(self, penalties: Array) -> tuple[Array, Array]:
-        """RSS and residual df, which need no pass over the data."""
-        lose = self.core.lose(penalties)
-        return self.base.rss + lose**2 @ self.centred**2, self.base.residual_df + lose.sum(axis=-1)
+    @cached_property
+    def turned(self) -> Turned:
+        return Turned(self.core, self.centred, np.array(self.base.rss), self.base.residual_df)
+
+    def criterion(self, name: str, penalties: Array) -> Array:
+        if name == "loocv":
+            return self.scores(penalties).loocv
+        return self.turned.gcv(penalties) if name == "gcv" else self.turned.reml(penalties)
 
     def scores(self, penalties: Array) -> Scores:
         lose = self.core.lose(penalties)
@@ -95,9 +98,11 @@ class RidgePath:
             found = np.concatenate([press(*block, lose[part], self.centred) for part in parts])
             return np.where((penalties == 0) & (block[2].min() < LEVERAGE_ONE), np.nan, found)
 
-        rss, residual_df = self.totals(penalties)
-        total = self.base.summed(sums)
-        return Scores(self.base.data, rss, total, self.degrees(penalties), residual_df)
+        turned, total = self.turned, self.base.summed(sums)
+        rss, residual_df = turned.rss(penalties), turned.residual_df(penalties)
+        return Scores(
+            self.base.data, rss, total, self.degrees(penalties), residual_df, turned.reml(penalties)
+        )
 
     def coefficients(self, penalties: Array) -> Array:
         """Shape (L, b)."""
@@ -108,9 +113,14 @@ class RidgePath:
         """What each direction adds to the prediction at any inputs: (rank, m)."""
         return self.base.span.extended(inputs, self.directions(inputs), self.core.loadings.T)
 
+    def curves(self, penalties: Array, inputs: Array) -> Array:
+        """The predictions of every λ: (L, m)."""
+        values: Array = self.base.offset + (self.core.keep(penalties) * self.centred) @ self.readout(inputs)
+        return values
+
     def at(self, penalty: float) -> "RidgeFit":
         one = np.array([penalty])
-        rss, residual_df = self.totals(one)
+        rss, residual_df = self.turned.rss(one), self.turned.residual_df(one)
         keep = self.core.keep(one)[0]
         return RidgeFit(self, penalty, keep, self.core.lose(one)[0], rss[0], keep.sum(), residual_df[0])
 
@@ -133,10 +143,6 @@ class RidgeFit:
     def block_rows(self) -> int:
         return self.path.base.block_rows
 
-    @property
-    def unit_se(self) -> Array:
-        return lengths(self.path.core.loadings * self.keep) if self.penalty else self.path.base.span.unit_se
-
     def points(self, rows: slice) -> Points:
         if not self.penalty:
             return self.path.base.points(rows)
@@ -146,9 +152,3 @@ class RidgeFit:
         return Points(
             self.data.unweighted(residual, rows), self.keep @ directions, room + self.lose @ directions
         )
-
-    def predict(self, inputs: Array) -> Prediction:
-        if not self.penalty:
-            return self.path.base.predict(inputs)
-        readout = self.keep[:, None] * self.path.readout(inputs)
-        return Prediction(self.path.base.offset + self.path.centred @ readout, np.sum(readout**2, axis=0))

@@ -4,16 +4,17 @@ A scan of log λ finds the right neighbourhood. There, df and the criteria are a
 Chebyshev interpolant holds them to rounding, and its root or minimum is the same on every machine.
 """
 
+import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from lsqlab.arrays import Array
-from lsqlab.config.keys import Settings
 from lsqlab.errors import LsqlabError
-from lsqlab.linalg.smoother import Path, Scores
+from lsqlab.linalg.smoother import Path, Scores, loocv_se
 
 DECADE = np.log(10.0)
 _NODES = -np.cos(np.pi * np.arange(16) / 15)
@@ -72,47 +73,81 @@ def minimise(criterion: Callable[[Array], Array], scan: Array, best: Array) -> A
     return np.asarray(np.exp(centre + np.where(inner, root, 0.0) * step))
 
 
-def solve_degrees(degrees: Callable[[Array], Array], scan: Array, scanned: Array, target: Array) -> Array:
-    """The λ at which df, which falls as λ grows, equals each target; or the scan's nearer end."""
-    above = np.sum(scanned > target[..., None], axis=-1)
-    half = (scan[..., 1] - scan[..., 0]) / 2
-    centre = scan[..., 0] + (2 * np.clip(above, 1, scan.shape[-1] - 1) - 1) * half
-    misses = degrees(np.exp(centre[..., None] + half[..., None] * _NODES)) - target[..., None]
+def crossing(function: Callable[[Array], Array], low: Array, high: Array, target: Array) -> Array:
+    """The λ at which a function meets its target, between two values of log λ."""
+    centre, half = (low + high) / 2, (high - low) / 2
+    misses = function(np.exp(centre[..., None] + half[..., None] * _NODES)) - target[..., None]
     series = np.tensordot(_TO_SERIES, np.moveaxis(misses, -1, 0), 1)
     start = np.asarray(_FINE[np.abs(np.tensordot(_ON_FINE, series, 1)).argmin(axis=0)])
     return np.asarray(np.exp(centre + _newton(series, start) * half))
 
 
-def widened(scan: Array, below: int, above: int) -> Array:
-    """The scan, continued for so many decades at each end, in steps of half a decade."""
+def _widened(scan: Array) -> Array:
+    """The scan, continued in half decades to where df has reached its two limits in double precision."""
+    below, above = 45, 12
     count = int(np.max(scan[..., -1] - scan[..., 0]) / DECADE * 2) + 2 * (below + above) + 2
     wide: Array = scan[..., :1] + (np.arange(count) / 2 - below) * DECADE
     return wide
 
 
-def require_in_range(path: Path, dfs: Array) -> None:
-    low, high = path.df_range
+def penalties_at(
+    dfs: Array,
+    degrees: Callable[[Array], Array],
+    scan: Array,
+    df_range: tuple[int, int],
+    scanned: Array | None = None,
+) -> Array:
+    """The λ with these df, for one smoother or a stack. `scanned` is df along the scan, if it is known."""
+    low, high = df_range
     if (outside := (dfs < low) | (dfs > high)).any():
         raise LsqlabError(
-            f"df is {dfs[outside][0]:g}, but on these points it runs from {low} to {high}. Give df in that "
-            "range."
+            f"df is {dfs[outside].flat[0]:g}, but on these points it runs from {low} to {high}. "
+            "Give df in that range."
         )
+    scanned = degrees(np.exp(scan)) if scanned is None else scanned
+    if np.any((dfs < high) & ((dfs > scanned[..., 0]) | (dfs < scanned[..., -1]))):
+        scan = _widened(scan)
+        scanned = degrees(np.exp(scan))
+    before = np.clip(np.sum(scanned > dfs[..., None], axis=-1), 1, scan.shape[-1] - 1) - 1
+    step = scan[..., 1] - scan[..., 0]
+    start = scan[..., 0] + before * step
+    return np.where(dfs == high, 0.0, crossing(degrees, start, start + step, dfs))
 
 
 def penalties_for(path: Path, dfs: Array, scanned: Array | None = None) -> Array:
-    """The λ with each of these effective degrees of freedom."""
-    require_in_range(path, dfs)
-    high = path.df_range[1]
-    scan = path.scan
-    scanned = path.degrees(np.exp(scan)) if scanned is None else scanned
-    if np.any((dfs < high) & ((dfs > scanned[0]) | (dfs < scanned[-1]))):
-        scan = widened(scan, 45, 12)
-        scanned = path.degrees(np.exp(scan))
-    return np.where(dfs == high, 0.0, solve_degrees(path.degrees, scan, scanned, dfs))
+    return penalties_at(dfs, path.degrees, path.scan, path.df_range, scanned)
+
+
+def least(
+    criterion: Callable[[Array], Array],
+    scan: Array,
+    interpolates: bool,
+    listed: Array | None = None,
+    values: Array | None = None,
+) -> Array:
+    """The λ of least criterion, for one problem or a stack: one of those `listed`, or else any.
+
+    `values` is the criterion at the listed λ, or along the scan, if it is known. Where it is undefined
+    throughout, λ is NaN.
+    """
+    if values is None:
+        values = criterion(np.exp(scan) if listed is None else listed.reshape(*[1] * (scan.ndim - 1), -1))
+    best = lowest_minimum(values, interpolates) if listed is None else lowest(values)
+    penalty = minimise(criterion, scan, best) if listed is None else listed[best]
+    return np.where(np.isfinite(values).any(axis=-1), penalty, np.nan)
+
+
+class Wanted(NamedTuple):
+    """How to set λ: as given; or else by df; or else by a criterion, among `penalties` if there are any."""
+
+    penalty: float | None
+    df: float | None
+    select: str
+    penalties: Array | None
 
 
 class Choice(NamedTuple):
-    """The λ that settings ask for, and the path that was looked at."""
+    """The λ that was wanted, and the path that was looked at."""
 
     penalty: float
     edge: str  # "low" or "high" when the criterion's best λ ends the path
@@ -120,29 +155,45 @@ class Choice(NamedTuple):
     scores: Scores
 
 
-def choose(path: Path, settings: Settings, among_given: bool) -> Choice:
-    """With `among_given`, a criterion picks one of `penalties`; otherwise they are only shown."""
-    criterion = settings.select or "loocv"
-    given = None if settings.penalties is None else np.array(settings.penalties)
-    shown = np.exp(path.scan) if given is None else given
-    scores, edge = path.scores(shown), ""
-    if settings.penalty is not None:
-        return Choice(settings.penalty, edge, shown, scores)
-    if settings.df is not None:
-        penalty = penalties_for(path, np.array([settings.df]), scores.df if given is None else None)[0]
-        return Choice(float(penalty), edge, shown, scores)
-    listed = given is not None and among_given
-    searched = shown if listed else np.exp(path.scan)
-    values = getattr(scores if listed or given is None else path.scores(searched), criterion)
-    if not np.isfinite(values).any():
-        raise LsqlabError(f"{criterion} is undefined at every λ of the path. Give a penalty above 0.")
-    if listed:
-        best = lowest(values)
-        penalty = searched[best]
-    else:
-        best = lowest_minimum(values, path.interpolates)
-        penalty = minimise(lambda trial: getattr(path.scores(trial), criterion), path.scan, best)
-    if len(searched) > 1 and searched[best] in (searched.min(), searched.max()):
-        edge = "low" if searched[best] == searched.min() else "high"
-        penalty = searched[best]
-    return Choice(float(penalty), edge, shown, scores)
+def choose(path: Path, wanted: Wanted, shown: Array | None = None) -> Choice:
+    """With scores at the λ of `shown`, which by default are those that the search tries."""
+    tried = np.exp(path.scan) if wanted.penalties is None else wanted.penalties
+    scores = path.scores(tried if shown is None else shown)
+    penalty = chosen_penalty(path, wanted, scores if shown is None else None)
+    edge = ""
+    if wanted.penalty is None and wanted.df is None and len(tried) > 1:
+        ends = {"low": tried.min(), "high": tried.max()}
+        edge = next((name for name, end in ends.items() if math.isclose(penalty, end, rel_tol=1e-9)), "")
+    return Choice(penalty, edge, tried if shown is None else shown, scores)
+
+
+def chosen_penalty(path: Path, wanted: Wanted, scores: Scores | None = None) -> float:
+    """`scores` are those at the λ that the search tries, if they are known."""
+    if wanted.penalty is not None:
+        return wanted.penalty
+    if wanted.df is not None:
+        scanned = scores.df if scores is not None and wanted.penalties is None else None
+        return float(penalties_for(path, np.array([wanted.df]), scanned)[0])
+    name = "loocv" if wanted.select == "one_se" else wanted.select
+    criterion = partial(path.criterion, name)
+    tried = np.exp(path.scan) if wanted.penalties is None else wanted.penalties
+    values = criterion(tried) if scores is None else getattr(scores, name)
+    penalty = float(least(criterion, path.scan, path.interpolates, wanted.penalties, values))
+    if math.isnan(penalty):
+        raise LsqlabError(f"{name} is undefined at every λ of the path. Give a penalty above 0.")
+    if wanted.select != "one_se":
+        return penalty
+    return _within_one_se(path, penalty, tried, values, refine=wanted.penalties is None)
+
+
+def _within_one_se(path: Path, best: float, tried: Array, loocv: Array, refine: bool) -> float:
+    """The largest λ whose LOOCV is within one standard error of the least. Breiman et al. (1984)."""
+    fit = path.at(best)
+    points = fit.points(slice(0, fit.data.n))
+    left_out = points.residual / points.room
+    limit = fit.data.mean(left_out**2) + loocv_se(fit.data, left_out)
+    largest = float(np.max(tried, where=loocv <= limit, initial=best))
+    beyond = tried[tried > largest]
+    if not refine or not len(beyond):
+        return largest
+    return float(crossing(partial(path.criterion, "loocv"), np.log(largest), np.log(beyond[0]), limit))

@@ -11,10 +11,13 @@ import numpy as np
 from lsqlab.arrays import Array, without_rounding
 from lsqlab.errors import LsqlabError
 from lsqlab.linalg.search import DECADE
+from lsqlab.linalg.smoother import gcv, reml
 from lsqlab.linalg.span import lengths
 from lsqlab.machine.blas import scipy_linalg
 
 _GRADED = 1e-6  # singular values spread wider than this need an SVD of high relative accuracy
+_PER_DECADE = 4  # steps of the scan: a criterion has no dip narrower than this
+_NO_ROOM = 1e-13  # 1 − h below this is the rounding of h = 1
 
 
 class Shrinkage(NamedTuple):
@@ -38,13 +41,51 @@ class Shrinkage(NamedTuple):
         df: Array = self.keep(penalties).sum(axis=-1)
         return df
 
-    def scan(self, per_decade: int) -> Array:
+    def scan(self) -> Array:
         """log λ, from where every direction is kept to 1 in 10⁴ to where each is lost to that."""
         logs = np.log(self.squares[..., self.free :])
         first = np.floor(logs.min(axis=-1, keepdims=True) / DECADE - 4 + 1e-6)
         decades = np.max(np.ceil(logs.max(axis=-1, keepdims=True) / DECADE + 4 - 1e-6) - first)
-        scan: Array = (first + np.arange(decades * per_decade + 1) / per_decade) * DECADE
+        scan: Array = (first + np.arange(decades * _PER_DECADE + 1) / _PER_DECADE) * DECADE
         return scan
+
+
+def shrunk_rss(base_rss: Array | float, lose: Array, coordinates: Array) -> Array:
+    """Least squares' RSS, plus what is given up of each coordinate. Those run along the last axis."""
+    rss: Array = base_rss + np.vecdot(lose * lose, coordinates * coordinates)
+    return rss
+
+
+class Turned(NamedTuple):
+    """Responses in ridge's directions, and the sums that need no pass over the points.
+
+    For coordinates (..., rank) and penalties (..., L), each answer has shape (..., L).
+    """
+
+    core: Shrinkage
+    coordinates: Array
+    base_rss: Array  # of least squares, (...)
+    spare_df: int  # least squares' residual df
+
+    @property
+    def n(self) -> int:
+        return self.spare_df + int(self.coordinates.shape[-1])
+
+    def rss(self, penalties: Array) -> Array:
+        return shrunk_rss(self.base_rss[..., None], self.core.lose(penalties), self.coordinates[..., None, :])
+
+    def residual_df(self, penalties: Array) -> Array:
+        df: Array = self.spare_df + self.core.lose(penalties).sum(axis=-1)
+        return df
+
+    def gcv(self, penalties: Array) -> Array:
+        return gcv(self.rss(penalties), self.n, self.residual_df(penalties))
+
+    def reml(self, penalties: Array) -> Array:
+        free = self.core.free
+        lose, coordinates = self.core.lose(penalties)[..., free:], self.coordinates[..., None, free:]
+        penalised_rss = self.base_rss[..., None] + np.vecdot(lose, coordinates**2)
+        return reml(penalised_rss, -np.log(lose).sum(axis=-1), self.n - free)
 
 
 def shrinkage(terms: Array, constant: int | None, scales: Array) -> Shrinkage:
@@ -90,11 +131,13 @@ def standard_deviations(
     return deviations
 
 
-def leftover(residual: Array, leverage: Array, size: Array | float) -> tuple[Array, Array]:
+def leftover(residual: Array, leverage: Array, size: Array | float, spare_df: int) -> tuple[Array, Array]:
     """Least squares' residuals and 1 − h, exactly zero where only rounding is left. `size` is y's."""
+    if not spare_df:
+        return np.zeros_like(residual), np.zeros_like(leverage)
     room = 1 - leverage
-    open_ = np.abs(room) > 1e-13
-    return np.where(open_, residual, without_rounding(residual, size)), room * open_
+    has_room = np.abs(room) > _NO_ROOM
+    return np.where(has_room, residual, without_rounding(residual, size)), np.where(has_room, room, 0.0)
 
 
 def press(directions: Array, residual: Array, room: Array, lose: Array, coordinates: Array) -> Array:

@@ -10,6 +10,26 @@ from lsqlab.data.dataset import Dataset
 LEVERAGE_ONE = 1e-8  # closer to 1 than this, r/(1 − h) is rounding noise
 
 
+def noise_variance(rss: Array | float, residual_df: Array | float) -> Array:
+    return np.where(residual_df > LEVERAGE_ONE, np.divide(rss, residual_df), np.nan)
+
+
+def gcv(rss: Array, n: int, residual_df: Array) -> Array:
+    """(RSS/n)/(1 − df/n)². Craven and Wahba (1979)."""
+    criterion: Array = n * rss / residual_df**2
+    return criterion
+
+
+def reml(penalised_rss: Array, log_determinant: Array, contrasts: Array | int) -> Array:
+    """A variance that is least where the restricted likelihood is greatest. Wahba (1985).
+
+    `penalised_rss` is RSS plus the penalty, `contrasts` is n less the unpenalised directions, and
+    `log_determinant` is −log det(I − S) over those contrasts.
+    """
+    criterion: Array = penalised_rss / contrasts * np.exp(log_determinant / contrasts)
+    return criterion
+
+
 class Scores(NamedTuple):
     """The sums behind every criterion, for any array of fits to the same points."""
 
@@ -18,6 +38,7 @@ class Scores(NamedTuple):
     press: Array  # Σ w·(r/(1 − h))²
     df: Array  # tr S
     residual_df: Array  # n − tr S, found without subtracting
+    reml: Array | None = None  # for penalised fits
 
     @property
     def train_mse(self) -> Array:
@@ -33,9 +54,7 @@ class Scores(NamedTuple):
 
     @property
     def gcv(self) -> Array:
-        """train_mse / (1 − df/n)². Craven and Wahba (1979)."""
-        criterion: Array = self.data.n * self.rss / self.residual_df**2
-        return criterion
+        return gcv(self.rss, self.data.n, self.residual_df)
 
     def information(self, price: float) -> Array:
         """−2·log-likelihood + price·(df + 1): R's `AIC` at price 2, and `BIC` at price log n."""
@@ -45,8 +64,13 @@ class Scores(NamedTuple):
         return np.where(self.rss > 0, criterion, np.nan)
 
 
-def noise_variance(rss: Array | float, residual_df: Array | float) -> Array:
-    return np.where(residual_df > LEVERAGE_ONE, np.divide(rss, residual_df), np.nan)
+def loocv_se(data: Dataset, left_out: Array) -> Array:
+    """The standard error of LOOCV, as a weighted mean of the squared left-out residuals (..., n)."""
+    weights = np.ones(data.n) if data.weights is None else data.weights
+    squares = left_out**2
+    deviations = (squares - (squares @ weights / data.total_weight)[..., None]) * weights
+    se: Array = np.sqrt(np.vecdot(deviations, deviations) * data.n / (data.n - 1)) / data.total_weight
+    return se
 
 
 class Points(NamedTuple):
@@ -63,8 +87,8 @@ class Prediction(NamedTuple):
     unit_variance: Array  # per unit of noise variance; NaN where the data do not determine the mean
 
 
-class Fit(Protocol):
-    """One fitted smoother."""
+class Smoother(Protocol):
+    """One fitted smoother, at its own points."""
 
     @property
     def data(self) -> Dataset: ...
@@ -77,7 +101,6 @@ class Fit(Protocol):
     @property
     def block_rows(self) -> int: ...
     def points(self, rows: slice) -> Points: ...
-    def predict(self, inputs: Array) -> Prediction: ...
 
 
 class Path(Protocol):
@@ -96,5 +119,8 @@ class Path(Protocol):
         """Whether the fit at λ = 0 passes through the data."""
 
     def degrees(self, penalties: Array) -> Array: ...
+    def criterion(self, name: str, penalties: Array) -> Array:
+        """One of `Scores`, at no more cost than it needs."""
+
     def scores(self, penalties: Array) -> Scores: ...
-    def at(self, penalty: float) -> Fit: ...
+    def at(self, penalty: float) -> Smoother: ...

@@ -45,6 +45,10 @@ class SplinePath:
     def degrees(self, penalties: Array) -> Array:
         return self.scores(penalties).df
 
+    def criterion(self, name: str, penalties: Array) -> Array:
+        values: Array = getattr(self.scores(penalties), name)
+        return values
+
     def scores(self, penalties: Array) -> Scores:
         knots = self.knots
         sums = filters.loss_sums(knots.points, knots.gaps, knots.rates(penalties.ravel()))
@@ -118,9 +122,6 @@ class SplineFit:
             knots.line[2] + slope * (knots.y_unit / knots.width),
             np.where(inside, bend * (knots.y_unit / knots.width**2), 0.0),
         )
-
-    def predict(self, inputs: Array) -> Prediction:
-        return self.evaluate(inputs[0])[0]
 
     def as_scipy(self) -> Any:
         """The curve as a piecewise cubic, with a straight piece at each end that extends for ever."""
