@@ -210,10 +210,15 @@ PREDICTORS = ("predictors", "correlation", "correlation_form")
 SIMULATED_X = ("n", "design", "domain", *PREDICTORS)
 NOISE_SHAPE = ("noise_df", "outlier_rate", "outlier_scale", "noise_ratio", "noise_correlation")
 SIMULATED_Y = ("truth", "noise", "sigma", *NOISE_SHAPE)
-COLUMNS = ("x", "y", "weights", "where")
+COLUMNS = ("x", "y", "weights", "where", "test", "time", "cluster")
 FILE_FORMAT = ("missing", "decimal", "date_format", "sheet", "encoding", "header", "lines")
-SOURCE = (*SIMULATED_X, *SIMULATED_Y, "seed", "data", *COLUMNS, *FILE_FORMAT)
+SOURCE = (*SIMULATED_X, *SIMULATED_Y, "seed", "data", "x", "y", "weights", "where", *FILE_FORMAT)
 MODEL = ("formula", "basis", "terms")
+# The keys that give estimators their options. One that no estimator of a run takes has no effect.
+OPTIONS = (
+    *("penalty", "df", "select", "penalties", "dfs", "standardize", "intervals"),
+    *("covariance", "lags", "resamples", "errors", "search", "folds"),
+)
 SHOWING = ("tables", "panels")
 SMOOTHING = ("penalty", "df", "select")
 

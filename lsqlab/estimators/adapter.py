@@ -1,0 +1,131 @@
+"""Users' own objects with scikit-learn's `fit` and `predict`. They see the design without its constant."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data.dataset import Dataset
+from lsqlab.design.design import Design
+from lsqlab.errors import LsqlabError, quoted
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.fit import Fit, Residuals
+from lsqlab.estimators.model import Coefficients, Model, Predicted
+from lsqlab.estimators.stage import Stage
+from lsqlab.machine.parallel import users_settings
+
+_SAME_FIT = 1e-6  # `coef_` gives the object's predictions to within this share of their size, or is not used
+
+
+def features(design: Design, inputs: Array) -> Array:
+    """The design without its constant, a row to each point."""
+    matrix = design.from_user.T @ design.columns(inputs)
+    return np.ascontiguousarray(
+        (matrix if design.constant is None else np.delete(matrix, design.constant, 0)).T
+    )
+
+
+def _guarded(call: Callable[[], Any], learner: Any, method: str, when: str) -> Any:
+    """Run a user's code under the user's own NumPy settings, and say where it failed."""
+    try:
+        with users_settings():
+            return call()
+    except Exception as error:
+        raise LsqlabError(
+            f"{type(learner).__name__}.{method} failed{when}: {type(error).__name__}: {error}"
+        ) from error
+
+
+class ObjectModel(Model, frozen=True, kw_only=True, dict=True):
+    design: Design
+    learner: Any
+    estimates: Array | None = None
+    when: str = ""  # the repetition, for a message
+
+    def predict(self, inputs: Array) -> Predicted:
+        rows, learner = features(self.design, inputs), self.learner
+        mean = _guarded(lambda: np.asarray(learner.predict(rows), float), learner, "predict", self.when)
+        if mean.size != len(rows):
+            raise LsqlabError(
+                f"{type(learner).__name__}.predict gave shape {mean.shape} for {len(rows):,} rows"
+                f"{self.when}. Return one number for each row."
+            )
+        return Predicted(mean.ravel(), np.full(len(rows), np.nan))
+
+    def coefficients(self) -> Coefficients | None:
+        if self.estimates is None:
+            return None
+        return Coefficients(self.estimates, np.full(self.design.size, np.nan))
+
+    def for_saving(self) -> None:
+        return None
+
+
+class _Mean:
+    """What any object would fit to a design that is only the constant. Most refuse to see no columns."""
+
+    coef_ = np.empty(0)
+
+    def fit(self, rows: Array, y: Array, sample_weight: Array | None = None) -> None:
+        self.intercept_ = np.average(y, weights=sample_weight)
+
+    def predict(self, rows: Array) -> Array:
+        return np.full(len(rows), self.intercept_)
+
+
+def fit_object(learner: Any, design: Design, data: Dataset, when: str = "") -> Fit:
+    """Fit the object itself. It gets copies of the data, which it may overwrite."""
+    rows = features(design, data.inputs)
+    if not rows.shape[1]:
+        learner = _Mean()
+    weights = {} if data.weights is None else {"sample_weight": data.weights.copy()}
+    _guarded(lambda: learner.fit(rows.copy(), data.y.copy(), **weights), learner, "fit", when)
+    fitted = ObjectModel(design=design, learner=learner, when=when).predict(data.inputs).mean
+    estimates = _coefficients(learner, design, rows, fitted)
+    model = ObjectModel(design=design, learner=learner, estimates=estimates, when=when)
+    return Fit(Residuals(data, data.y - fitted), model)
+
+
+def _coefficients(learner: Any, design: Design, rows: Array, fitted: Array) -> Array | None:
+    """From `coef_` and `intercept_`, if those are really the fit, in the design's own terms."""
+    slopes, intercept = np.ravel(getattr(learner, "coef_", [])), np.ravel(getattr(learner, "intercept_", 0.0))
+    if slopes.shape != rows.shape[1:] or intercept.size != 1 or slopes.dtype.kind not in "fi":
+        return None
+    if design.constant is None:
+        intercept = np.zeros(1)
+    if not np.abs(intercept + rows @ slopes - fitted).max() <= _SAME_FIT * np.abs(fitted).max():
+        return None
+    if design.constant is None:
+        return slopes.astype(float)
+    return np.insert(slopes.astype(float), design.constant, intercept / design.from_user[0, design.constant])
+
+
+class Adapted(Estimator, frozen=True, kw_only=True):
+    """Each fit is of a fresh copy, so that none leans on the last, and the user's object stays as it was."""
+
+    learner: Any
+
+    model_type: ClassVar[type[Model]] = ObjectModel
+
+    def fit(self, design: Design, data: Dataset) -> Fit:
+        return fit_object(self._fresh(), design, data)
+
+    def fit_repetition(self, stage: Stage, data: Dataset, number: int) -> Fit:
+        return fit_object(self._fresh(), stage.design, data, f" in repetition {number + 1:,}")
+
+    def _fresh(self) -> Any:
+        return _guarded(lambda: copy.deepcopy(self.learner), self.learner, "__deepcopy__", "")
+
+
+def adapted(learner: Any) -> Estimator:
+    if isinstance(learner, Estimator):
+        return learner
+    if isinstance(learner, type) or not all(
+        callable(getattr(learner, name, None)) for name in ("fit", "predict")
+    ):
+        raise LsqlabError(
+            f"{quoted(learner)} is not an estimator. Give a name, or an object with fit and predict."
+        )
+    return Adapted(learner=learner)

@@ -1,0 +1,184 @@
+"""Ridge regression: the minimiser of RSS + λ·‖β‖² over every term but the constant."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data.dataset import Dataset
+from lsqlab.design.design import Design
+from lsqlab.estimators.answers import Answers, InFrames, Linear, Reading, Solver, Steps, Totals, Traced
+from lsqlab.estimators.fit import Fit
+from lsqlab.estimators.frames import Frames, Projected
+from lsqlab.estimators.model import LinearModel, known, least_squares_model
+from lsqlab.estimators.penalised import USUAL_STEPS, Penalised
+from lsqlab.estimators.shares import Shares, linear_shares, shared_steps
+from lsqlab.estimators.stage import Stage, TrainingSets
+from lsqlab.inference.covariance import Covariance
+from lsqlab.linalg import search
+from lsqlab.linalg.least_squares import LeastSquares, least_squares
+from lsqlab.linalg.ridge import RidgePath
+from lsqlab.linalg.shrinkage import Shrinkage, Turned, leftover, press, shrinkage, standard_deviations
+from lsqlab.linalg.smoother import noise_variance
+from lsqlab.machine.parallel import slices
+
+_NUMBERS_AT_ONCE = 2**17  # left-out residuals that stay in cache
+
+
+class Ridge(Penalised, frozen=True, kw_only=True):
+    """`sampling` intervals leave out the bias of shrinking; `posterior` ones allow for it on average."""
+
+    standardize: bool = True
+    intervals: Literal["posterior", "sampling"] = "sampling"
+
+    title: ClassVar[str] = "Ridge"
+
+    def every_penalty(self, design: Design, data: Dataset) -> RidgePath:
+        return RidgePath(least_squares(design, data), self.standardize)
+
+    def fit(self, design: Design, data: Dataset) -> Fit:
+        path = self.every_penalty(design, data)
+        return self.fit_at(path, search.chosen_penalty(path, self.wanted))
+
+    def fit_at(self, path: RidgePath, penalty: float) -> Fit:
+        fit, base = path.at(penalty), path.base
+        variance = noise_variance(fit.rss, fit.residual_df)
+        if not penalty:
+            model = least_squares_model(base, Covariance(variance), np.sqrt(variance))
+            return Fit(fit, model, {"penalty": penalty})
+        model = LinearModel(
+            span=base.span,
+            offset=base.offset,
+            coordinates=fit.keep * path.centred,
+            estimates=path.coefficients(np.array([penalty]))[0],
+            covariance=Covariance(variance * self.error_shares(fit.keep) ** 2),
+            directions=path.to_directions,
+            loadings=path.core.loadings,
+            noise_sd=known(np.sqrt(variance)),
+            interval_df=float(fit.residual_df),
+        )
+        return Fit(fit, model, {"penalty": penalty})
+
+    def error_shares(self, keep: Array) -> Array:
+        """Each direction's standard error, as a share of the noise's size."""
+        return keep if self.intervals == "sampling" else np.sqrt(keep)
+
+    def solver(self, stage: Stage) -> Solver:
+        looped = self.looped(stage)
+        if not stage.in_one_frame or (self.selects and self.select == "one_se"):
+            return looped
+        blocks = _Blocks(self, stage)
+
+        def solve(sets: TrainingSets) -> Answers:
+            projected = stage.project(sets)
+            # Ridge needs no rank, but the frames do.
+            return blocks.answers(projected) if projected.frames.sound.all() else looped.solve(sets)
+
+        return Solver(solve, stage.at_once(), None if self.selects else blocks.linear)
+
+    def fixed_steps(self, stage: Stage) -> Steps:
+        path = RidgePath(stage.noiseless, self.standardize)
+        penalties, dfs = self.path_penalties(path, np.linspace(*path.df_range, USUAL_STEPS + 1)[1:])
+
+        def shares_of(frames: Frames) -> Shares:
+            core = self.shrinkage_of(frames)
+            return Shares(frames.readout(core.rotation, core.loadings), core.keep(penalties), core.rotation)
+
+        labels = {"b": np.full(len(dfs), stage.design.size), "penalty": penalties, "df": dfs}
+        steps = shared_steps(stage, labels, shares_of)
+
+        def trace(sets: TrainingSets) -> Traced:
+            if stage.in_one_frame and stage.project(sets).frames.sound.all():
+                return steps.trace(sets)
+            paths = [self.every_penalty(stage.design, data) for data in sets.datasets(stage.data)]
+            curves = np.stack([each.curves(penalties, stage.test.inputs) for each in paths], axis=-1)
+            return Traced(curves, np.stack([each.turned.rss(penalties) for each in paths], axis=-1))
+
+        return steps._replace(trace=trace)
+
+    def shrinkage_of(self, frames: Frames) -> Shrinkage:
+        """Each design's own, with its own standard deviations."""
+        span = frames.projector.fit.span
+        terms, constant = frames.triangle @ span.terms_in_frame, span.design.constant
+        scales = np.ones(terms.shape[-1])
+        if self.standardize:
+            scales = standard_deviations(terms, frames.roots, lambda: terms.mT @ frames.frame, constant)
+        return shrinkage(terms, constant, scales)
+
+
+def linear_path(path: RidgePath, noiseless: LeastSquares, penalties: Array, test_inputs: Array) -> Linear:
+    """A fitted path as it acts on the truth, for exact theory. Its frame is made only if asked for."""
+    base, core = path.base, path.core
+    signal = base.project(noiseless.data.y - noiseless.offset)  # in the path's own frame
+    signal[0] += noiseless.offset * base.span.triangle[0, 0]
+    return Linear(
+        signal @ core.rotation,
+        lambda: base.data.weighted(path.directions(base.data.inputs)),
+        core.keep(penalties),
+        path.readout(test_inputs).T,
+        core.loadings,
+    )
+
+
+class _Blocks:
+    """Ridge for G designs with K responses each. Its arrays have the axes (G, K, penalties, rank)."""
+
+    def __init__(self, ridge: Ridge, stage: Stage) -> None:
+        self.ridge, self.stage = ridge, stage
+        self.df_range = RidgePath(stage.noiseless, ridge.standardize).df_range
+        self.fixed = self._prepared(stage.projector.fixed)
+
+    def _prepared(self, frames: Frames) -> tuple[Shrinkage, Reading, Array | None]:
+        """What does not depend on y: the directions, their meaning, and λ unless it is selected."""
+        ridge, core = self.ridge, self.ridge.shrinkage_of(frames)
+        reading = Reading(self.stage.test, core.loadings, frames.readout(core.rotation, core.loadings))
+        core = core._replace(squares=core.squares[:, None])
+        if ridge.penalty is not None:
+            return core, reading, np.full((1, 1, 1), ridge.penalty)
+        if ridge.df is not None:
+            found = search.penalties_at(np.array(ridge.df), core.degrees, core.scan(), self.df_range)
+            return core, reading, found[..., None]
+        return core, reading, None
+
+    def answers(self, projected: Projected) -> InFrames:
+        core, reading, penalty = self._prepared(projected.frames) if self.stage.redraws else self.fixed
+        coordinates = projected.coordinates.mT @ core.rotation
+        turned = Turned(core, coordinates, projected.rss, self.stage.noiseless.residual_df)
+        if penalty is None:
+            penalty = self._selected(projected, turned)[..., None]
+        keep = np.broadcast_to(core.keep(penalty)[:, :, 0], coordinates.shape)
+        rss, df = turned.rss(penalty)[..., 0], keep.sum(axis=-1)
+        residual_df = turned.residual_df(penalty)[..., 0]
+        noise_sd = np.sqrt(noise_variance(rss, residual_df))
+        interval_df = residual_df.ravel() if residual_df.size > 1 else residual_df.item()
+        totals = Totals(np.isfinite(rss).ravel(), rss.ravel(), df.ravel(), interval_df)
+        shares = self.ridge.error_shares(keep).mT
+        return InFrames(reading, totals, (keep * coordinates).mT, noise_sd, noise_sd, shares)
+
+    def _selected(self, projected: Projected, turned: Turned) -> Array:
+        """The λ that `fit` would select for each response: (G, K)."""
+        core, wanted, data = turned.core, self.ridge.wanted, self.stage.data
+        scan = core.scan()
+        count = scan.shape[-1] if wanted.penalties is None else len(wanted.penalties)
+        if wanted.select == "loocv":
+            directions = (core.rotation.mT @ projected.frames.frame)[:, None]
+            leverage, size = np.sum(directions**2, axis=-2), np.abs(turned.coordinates[..., -1:])
+            residuals, room = leftover(projected.residuals(), leverage, size, turned.spare_df)
+        width = data.n if wanted.select == "loocv" else turned.coordinates.shape[-1]
+        chosen = []
+        for part in slices(projected.rss.shape[1], max(1, _NUMBERS_AT_ONCE // (count * width))):
+            some = turned._replace(coordinates=turned.coordinates[:, part], base_rss=turned.base_rss[:, part])
+
+            def criterion(penalties: Array, part: slice = part, some: Turned = some) -> Array:
+                if wanted.select == "loocv":
+                    return press(directions, residuals[:, part], room, core.lose(penalties), some.coordinates)
+                return some.gcv(penalties) if wanted.select == "gcv" else some.reml(penalties)
+
+            chosen.append(search.least(criterion, scan, not turned.spare_df, wanted.penalties))
+        return np.concatenate(chosen, axis=1)
+
+    def linear(self) -> Linear:
+        core, reading, penalty = self.fixed
+        assert penalty is not None
+        shares = Shares(reading.readout, core.keep(penalty)[0], core.rotation)
+        return linear_shares(self.stage, shares, reading.to_terms[0])
