@@ -8,6 +8,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
+from lsqlab.simulation.moments import Estimate
 from lsqlab.simulation.streams import standard_normal
 
 Draw: TypeAlias = Callable[["np.random.Generator", tuple[int, ...], float], Array]
@@ -17,6 +18,14 @@ class Noise(NamedTuple):
     draw: Draw  # from a stream, a shape, and the number of draws planned in all
     excess_kurtosis: float = 0.0
     profile: Callable[[Array], Array] | None = None  # relative size along the domain, mapped to [0, 1]
+
+    def second_moment(self, estimate: Estimate) -> Estimate:
+        """A variance or a mean square has a standard error only if the noise has a fourth moment."""
+        return (
+            estimate
+            if math.isfinite(self.excess_kurtosis)
+            else estimate._replace(mcse=estimate.mcse * np.nan)
+        )
 
 
 def gaussian(settings: Settings) -> Noise:
@@ -55,15 +64,15 @@ def heteroscedastic(settings: Settings) -> Noise:
     return Noise(standard_normal, profile=lambda position: np.exp(growth * position) / mean_square**0.5)
 
 
-class Family(NamedTuple):
+class NoiseFamily(NamedTuple):
     build: Callable[[Settings], Noise]
     keys: tuple[str, ...] = ()
 
 
 NOISES = {
-    "gaussian": Family(gaussian),
-    "laplace": Family(laplace),
-    "student_t": Family(student_t, ("noise_df",)),
-    "contaminated": Family(contaminated, ("outlier_rate", "outlier_scale")),
-    "heteroscedastic": Family(heteroscedastic, ("noise_ratio",)),
+    "gaussian": NoiseFamily(gaussian),
+    "laplace": NoiseFamily(laplace),
+    "student_t": NoiseFamily(student_t, ("noise_df",)),
+    "contaminated": NoiseFamily(contaminated, ("outlier_rate", "outlier_scale")),
+    "heteroscedastic": NoiseFamily(heteroscedastic, ("noise_ratio",)),
 }

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array, Table, without_rounding
-from lsqlab.simulation import theory
+from lsqlab.simulation import agreement, theory
 from lsqlab.simulation.moments import Estimate, Moments, rate, root, unsettled, with_mcse
 from lsqlab.simulation.trials import BINS, Simulation, Trials
 from lsqlab.tables import one_row
@@ -20,17 +20,13 @@ class Performance(NamedTuple):
 
 
 def performance(simulation: Simulation, trials: Trials, name: str) -> Performance:
-    model, truth = simulation.model, simulation.truth
-    settings, terms = model.repetitions.settings, np.array(model.fit.span.design.terms)
+    stage, repetitions, truth = simulation.stage, simulation.repetitions, simulation.truth
+    settings, terms = repetitions.settings, np.array(stage.design.terms)
     tally = {measure: value for (estimator, measure), value in trials.tally.items() if estimator == name}
     estimates: Moments = tally["estimate"]
-    reps, finite_tails = estimates.reps, np.isfinite(model.repetitions.truth.noise.excess_kurtosis)
-    exact = theory.exact(model, simulation.fixed[name].solver, truth, name == "ols")
-
-    def second_moment(estimate: Estimate) -> Estimate:
-        """Without a fourth moment it has no standard error."""
-        return estimate if finite_tails else estimate._replace(mcse=estimate.mcse * np.nan)
-
+    reps, second_moment = estimates.reps, repetitions.truth.noise.second_moment
+    linear = simulation.solvers[name].linear
+    exact = theory.exact(stage, repetitions, None if linear is None or stage.redraws else linear(), truth)
     model_se = second_moment(root(tally["model_variance"].average))
     has_interval = np.where(model_se.value > 0, 1.0, np.nan)
     covered, rejected, flipped = tally["hits"]
@@ -52,7 +48,7 @@ def performance(simulation: Simulation, trials: Trials, name: str) -> Performanc
     )
     prediction = {
         "prediction_mse": second_moment(tally["prediction_mse"].average),
-        "prediction_coverage": rate(tally["predicted"] * np.fmax.reduce(has_interval), reps),
+        "prediction_coverage": rate(tally["predicted"], tally["offered"]),
     }
     keys = {"estimator": np.full(len(terms), name), "term": terms}
     edges, (median, median_error) = trials.edges[name], trials.medians[name]
@@ -64,7 +60,13 @@ def performance(simulation: Simulation, trials: Trials, name: str) -> Performanc
             "sd": np.sqrt(estimates.squares / reps),
             "theory_sd": exact.sd,
         }
-        | with_mcse({"sign_flip_rate": rate(np.where(truth != 0, flipped, np.nan), reps)})
+        | with_mcse(
+            {
+                "sign_flip_rate": rate(
+                    np.where((truth != 0) & np.isfinite(estimates.mean), flipped, np.nan), reps
+                )
+            }
+        )
         | {"median": median},
         "performance": keys
         | with_mcse(measures)
@@ -98,12 +100,12 @@ def performance(simulation: Simulation, trials: Trials, name: str) -> Performanc
         tables["prediction_differences"] = one_row({"estimator": name, **gain})
     count = np.float64(reps)
     by_term: dict[str, Array] = {
-        "bias": theory.mean_score(estimates.average, truth + exact.bias, exact.sd / np.sqrt(count)),
-        "empirical_se": theory.ratio_score(
+        "bias": agreement.mean_score(estimates.average, truth + exact.bias, exact.sd / np.sqrt(count)),
+        "empirical_se": agreement.ratio_score(
             measures["empirical_se"], exact.sd, np.sqrt((2 + exact.excess_kurtosis) / (4 * count))
         ),
-        "coverage": theory.rate_score(measures["coverage"].value, exact.coverage, reps),
-        "power": theory.rate_score(measures["power"].value, exact.power, reps),
+        "coverage": agreement.rate_score(measures["coverage"].value, exact.coverage, reps),
+        "power": agreement.rate_score(measures["power"].value, exact.power, reps),
     }
     scores = {
         f"{name} {measure} of {term}": score
@@ -111,10 +113,10 @@ def performance(simulation: Simulation, trials: Trials, name: str) -> Performanc
         for term, score in zip(terms, found)
     }
     least = np.sqrt((2 + np.max(exact.excess_kurtosis)) / count)
-    scores[f"{name} prediction_mse"] = theory.ratio_score(
+    scores[f"{name} prediction_mse"] = agreement.ratio_score(
         prediction["prediction_mse"], exact.prediction_mse, least
     )
-    scores[f"{name} prediction_coverage"] = theory.rate_score(
+    scores[f"{name} prediction_coverage"] = agreement.rate_score(
         prediction["prediction_coverage"].value, exact.prediction_coverage, reps
     )
     shaky = reps > 0 and (

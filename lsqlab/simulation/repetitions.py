@@ -2,32 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import build_design, is_nested
+from lsqlab.estimators.stage import Designs, Redrawn, Stage, TestPoints, TrainingSets
 from lsqlab.machine.parallel import Value, on_threads, resources, slices
 from lsqlab.simulation.streams import Purpose, block_size, stream
 from lsqlab.simulation.truth import Truth
 
 _BLOCKS_PER_TASK = 32
-
-
-class Redrawn(NamedTuple):
-    inputs: Array  # (columns, repetitions, n)
-    roots: Array  # √w, (repetitions, n)
-    signal: Array
-
-
-class Draw(NamedTuple):
-    """Some repetitions. The noise, (repetitions, n), is already multiplied by √w."""
-
-    noise: Array
-    redrawn: Redrawn | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +40,13 @@ class Repetitions:
     def blocks(self) -> range:
         return range(-(-self.settings.reps // self.size))
 
-    def draws(self, block: int, at_once: int) -> Iterator[Draw]:
+    def stage(self, test: TestPoints, sizes: tuple[int, ...] = ()) -> Stage:
+        """What the estimators are shown. `sizes` are those of a path that grows the design."""
+        settings, data = self.settings, self.noiseless
+        designs = Designs(partial(build_design, settings, data), sizes, is_nested(settings, data))
+        return Stage(data, designs, test, settings.resample_x, settings.reps)
+
+    def draws(self, block: int, at_once: int) -> Iterator[TrainingSets]:
         """A block's repetitions, a few at a time. A short block draws the start of a whole one."""
         data, seed = self.data, self.settings.seed
         rng = stream(seed, Purpose.NOISE, block) if block else np.random.default_rng(seed)
@@ -64,14 +58,14 @@ class Repetitions:
             noise = self.truth.noise.draw(rng, shape, self.settings.reps * data.n)
             redrawn = None if x_stream is None else self._redraw(x_stream, shape)
             noise *= self.spread if redrawn is None else self.truth.spread(redrawn.inputs[0])
-            yield Draw(noise, redrawn)
+            yield TrainingSets(noise, redrawn, block * self.size + part.start)
 
     def _redraw(self, rng: "np.random.Generator", shape: tuple[int, int]) -> Redrawn:
         """Uniform x on the domain, or a user's rows drawn with replacement."""
         data, roots = self.data, np.ones(shape)
         if self.settings.data:
             rows = (rng.random(shape) * data.n).astype(np.intp)
-            return Redrawn(data.inputs[:, rows], data.weighted(roots, rows), self.noiseless.y[rows])
+            return Redrawn(data.inputs[:, rows], data.weighted(roots, rows), self.noiseless.y[rows], rows)
         x = np.sort(rng.uniform(*data.domain, shape), axis=1)
         return Redrawn(x[None], roots, self.truth.function(x.reshape(1, -1)).reshape(shape))
 

@@ -1,24 +1,56 @@
-"""Exact results for an estimator that is linear in y on a fixed design, and whether a simulation agrees."""
+"""Exact results for an estimator that is linear in y on a fixed design."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array, without_rounding
+from lsqlab.arrays import Array, triangular, without_rounding
+from lsqlab.estimators.answers import Linear
+from lsqlab.estimators.stage import Stage, TestPoints
 from lsqlab.inference.intervals import critical_value, two_sided_power
 from lsqlab.linalg.smoother import noise_variance
-from lsqlab.linalg.span import lengths
-from lsqlab.simulation.estimators import Solver
-from lsqlab.simulation.frames import Model
-from lsqlab.simulation.moments import Estimate
+from lsqlab.simulation.repetitions import Repetitions
 
-FALSE_ALARM = 0.001  # the chance that a sound simulation is said to disagree, over all its comparisons
-FEWEST_REPS = 50
+
+class BiasAndVariance(NamedTuple):
+    """Of m outputs of each of L fits: (L, m)."""
+
+    bias: Array
+    variance: Array
+
+
+def bias_and_variance(
+    linear: Linear, outputs: Array, wanted: Array, spread: Array | float
+) -> BiasAndVariance:
+    """Of outputs·(keep·z) as estimates of `wanted`, where the weighted noise has sd `spread`."""
+    kept = linear.keep * linear.signal
+    magnitude = np.abs(kept).max(axis=1, keepdims=True) * np.abs(outputs).sum(axis=1)
+    bias = without_rounding(kept @ outputs.T - wanted, magnitude)
+    if linear.frame is None or np.ndim(spread) == 0:  # the coordinates are independent
+        return BiasAndVariance(bias, (linear.keep * spread) ** 2 @ (outputs**2).T)
+    root = triangular((linear.frame() * spread).T).T  # of the coordinates' covariance
+    return BiasAndVariance(
+        bias, np.array([np.sum(((outputs * each) @ root) ** 2, axis=1) for each in linear.keep])
+    )
+
+
+def of_curves(linear: Linear, test: TestPoints, spread: Array | float) -> BiasAndVariance:
+    return bias_and_variance(linear, linear.readout, test.truth - linear.shift, spread)
+
+
+def expected_rss(stage: Stage, repetitions: Repetitions) -> float:
+    """Of least squares: the lack of fit, plus Σ σᵢ²·(1 − hᵢ)."""
+    if stage.redraws:
+        return math.nan
+    if not stage.noiseless.residual_df:
+        return 0.0
+    room = 1 - np.sum(stage.projector.fixed.frame[0] ** 2, axis=0)
+    return float(stage.noiseless.rss + np.sum(repetitions.spread**2 * room))
 
 
 class Exact(NamedTuple):
-    """NaN wherever there is no formula."""
+    """What `montecarlo` should find, for each term. NaN wherever there is no formula."""
 
     bias: Array
     sd: Array
@@ -30,106 +62,48 @@ class Exact(NamedTuple):
     prediction_coverage: float = math.nan
 
 
-def expected_rss(model: Model) -> float:
-    """The lack of fit, plus Σ σᵢ²·(1 − hᵢ)."""
-    if model.repetitions.settings.resample_x:
-        return math.nan
-    room = 1 - np.sum(model.fixed.frame[0] ** 2, axis=0)
-    return float(model.fit.rss + np.sum(model.repetitions.spread**2 * room)) * bool(model.fit.residual_df)
-
-
-def exact(model: Model, solver: Solver, truth: Array, is_least_squares: bool) -> Exact:
-    fit, test, repetitions = model.fit, model.test, model.repetitions
-    noise, level = repetitions.truth.noise, repetitions.settings.level
+def exact(stage: Stage, repetitions: Repetitions, linear: Linear | None, truth: Array) -> Exact:
     unknown = np.full(len(truth), np.nan)
-    if solver.linear is None or repetitions.settings.resample_x:
-        return Exact(unknown, unknown, unknown, unknown, unknown, unknown)
-    to_terms, readout = solver.to_terms[0] @ solver.linear, solver.readout[0] @ solver.linear
-    size = np.abs(to_terms).sum(axis=1) * np.abs(fit.coordinates).max()
-    bias, sd = (
-        without_rounding(to_terms @ fit.coordinates - truth, size),
-        lengths(to_terms @ model.noise_in_frame),
-    )
-    kurtosis = np.zeros(len(truth))
-    if noise.excess_kurtosis:
-        kurtosis = noise.excess_kurtosis * np.sum(
-            (to_terms / sd[:, None] @ model.fixed.frame[0]) ** 4, axis=1
-        )
-    miss = without_rounding(readout @ fit.coordinates - test.truth, np.abs(test.truth).max(), 1e-9)
-    prediction_mse = float(test.weights @ (miss**2 + np.sum((readout @ model.noise_in_frame) ** 2, axis=1)))
-    found = Exact(bias, sd, kurtosis, unknown, unknown, unknown, prediction_mse)
-    if not is_least_squares:
+    found = Exact(unknown, unknown, unknown, unknown, unknown, unknown)
+    if linear is None:
         return found
-    found = found._replace(
-        model_se=fit.span.unit_se * np.sqrt(noise_variance(expected_rss(model), fit.residual_df))
-    )
-    if (
-        noise.excess_kurtosis
-        or noise.profile
-        or fit.rss
-        or not fit.residual_df
-        or not repetitions.truth.sigma
-    ):
-        return found  # the t distribution needs normal noise of one size, about a model that holds
+    (miss,), (scatter,) = of_curves(linear, stage.test, repetitions.spread)
+    found = found._replace(prediction_mse=float(stage.test.weights @ (miss**2 + scatter)))
+    if linear.to_terms is None:
+        return found
+    (bias,), (variance,) = bias_and_variance(linear, linear.to_terms, truth, repetitions.spread)
+    sd = np.sqrt(variance)
+    found = found._replace(bias=bias, sd=sd, excess_kurtosis=_excess_kurtosis(linear, sd, repetitions))
+    if not linear.classical:
+        return found
+    holds = not without_rounding(miss, np.abs(stage.test.truth).max(), _CURVE_ROUNDING).any()
+    return _with_intervals(found, stage, repetitions, truth, holds)
+
+
+_CURVE_ROUNDING = 1e-9  # a curve this near the truth, as a share of its size, is the truth
+
+
+def _excess_kurtosis(linear: Linear, sd: Array, repetitions: Repetitions) -> Array:
+    """That of the noise, times Σ aᵢ⁴ for an estimate Σ aᵢ·noiseᵢ of variance 1."""
+    of_noise = repetitions.truth.noise.excess_kurtosis
+    if not of_noise or linear.to_terms is None or linear.frame is None:
+        return np.zeros(len(sd))
+    shares = (linear.to_terms * linear.keep / sd[:, None]) @ linear.frame()
+    kurtosis: Array = of_noise * np.sum(shares**4, axis=1)
+    return kurtosis
+
+
+def _with_intervals(found: Exact, stage: Stage, repetitions: Repetitions, truth: Array, holds: bool) -> Exact:
+    """Least squares' own standard errors, and the noncentral t behind its coverage and power."""
+    fit, noise, level = stage.noiseless, repetitions.truth.noise, repetitions.settings.level
+    claimed = noise_variance(expected_rss(stage, repetitions), fit.residual_df)
+    found = found._replace(model_se=fit.span.unit_se * np.sqrt(claimed))
+    normal_of_one_size = repetitions.truth.sigma > 0 and not noise.excess_kurtosis and not noise.profile
+    if not normal_of_one_size or fit.rss or not fit.residual_df:
+        return found
     critical = float(critical_value(level, fit.residual_df))
-    coverage, power = (
-        np.where(fit.span.estimable, two_sided_power(critical, fit.residual_df, shift / sd), np.nan)
-        for shift in (bias, bias + truth)
+    misses, power = (
+        np.where(fit.span.estimable, two_sided_power(critical, fit.residual_df, shift / found.sd), np.nan)
+        for shift in (found.bias, found.bias + truth)
     )
-    return found._replace(
-        coverage=1 - coverage, power=power, prediction_coverage=math.nan if miss.any() else level
-    )
-
-
-def mean_score(simulated: Estimate, theory: Array, exact_se: Array) -> Array:
-    """How many standard errors apart. A run that met a huge outlier has the larger error of its own."""
-    gap = without_rounding(simulated.value - theory, np.abs(simulated.value) + np.abs(theory), 1e-10)
-    scores: Array = gap / np.maximum(exact_se, simulated.mcse)
-    return scores
-
-
-def ratio_score(simulated: Estimate, theory: Array | float, least_relative_se: Array | float) -> Array:
-    """For a skewed quantity, on the log scale. A run that missed the tail understates its own error."""
-    relative = np.maximum(simulated.mcse / simulated.value, least_relative_se)
-    scores: Array = np.log(simulated.value / theory) / relative
-    return scores
-
-
-def rate_score(simulated: Array, theory: Array | float, reps: int) -> Array:
-    """The root of the binomial deviance, which stays calibrated for rates near 0 and 1."""
-    chance = np.clip(theory, 1e-12, 1 - 1e-12)
-    terms = [
-        np.where(p > 0, p * np.log(p / q), 0 * q)
-        for p, q in ((simulated, chance), (1 - simulated, 1 - chance))
-    ]
-    scores: Array = np.sqrt(2 * reps * np.maximum(terms[0] + terms[1], 0))
-    return scores
-
-
-class Verdict(NamedTuple):
-    compared: int
-    disagreeing: list[str]
-    sentence: str
-
-
-def verdict(scores: dict[str, float], reps: int) -> Verdict:
-    """Bonferroni's rule over every comparison that could be made."""
-    sizes = {name: abs(score) for name, score in scores.items() if math.isfinite(score)}
-    if reps < FEWEST_REPS or not sizes:
-        why = (
-            "There is no exact theory"
-            if reps >= FEWEST_REPS
-            else f"Under {FEWEST_REPS} repetitions are too few"
-        )
-        return Verdict(0, [], f"{why} to check this simulation against.")
-    beyond = [name for name, size in sizes.items() if math.erfc(size / 2**0.5) * len(sizes) < FALSE_ALARM]
-    worst = max(sizes, key=sizes.__getitem__)
-    gap = f"{sizes[worst]:.1f} standard errors"
-    if beyond:
-        sentence = (
-            f"Simulation and theory DISAGREE by more than chance in {len(beyond)} of {len(sizes)} "
-            f"comparisons; the worst is {worst}, by {gap}."
-        )
-    else:
-        sentence = f"Simulation agrees with theory in all {len(sizes)} comparisons; the widest gap is {gap}."
-    return Verdict(len(sizes), beyond, sentence)
+    return found._replace(coverage=1 - misses, power=power, prediction_coverage=level if holds else math.nan)

@@ -1,6 +1,6 @@
 """Running the repetitions of `montecarlo`, and tallying what each estimator did."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lsqlab.arrays import Array, triangular
-from lsqlab.linalg.span import lengths
-from lsqlab.simulation.estimators import ESTIMATORS, Solver
-from lsqlab.simulation.frames import Frames, Model, Projected
+from lsqlab.arrays import Array
+from lsqlab.estimators.answers import Answers, Solver
+from lsqlab.estimators.stage import Stage, TrainingSets
+from lsqlab.inference.intervals import critical_value
 from lsqlab.simulation.moments import median, moments, total
+from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.simulation.streams import Purpose, stream
 
 BINS = 41
@@ -28,7 +29,8 @@ class Outcome(NamedTuple):
     se: Array
     reach: Array  # of the confidence interval
     prediction_mse: Array
-    predicted: Array  # whether the prediction interval held a new observation
+    offered: Array  # whether there was a prediction interval
+    predicted: Array  # whether it held a new observation
     sound: Array
 
     def only(self, chosen: Array) -> "Outcome":
@@ -40,12 +42,6 @@ class Piece(NamedTuple):
     outcomes: dict[str, Outcome]
 
 
-class _Ready(NamedTuple):
-    solver: Solver
-    error_factor: Array  # the squared prediction error is ‖factor·(coordinates, −1)‖²
-    unit_se: Array
-
-
 class Trials(NamedTuple):
     tally: Tally
     medians: dict[str, tuple[Array, Array]]  # of the estimates and of the prediction error
@@ -54,43 +50,38 @@ class Trials(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    model: Model
+    repetitions: Repetitions
+    stage: Stage
+    solvers: Mapping[str, Solver]
     truth: Array  # the true coefficients
-
-    def _prepare(self, frames: Frames) -> dict[str, _Ready]:
-        settings, test, ready = self.model.repetitions.settings, self.model.test, {}
-        for name in settings.estimators:
-            solver = ESTIMATORS[name](frames, settings)
-            wanted = np.broadcast_to(test.truth[:, None], (*solver.readout.shape[:2], 1))
-            weighted = np.concatenate([solver.readout, wanted], axis=2) * np.sqrt(test.weights)[:, None]
-            unit_se = np.where(solver.identified, lengths(solver.to_terms), np.nan)[..., None]
-            ready[name] = _Ready(solver, triangular(weighted), unit_se)
-        return ready
-
-    @cached_property
-    def fixed(self) -> dict[str, _Ready]:
-        return self._prepare(self.model.fixed)
 
     @cached_property
     def _test_choices(self) -> Array:
         """Test points, each as often as its weight says."""
-        return np.searchsorted(
-            np.cumsum(self.model.test.weights), (np.arange(_TEST_CHOICES) + 0.5) / _TEST_CHOICES
-        )
+        shares = (np.arange(_TEST_CHOICES) + 0.5) / _TEST_CHOICES
+        return np.searchsorted(np.cumsum(self.stage.test.weights), shares)
 
     def pieces(self, block: int) -> Iterator[Piece]:
-        model, repetitions = self.model, self.model.repetitions
-        seed, test = repetitions.settings.seed, model.test
+        """A block's outcomes, a few repetitions at a time. Each repetition also meets one new observation."""
+        repetitions, test = self.repetitions, self.stage.test
+        seed, level = repetitions.settings.seed, repetitions.settings.level
         places, noises = stream(seed, Purpose.TEST_POINTS, block), stream(seed, Purpose.TEST_NOISE, block)
-        for draw in repetitions.draws(block, model.at_once()):
-            frames = model.frames(draw.redrawn)
-            projected = model.project(frames, draw)
-            shape = projected.rss.shape
-            at = self._test_choices[np.asarray(places.random(shape) * _TEST_CHOICES, np.intp)]
-            observed = test.truth[at] + test.spread[at] * repetitions.truth.noise.draw(noises, shape, 1)
-            ready = self.fixed if draw.redrawn is None else self._prepare(frames)
-            outcomes = {name: _outcome(each, frames, projected, at, observed) for name, each in ready.items()}
-            yield Piece(projected.rss[frames.sound].ravel(), outcomes)
+        at_once = min(self.stage.at_once(), *(solver.at_once for solver in self.solvers.values()))
+        for sets in repetitions.draws(block, at_once):
+            at = self._test_choices[np.asarray(places.random(len(sets)) * _TEST_CHOICES, np.intp)]
+            observed = test.truth[at] + test.spread[at] * repetitions.truth.noise.draw(noises, at.shape, 1)
+            outcomes = {
+                name: _outcome(solver.solve(sets), level, at, observed)
+                for name, solver in self.solvers.items()
+            }
+            yield Piece(self._least_squares_rss(sets), outcomes)
+
+    def _least_squares_rss(self, sets: TrainingSets) -> Array:
+        if not self.stage.in_one_frame:
+            return np.empty(0)
+        projected = self.stage.project(sets)
+        rss: Array = projected.rss[projected.frames.sound].ravel()
+        return rss
 
     def tally(self, piece: Piece, edges: dict[str, Array]) -> Tally:
         found: Tally = {("", "rss"): moments(piece.rss)}
@@ -105,6 +96,7 @@ class Simulation:
                 (name, "hits"): np.bitwise_count(np.packbits(hits, axis=-1)).sum(axis=-1, dtype=np.int64),
                 (name, "prediction_mse"): moments(each.prediction_mse),
                 (name, "predicted"): np.count_nonzero(each.predicted),
+                (name, "offered"): np.count_nonzero(each.offered),
                 (name, "histogram"): _histogram(each.estimate, edges[name]),
             }
             if name != first:
@@ -117,13 +109,13 @@ class Simulation:
         return found
 
     def run(self) -> Trials:
-        repetitions = self.model.repetitions
+        repetitions = self.repetitions
         blocks, first = repetitions.blocks, -(-PILOT_REPS // repetitions.size)
         pilot = list(
             chain.from_iterable(repetitions.run(lambda block: list(self.pieces(block)), blocks[:first]))
         )
         medians, edges = {}, {}
-        for name in self.fixed:
+        for name in self.solvers:
             kept = [piece.outcomes[name].only(piece.outcomes[name].sound) for piece in pilot]
             estimates = np.concatenate([each.estimate for each in kept], axis=-1)
             medians[name] = median(estimates), median(np.concatenate([each.prediction_mse for each in kept]))
@@ -134,28 +126,13 @@ class Simulation:
         return Trials(total(chain((self.tally(piece, edges) for piece in pilot), rest)), medians, edges)
 
 
-def _outcome(ready: _Ready, frames: Frames, projected: Projected, at: Array, observed: Array) -> Outcome:
-    solver, factor = ready.solver, ready.error_factor
-    coordinates, scale, noise_sd, critical, keep = solver.solve(projected)
-    unit_se = ready.unit_se if keep is None else np.sqrt(solver.to_terms**2 @ keep**2)
-    se = unit_se * scale[:, None]
-    errors = factor[:, :, :-1] @ coordinates
-    errors -= factor[:, :, -1:]
-    prediction_mse = np.einsum("gjk,gjk->gk", errors, errors)
-    if len(at) == 1:
-        rows = solver.readout[0].T.take(at[0], axis=1)[None]
-    else:
-        rows = np.take_along_axis(solver.readout, at[..., None], axis=1).mT
-    miss = np.einsum("gjk,gjk->gk", rows, coordinates) - observed
-    rows = rows if keep is None else rows * keep
-    predicted = miss**2 <= critical**2 * (noise_sd**2 + scale**2 * np.einsum("gjk,gjk->gk", rows, rows))
-    reach = se * (critical[:, None] if critical.ndim else critical)
-    estimate, se, reach = (
-        np.moveaxis(values, 1, 0).reshape(values.shape[1], -1)
-        for values in (solver.to_terms @ coordinates, se, reach)
-    )
-    sound = frames.sound[:, None] & np.isfinite(prediction_mse)
-    return Outcome(estimate, se, reach, prediction_mse.ravel(), predicted.ravel(), sound.ravel())
+def _outcome(answers: Answers, level: float, at: Array, observed: Array) -> Outcome:
+    (estimate, se), critical = answers.coefficients(), critical_value(level, answers.totals.interval_df)
+    centre, variance = answers.new_observations(at)
+    errors = answers.curve_errors()
+    held = (centre - observed) ** 2 <= critical**2 * variance
+    sound = answers.totals.sound & np.isfinite(errors)
+    return Outcome(estimate, se, se * critical, errors, variance > 0, held & (variance > 0), sound)
 
 
 def _edges(estimates: Array) -> Array:
@@ -170,10 +147,10 @@ def _edges(estimates: Array) -> Array:
 
 def _histogram(estimates: Array, edges: Array) -> Array:
     """Counts, with the estimates beyond the range in the two end bins."""
+    if not np.isfinite(edges.sum()):  # coefficients that overflowed, or that the estimator does not have
+        return np.zeros((len(edges), BINS), int)
     position = estimates - edges[:, :1]
     position *= BINS / (edges[:, -1:] - edges[:, :1])
     index = np.clip(position, 0, BINS - 1, out=position).astype(np.intp)
     index += BINS * np.arange(len(edges))[:, None]
-    if not np.isfinite(edges.sum()):  # coefficients that overflowed
-        return np.zeros((len(edges), BINS), int)
     return np.bincount(index.ravel(), minlength=BINS * len(edges)).reshape(-1, BINS)

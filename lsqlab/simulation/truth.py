@@ -13,20 +13,10 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.data.expressions import parse, require_finite
 from lsqlab.design.design import unit_interval
 from lsqlab.errors import LsqlabError
+from lsqlab.estimators.stage import TestPoints
 from lsqlab.simulation.noise import NOISES, Noise
 
 _PANEL = 32
-
-
-class TestPoints(NamedTuple):
-    inputs: Array
-    weights: Array  # they sum to 1
-    truth: Array
-    spread: Array  # the noise's standard deviation
-
-    @property
-    def noise(self) -> float:
-        return float(self.weights @ self.spread**2)
 
 
 class Truth(NamedTuple):

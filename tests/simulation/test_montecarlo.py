@@ -8,7 +8,8 @@ from scipy import stats
 
 import lsqlab
 from lsqlab.config.keys import Settings
-from lsqlab.simulation import estimators, streams
+from lsqlab.estimators.ols import LeastSquaresBlocks
+from lsqlab.simulation import streams
 from lsqlab.simulation.moments import moments
 from lsqlab.simulation.noise import NOISES
 from lsqlab.simulation.streams import Purpose, stream
@@ -94,13 +95,12 @@ def test_simulation_agrees_with_theory(noise, b):
 
 
 def test_a_wrong_estimator_is_said_to_disagree(monkeypatch):
-    def skewed(frames, settings):
-        solver = estimators.ols(frames, settings)
-        return solver._replace(
-            solve=lambda each: solver.solve(each._replace(coordinates=1.02 * each.coordinates))
-        )
+    sound = LeastSquaresBlocks.answers
 
-    monkeypatch.setitem(estimators.ESTIMATORS, "ols", skewed)
+    def skewed(self, projected):
+        return sound(self, projected._replace(coordinates=1.02 * projected.coordinates))
+
+    monkeypatch.setattr(LeastSquaresBlocks, "answers", skewed)
     result = lsqlab.montecarlo(reps=5000)
     assert result.summary["disagreements"] > 0
     assert "DISAGREE" in repr(result)
