@@ -1,6 +1,7 @@
 """How does test error split into bias², variance and noise as complexity grows?"""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +12,16 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design
 from lsqlab.errors import LsqlabError, listing
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.stage import Stage
 from lsqlab.experiments import parts
 from lsqlab.linalg.search import lowest
 from lsqlab.record import Record, View
-from lsqlab.simulation import theory
+from lsqlab.simulation import agreement
 from lsqlab.simulation.decomposition import decompose
 from lsqlab.simulation.moments import Estimate, unsettled
-from lsqlab.simulation.paths import PATHS
 from lsqlab.simulation.repetitions import Repetitions
-from lsqlab.simulation.truth import TestPoints, stated_truth
+from lsqlab.simulation.truth import stated_truth
 from lsqlab.tables import row_count, stacked, taken
 
 _TEST_POINTS = (64, 512)
@@ -36,24 +38,24 @@ class _Studied(NamedTuple):
     scores: dict[str, float]
 
 
-def run(settings: Settings, data: Dataset) -> Record:
+def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     if settings.truth is None or settings.sigma is None:
         raise LsqlabError(
             "With data, biasvar needs truth and sigma: a fit has no bias against itself. Give both."
         )
     config: dict[str, Any] = {}
-    if "ols" in settings.estimators:
+    with_design = [each for each in estimators.values() if each.takes != "x"]
+    if any(each.complexity == "b" for each in with_design):
         config["max_b"] = parts.largest_size(settings, data)
-    if "ridge" in settings.estimators:
+    if any(each.complexity != "b" for each in with_design):
         config["b"] = build_design(settings, data).size
     truth, settings = stated_truth(settings, data, settings.sigma), replace(settings, **config)
-    flexibility = max(
-        [*config.values(), *(settings.dfs or []), settings.df or 0, 24 * ("spline" in settings.estimators)]
-    )
+    flexibility = max(*config.values(), 0, *(each.flexibility for each in estimators.values()))
     test = truth.test_points(data, int(np.clip(4 * flexibility, *_TEST_POINTS)))
     repetitions = Repetitions(settings, data, truth)
-    each = {name: _study(name, repetitions, test) for name in settings.estimators}
-    verdict = theory.verdict(
+    stage = repetitions.stage(test, tuple(range(1, config.get("max_b", 0) + 1)))
+    each = {name: _study(name, estimator, repetitions, stage) for name, estimator in estimators.items()}
+    verdict = agreement.verdict(
         {key: z for found in each.values() for key, z in found.scores.items()}, settings.reps
     )
     summary: dict[str, Any] = {"n": data.n, "reps": settings.reps, "sigma": truth.sigma}
@@ -77,14 +79,14 @@ def run(settings: Settings, data: Dataset) -> Record:
     return Record(summary, tables, views, notes, config)
 
 
-def _study(name: str, repetitions: Repetitions, test: TestPoints) -> _Studied:
-    settings, truth, step = repetitions.settings, repetitions.truth, "b" if name == "ols" else "df"
-    found = [decompose(fits, repetitions, test) for fits in PATHS[name](repetitions, test)]
+def _study(name: str, estimator: Estimator, repetitions: Repetitions, stage: Stage) -> _Studied:
+    settings, truth, test, step = repetitions.settings, repetitions.truth, stage.test, estimator.complexity
+    found = [decompose(steps, repetitions, test) for steps in estimator.path(stage)]
     table, detail = stacked([each.averaged for each in found]), stacked([each.pointwise for each in found])
     best = table[step][lowest(table["total"])].item() if np.isfinite(table["total"]).any() else math.nan
     notes = _cautions(name, table, step, settings.reps)
     scores = _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
-    if name == "ols":
+    if step == "b":
         shown, skipped = parts.reported(settings, table["b"])
         table, detail = taken(table, shown), taken(detail, np.repeat(shown, len(test.weights)))
         notes += skipped
@@ -126,7 +128,7 @@ def _scores(name: str, table: Table, step: str, reps: int, kurtosis: float) -> d
     found = {"test_mse against total": table["gap"] / table["gap_mcse"]}
     if "theory_total" in table:
         variance = Estimate(table["variance"], table["variance_mcse"])
-        found["variance"] = theory.ratio_score(
+        found["variance"] = agreement.ratio_score(
             variance, table["theory_variance"], np.sqrt((2 + kurtosis) / reps)
         )
         # The estimate of a small bias² is skewed like a χ², so its root is compared: it lies within the

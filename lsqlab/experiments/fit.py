@@ -1,5 +1,8 @@
 """What are the coefficients, how sure are they, and what does the model predict?"""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from lsqlab.arrays import Table
@@ -7,31 +10,34 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design
 from lsqlab.errors import listing
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.predictor import predictor_of
 from lsqlab.experiments import parts
+from lsqlab.experiments.predictions import predictions
 from lsqlab.inference import goodness as inference
 from lsqlab.inference.intervals import coefficient_tests
-from lsqlab.linalg.least_squares import least_squares
+from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.record import Record, View
 
 HIGH_INFLATION = 10.0
 _QUANTILES = 200
 
 
-def run(settings: Settings, data: Dataset) -> Record:
+def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     design = build_design(settings, data)
-    fit = least_squares(design, data)
+    (estimator,) = estimators.values()
+    answer = estimator.fit(design, data)
+    fit, predictor = answer.smoother, predictor_of(estimator, answer.model, data, settings.level)
+    assert isinstance(fit, LeastSquares)
     covariance = inference.hc3_covariance(fit) if settings.covariance == "hc3" else None
-    se = inference.standard_errors(fit, covariance)
     coefficients = {"term": np.array(design.terms)}
-    coefficients |= coefficient_tests(fit.coefficients, se, fit.residual_df, settings.level)
+    found = answer.model.coefficients()
+    assert found is not None
+    coefficients |= coefficient_tests(*found, fit.residual_df, settings.level)
     coefficients["vif"] = inference.variance_inflation(fit)
-    summary = {"n": data.n, "rank": fit.df, "residual_df": fit.residual_df} | inference.goodness(
-        fit, covariance
-    )
-    rest = parts.joined(
-        parts.points(fit, design.terms),
-        parts.predictions(fit, settings, lambda inputs: (fit.predict(inputs, covariance), {})),
-    )
+    summary: dict[str, Any] = {"n": data.n, "rank": fit.df, "residual_df": fit.residual_df}
+    summary |= inference.goodness(fit, covariance)
+    rest = parts.joined(parts.points(fit, design.terms), predictions(predictor, data, settings))
     tables = {"coefficients": coefficients, **rest.tables, "quantiles": _quantiles(rest.tables["points"])}
     about = "its mean" if design.constant is not None else "zero, as the model has no constant"
     share = (
@@ -48,7 +54,8 @@ def run(settings: Settings, data: Dataset) -> Record:
         ),
         *rest.views,
     ]
-    return Record(summary, tables, views, parts.dependence(fit.span) + rest.notes, {"b": design.size})
+    notes = parts.dependence(fit.span) + rest.notes
+    return Record(summary | dict(rest.summary), tables, views, notes, {"b": design.size}, model=predictor)
 
 
 def _quantiles(points: Table) -> Table:

@@ -1,10 +1,13 @@
 """What does the hat matrix keep, and which points control the fit?"""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design
+from lsqlab.estimators.base import Estimator
 from lsqlab.experiments import parts
 from lsqlab.inference.operator import ACCURATE, DENSE_UP_TO, hat_matrix, measure_projection
 from lsqlab.linalg.least_squares import least_squares
@@ -12,7 +15,7 @@ from lsqlab.record import MATRIX_ROWS, Record, View
 from lsqlab.tables import matrix_table
 
 
-def run(settings: Settings, data: Dataset) -> Record:
+def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     design = build_design(settings, data)
     fit = least_squares(design, data)
     points = parts.points(fit, design.terms)

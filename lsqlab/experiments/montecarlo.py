@@ -1,6 +1,8 @@
 """How do the estimates scatter when the noise is drawn again?"""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +12,12 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design
 from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError, counted
+from lsqlab.estimators.base import Estimator
 from lsqlab.experiments import parts
 from lsqlab.experiments.montecarlo_views import views
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.record import Record
-from lsqlab.simulation import theory
-from lsqlab.simulation.frames import Model
+from lsqlab.simulation import agreement, theory
 from lsqlab.simulation.performance import performance
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.simulation.risk import true_coefficients
@@ -24,14 +26,15 @@ from lsqlab.simulation.truth import Truth, stated_truth
 from lsqlab.tables import stacked
 
 
-def run(settings: Settings, data: Dataset) -> Record:
+def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     design = build_design(settings, data)
     truth, notes = _assumed(settings, data, design)
     repetitions = Repetitions(settings, data, truth)
-    fit = least_squares(design, repetitions.noiseless)
-    model = Model(fit, repetitions, truth.test_points(data, max(64, 4 * fit.df)))
+    stage = repetitions.stage(truth.test_points(data, max(64, 4 * min(design.size, data.n))))
+    fit = stage.noiseless
     coefficients, stated = true_coefficients(settings, fit)
-    simulation = Simulation(model, coefficients)
+    solvers = {label: estimator.solver(stage) for label, estimator in estimators.items()}
+    simulation = Simulation(repetitions, stage, solvers, coefficients)
     trials = simulation.run()
     each = {name: performance(simulation, trials, name) for name in settings.estimators}
     names = dict.fromkeys(name for found in each.values() for name in found.tables)
@@ -41,19 +44,16 @@ def run(settings: Settings, data: Dataset) -> Record:
     }
     for name in ("performance", "prediction"):
         tables[name] = _without_empty_theory(tables[name])
-    rss, kurtosis = trials.tally["", "rss"].average, truth.noise.excess_kurtosis
-    rss, expected = (
-        rss._replace(mcse=rss.mcse if math.isfinite(kurtosis) else rss.mcse * np.nan),
-        theory.expected_rss(model),
-    )
+    rss, kurtosis = truth.noise.second_moment(trials.tally["", "rss"].average), truth.noise.excess_kurtosis
+    expected = theory.expected_rss(stage, repetitions)
     scores = {name: score for found in each.values() for name, score in found.scores.items()}
     if truth.sigma:
         least = np.sqrt((2 + kurtosis) / (np.float64(fit.residual_df) * settings.reps)) * (
             1 - np.divide(fit.rss, expected)
         )
-        scores["noise_variance"] = float(theory.ratio_score(rss, expected, least))
-    verdict = theory.verdict(scores if truth.sigma else {}, settings.reps)
-    summary = {"n": data.n, "b": design.size, "reps": settings.reps, "sigma": truth.sigma}
+        scores["noise_variance"] = float(agreement.ratio_score(rss, expected, least))
+    verdict = agreement.verdict(scores if truth.sigma else {}, settings.reps)
+    summary: dict[str, Any] = {"n": data.n, "b": design.size, "reps": settings.reps, "sigma": truth.sigma}
     summary["max_abs_bias"] = np.abs(each[settings.estimators[0]].tables["performance"]["bias"]).max()
     for name, divisor in (("noise_variance", fit.residual_df or math.nan), ("noise_variance_naive", data.n)):
         summary |= {name: rss.value / divisor, f"{name}_mcse": rss.mcse / divisor}

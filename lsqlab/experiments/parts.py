@@ -1,7 +1,7 @@
 """The tables and sentences that several experiments share."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,10 +9,9 @@ from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import USUAL_MAX_B, Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import listed_terms
-from lsqlab.errors import LsqlabError, counted, listing
-from lsqlab.inference.influence import distinct_names, influence
-from lsqlab.inference.intervals import bands
-from lsqlab.linalg.smoother import Fit, Prediction
+from lsqlab.errors import LsqlabError, listing
+from lsqlab.inference.influence import influence
+from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
 from lsqlab.record import View
 from lsqlab.simulation.truth import known_truth
@@ -26,6 +25,7 @@ class Part(NamedTuple):
     tables: dict[str, Table]
     views: list[View]
     notes: list[str]
+    summary: Mapping[str, Any] = {}
 
 
 def joined(*parts: Part) -> Part:
@@ -33,6 +33,7 @@ def joined(*parts: Part) -> Part:
         {name: table for part in parts for name, table in part.tables.items()},
         [view for part in parts for view in part.views],
         [note for part in parts for note in part.notes],
+        {name: value for part in parts for name, value in part.summary.items()},
     )
 
 
@@ -42,7 +43,7 @@ def observations(data: Dataset) -> Table:
     )
 
 
-def points(fit: Fit, terms: Sequence[str] = ()) -> Part:
+def points(fit: Smoother, terms: Sequence[str] = ()) -> Part:
     """Every point's influence, and the few with the most."""
     table = observations(fit.data) | influence(fit, terms)
     columns = ["row", "x", "residual", "leverage", "studentized", "cooks_distance", "dffits"]
@@ -67,54 +68,20 @@ def points(fit: Fit, terms: Sequence[str] = ()) -> Part:
     )
 
 
+def is_one_number(data: Dataset) -> bool:
+    """Whether there is one input, and a curve can be drawn against it."""
+    return len(data.names) == 1 and data.schema.variables[0].kind != "factor"
+
+
 def curve_inputs(data: Dataset, count: int = CURVE_POINTS) -> Array | None:
     """An even grid on the domain, if there is one input to draw a curve against."""
-    return np.linspace(*data.domain, count)[None] if len(data.names) == 1 else None
+    return np.linspace(*data.domain, count)[None] if is_one_number(data) else None
 
 
 def true_curve(settings: Settings, data: Dataset, inputs: Array) -> Table:
     """Undefined, not an error, at a point such as the 0 of log(x), which only the picture would visit."""
     truth = known_truth(settings, data)
     return {} if truth is None else {"truth": truth.unchecked(inputs)}
-
-
-def predictions(
-    fit: Fit,
-    settings: Settings,
-    evaluate: Callable[[Array], tuple[Prediction, Table]],
-    beyond: str = "",
-    curve_points: int = CURVE_POINTS,
-) -> Part:
-    """The curve with its bands, and the rows of `predict`. `evaluate` may add columns of its own."""
-    data, part = fit.data, Part({}, [], [])
-    grid, new = curve_inputs(data, curve_points), data.new
-    if grid is not None:
-        prediction, extra = evaluate(grid)
-        part.tables["curve"] = (
-            {"x": grid[0]} | bands(fit, prediction, settings.level) | extra | true_curve(settings, data, grid)
-        )
-    if new is None:
-        return part
-    prediction, extra = evaluate(new.inputs)
-    names = ["x"] if len(data.names) == 1 else [f"x_{name}" for name in distinct_names(data.names)]
-    low, high = data.inputs.min(axis=1, keepdims=True), data.inputs.max(axis=1, keepdims=True)
-    outside = np.any((new.inputs < low) | (new.inputs > high), axis=0)
-    table = {"row": new.rows, **dict(zip(names, new.inputs))} | bands(
-        fit, prediction, settings.level, new.weights
-    )
-    part.tables["predictions"] = table | extra | {"extrapolated": outside}
-    caption = (
-        f"At level {settings.level:g}, the confidence interval is for the mean of {data.y_name}, "
-        "and the wider prediction interval for one new observation."
-    )
-    shown = ["x" if len(names) == 1 else "row", "predicted", "ci_low", "ci_high", "pi_low", "pi_high", *extra]
-    part.views.append(View("Predictions", "predictions", shown, caption))
-    if outside.any():
-        part.notes.append(
-            f"Extrapolating at {np.count_nonzero(outside):,} of {counted(len(outside), 'new point')}: "
-            f"outside the range of the data{beyond}."
-        )
-    return part
 
 
 def dependence(span: Span) -> list[str]:
@@ -152,5 +119,5 @@ def reported(settings: Settings, sizes: Array) -> tuple[Array, list[str]]:
         raise LsqlabError(
             f"sizes is {listing(beyond)}, but max_b is {largest}. Give sizes from 1 to {largest}."
         )
-    notes = [f"sizes {listing(beyond)} lie past max_b = {largest}, and were left out."] * bool(beyond)
+    notes = [f"sizes {listing(beyond)} lie past max_b = {largest}, and were left out."] if beyond else []
     return np.array([size in wanted for size in sizes.tolist()]), notes

@@ -7,7 +7,7 @@ import numpy as np
 from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.linalg.search import Choice
-from lsqlab.linalg.smoother import Fit, Scores
+from lsqlab.linalg.smoother import Scores, Smoother
 from lsqlab.record import View
 from lsqlab.tables import stacked, taken
 
@@ -26,7 +26,9 @@ def _rows(penalties: Array, scores: Scores) -> Table:
     return {"penalty": penalties} | {name: getattr(scores, name) for name in names}
 
 
-def report(choice: Choice, fit: Fit, points: Table, settings: Settings, ends: tuple[str, str]) -> Reported:
+def report(
+    choice: Choice, fit: Smoother, points: Table, settings: Settings, ends: tuple[str, str]
+) -> Reported:
     """`fit` and its `points` are those at the chosen λ. `ends` name the least and the most smoothed fits."""
     left_out = fit.data.weighted(points["loo_residual"])
     scores = Scores(fit.data, *np.array([[fit.rss], [left_out @ left_out], [fit.df], [fit.residual_df]]))

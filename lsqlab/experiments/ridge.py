@@ -1,77 +1,104 @@
 """What does shrinking the coefficients buy, and how much is best?"""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 
-from lsqlab.arrays import Table
+from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.fit import Fit
+from lsqlab.estimators.predictor import predictor_of
+from lsqlab.estimators.ridge import Ridge, linear_path
 from lsqlab.experiments import parts
 from lsqlab.experiments.penalised import report
+from lsqlab.experiments.predictions import predictions
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.ridge import RidgePath
 from lsqlab.linalg.search import choose
 from lsqlab.record import Record, View
-from lsqlab.simulation.risk import ridge_risk
-from lsqlab.simulation.truth import known_truth
+from lsqlab.simulation.risk import exact_risk, true_coefficients
+from lsqlab.simulation.truth import Truth, known_truth
 from lsqlab.tables import taken
 
 
-def run(settings: Settings, data: Dataset) -> Record:
+def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
+    (ridge,) = estimators.values()
+    assert isinstance(ridge, Ridge)
     design = build_design(settings, data)
-    base = least_squares(design, data)
-    path = RidgePath(base, settings.standardize)
-    choice = choose(path, settings, among_given=True)
-    fit = path.at(choice.penalty)
-    rest = parts.joined(
-        parts.points(fit), parts.predictions(fit, settings, lambda inputs: (fit.predict(inputs), {}))
-    )
+    path = ridge.every_penalty(design, data)
+    choice = choose(path, ridge.wanted)
+    fit = ridge.fit_at(path, choice.penalty)
+    predictor, points = predictor_of(ridge, fit.model, data, settings.level), parts.points(fit.smoother)
     summary, steps, path_view, notes = report(
-        choice, fit, rest.tables["points"], settings, ("least squares", "no fit")
+        choice, fit.smoother, points.tables["points"], settings, ("least squares", "no fit")
     )
-    terms, penalties = np.array(design.terms), steps["penalty"]
-    coefficients = {
+    found = [_coefficients(ridge, path, fit, steps["penalty"])]
+    if truth := known_truth(settings, data):
+        risk = _risk(path, truth, settings, np.r_[0.0, choice.penalty, steps["penalty"]])
+        steps |= taken(risk, slice(2, None))
+        found.append(_trade(taken(risk, slice(2)), steps))
+    rest = parts.joined(*found, predictions(predictor, data, settings), points)
+    if path.base.df < design.size:
+        notes.append(
+            f"The {design.size} terms have rank {path.base.df}, so least squares has the least norm."
+        )
+    views = [View("Ridge", None, ["n", "penalty", "df", "loocv", "gcv", "noise_variance"]), path_view]
+    return Record(
+        summary | dict(rest.summary),
+        {"path": steps, **rest.tables},
+        views + rest.views,
+        notes + rest.notes,
+        {"b": design.size},
+        model=predictor,
+    )
+
+
+def _coefficients(ridge: Ridge, path: RidgePath, fit: Fit, penalties: Array) -> parts.Part:
+    design, found = path.base.span.design, fit.model.coefficients()
+    assert found is not None
+    terms = np.array(design.terms)
+    table = {
         "term": terms,
-        "estimate": path.coefficients(np.array([choice.penalty]))[0],
-        "se": fit.unit_se * np.sqrt(summary["noise_variance"]),
-        "ols_estimate": base.coefficients,
+        "estimate": found.estimate,
+        "se": found.se,
+        "ols_estimate": path.base.coefficients,
         "scale": np.where(np.arange(design.size) == design.constant, 0.0, path.scales),
     }
-    tables = {"path": steps, "coefficients": coefficients, **rest.tables}
-    tables["coefficient_path"] = {
+    along_path = {
         "penalty": np.repeat(penalties, design.size),
         "term": np.tile(terms, len(penalties)),
         "estimate": path.coefficients(penalties).ravel(),
     }
-    shrunk, plain = (
-        np.linalg.norm(coefficients[name] * coefficients["scale"]) for name in ("estimate", "ols_estimate")
-    )
+    shrunk, plain = (np.linalg.norm(table[name] * table["scale"]) for name in ("estimate", "ols_estimate"))
+    errors = "leave out" if ridge.intervals == "sampling" else "allow, on average, for"
     caption = (
-        f"The penalised coefficients have length {shrunk:.4g}, against {plain:.4g} for least squares. "
-        "The standard errors leave out the bias that shrinking brings."
+        f"Times their scales, the estimates have length {shrunk:.4g}, against {plain:.4g} for least squares. "
+        f"The standard errors {errors} the bias that shrinking brings."
     )
-    views = [
-        View("Ridge", None, ["n", "penalty", "df", "loocv", "gcv", "noise_variance"]),
-        path_view,
-        View("Coefficients", "coefficients", ["term", "estimate", "se", "ols_estimate"], caption),
-    ]
-    if truth := known_truth(settings, data):
-        risk = ridge_risk(path, truth, settings, np.r_[0.0, choice.penalty, penalties])
-        steps |= taken(risk, slice(2, None))
-        tables["risk"] = {"estimator": np.array(["ols", "ridge"])} | taken(risk, slice(2))
-        columns = ["estimator", "bias2", "variance", "test_mse", "coefficient_bias2", "coefficient_variance"]
-        views.append(View("Exact error at this λ", "risk", columns, _trade(tables["risk"], steps)))
-    if base.df < design.size:
-        notes.append(
-            f"The {design.size} terms have rank {base.df}, so least squares is its minimum-norm solution."
-        )
-    return Record(summary, tables, views + rest.views, notes + rest.notes, {"b": design.size})
+    view = View("Coefficients", "coefficients", list(table), caption)
+    return parts.Part({"coefficients": table, "coefficient_path": along_path}, [view], [])
 
 
-def _trade(risk: Table, path: Table) -> str:
+def _risk(path: RidgePath, truth: Truth, settings: Settings, penalties: Array) -> Table:
+    data, design = path.base.data, path.base.span.design
+    noiseless = least_squares(design, replace(data, y=truth.function(data.inputs)))
+    test = truth.test_points(data, max(256, 4 * path.base.df))
+    linear = linear_path(path, noiseless, penalties, test.inputs)
+    return exact_risk(linear, test, true_coefficients(settings, noiseless)[0], truth.spread(data.x))
+
+
+def _trade(risk: Table, path: Table) -> parts.Part:
+    """Least squares beside ridge at the λ in use."""
     best = int(np.argmin(path["test_mse"]))
-    return (
+    caption = (
         f"Ridge changes the predictions' bias² by {risk['bias2'][1] - risk['bias2'][0]:+.3g} and their "
         f"variance by {risk['variance'][1] - risk['variance'][0]:+.3g}. The best λ on the path, "
         f"{path['penalty'][best]:.3g}, has test MSE {path['test_mse'][best]:.4g}."
     )
+    columns = ["estimator", "bias2", "variance", "test_mse", "coefficient_bias2", "coefficient_variance"]
+    table = {"estimator": np.array(["ols", "ridge"])} | risk
+    return parts.Part({"risk": table}, [View("Exact error at this λ", "risk", columns, caption)], [])

@@ -1,20 +1,22 @@
 """What is the cubic smoothing spline of these points, and how smooth should it be?"""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
-from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import MAX_BASIS, Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.polynomial import polynomial
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.predictor import predictor_of
+from lsqlab.estimators.spline import Spline
 from lsqlab.experiments import parts
 from lsqlab.experiments.penalised import report
+from lsqlab.experiments.predictions import predictions
 from lsqlab.inference.operator import Measured, measure, measure_projection
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.search import choose
-from lsqlab.linalg.smoother import Prediction
 from lsqlab.linalg.spline import filters
 from lsqlab.linalg.spline.fit import SplinePath
 from lsqlab.linalg.spline.spectrum import spectrum
@@ -26,25 +28,22 @@ PATH_UP_TO = 10_000  # knots past which a given penalty is fitted alone
 _KERNEL_ROWS = 5
 
 
-def run(settings: Settings, data: Dataset) -> Record:
+def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     path = SplinePath(data)
     knots = path.knots
     filters.expect(len(knots.x), lanes=32, passes=4)
     alone = settings.penalty is not None and settings.penalties is None and len(knots.x) > PATH_UP_TO
+    (spline,) = estimators.values()
+    assert isinstance(spline, Spline)
+    listed = [settings.penalty] if alone else settings.penalties
     choice = choose(
-        path, replace(settings, penalties=[settings.penalty]) if alone else settings, among_given=False
+        path, spline.wanted._replace(penalties=None), None if listed is None else np.array(listed)
     )
-    fit = path.at(choice.penalty)
-
-    def evaluate(inputs: Array) -> tuple[Prediction, Table]:
-        prediction, slope, bend = fit.evaluate(inputs[0])
-        return prediction, {"first_derivative": slope, "second_derivative": bend}
-
+    answer = spline.fit_at(path, choice.penalty)
+    fit, predictor = answer.smoother, predictor_of(spline, answer.model, data, settings.level)
     resolution = int(np.clip(8 * round(fit.df), parts.CURVE_POINTS - 1, 4000)) + 1
     # Before the table of points exists, which keeps the peak of memory lower.
-    predicted = parts.predictions(
-        fit, settings, evaluate, ", where the spline is a straight line", resolution
-    )
+    predicted = predictions(predictor, data, settings, resolution)
     rest = parts.joined(parts.points(fit), predicted)
     summary, steps, path_view, notes = report(
         choice, fit, rest.tables["points"], settings, ("interpolation", "the straight line")
@@ -57,7 +56,13 @@ def run(settings: Settings, data: Dataset) -> Record:
     elif settings.spectrum:
         notes.append(f"The smoother matrix and its spectrum are left out past {SPECTRUM_UP_TO:,} points.")
     views = [View("Smoothing spline", None, shown), path_view, *rest.views]
-    return Record(summary, {"path": steps, **rest.tables}, views, notes + rest.notes, model=fit.as_scipy)
+    return Record(
+        summary | dict(rest.summary),
+        {"path": steps, **rest.tables},
+        views,
+        notes + rest.notes,
+        model=predictor,
+    )
 
 
 def _properties(measured: Measured, rank: int, n: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """How do training error and prediction error move as basis functions are added?"""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,18 +10,20 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design, is_nested
 from lsqlab.errors import LsqlabError
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.stage import TestPoints
 from lsqlab.experiments import parts
 from lsqlab.linalg.nested import NestedFits, nested_fits
 from lsqlab.record import Record, View
 from lsqlab.simulation.streams import random_folds
-from lsqlab.simulation.truth import TestPoints, known_truth
+from lsqlab.simulation.truth import known_truth
 from lsqlab.tables import stacked, taken
 
 USUAL_FOLDS = 10
 CRITERIA = ("loocv", "gcv", "kfold", "aic", "bic", "test_mse")
 
 
-def run(settings: Settings, data: Dataset) -> Record:
+def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     max_b, fold_count = parts.largest_size(settings, data), settings.folds or min(USUAL_FOLDS, data.n)
     if fold_count > data.n:
         raise LsqlabError(

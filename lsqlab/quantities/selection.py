@@ -28,6 +28,7 @@ QUANTITIES = {
         scale=SQUARE,
         bound=1e-24,
     ),
+    "test_n": Quantity("held-out rows", "The rows of `test`."),
     "best_b": Quantity(
         "best b",
         "The b of least LOOCV, or of least `total`. `best_b_NAME` is that of the criterion NAME.",

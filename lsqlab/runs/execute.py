@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqlab.config.keys import USUAL_B, USUAL_MAX_B
+from lsqlab.config.keys import DEFAULTS, USUAL_B, USUAL_MAX_B
 from lsqlab.data.dataset import Dataset
 from lsqlab.experiments import EXPERIMENTS, runner
 from lsqlab.machine.memory import require_memory
@@ -54,19 +54,29 @@ def execute(job: Job, data: Dataset | None = None) -> Record:
         _require_room(job, job.settings.n, 1)
     data = data or dataset_of(job)
     _require_room(job, data.n, len(data.names))
-    result = runner(job.experiment)(job.settings, data)
+    result = runner(job.experiment)(job.settings, data, job.estimators)
     named = {"x_name": data.names[0], "y_name": data.y_name} if job.settings.data else {}
-    summary, undefined = finite_only(result.summary | named | dict(data.summary), result.tables)
     config, unused = job.config | result.config, job.unused
-    if "basis" in config and len(data.names) > 1:
-        unused += ("basis",) * (config.pop("basis") != "polynomial")
-    notes = [*unused_note(unused, job.experiment), *data.notes, *result.notes, *undefined]
-    return replace(
+    if "basis" in config and len(data.names) > 1 and config.pop("basis") != DEFAULTS.basis:
+        unused += ("basis",)
+    result = replace(
         result,
         experiment=job.experiment,
         config={key: config[key] for key in job.used if key in config},
+        summary=result.summary | named | dict(data.summary),
+        notes=[*unused_note(unused, job.experiment), *data.notes, *result.notes],
+    )
+    return finished(result, dict(data.provenance) | ({"own_estimators": list(job.own)} if job.own else {}))
+
+
+def finished(result: Record, origins: dict[str, Any]) -> Record:
+    """In built-in types, with a note on each undefined value, and with its provenance."""
+    summary, undefined = finite_only(result.summary, result.tables)
+    notes = [*result.notes, *undefined]
+    return replace(
+        result,
         summary=summary,
         notes=[str(note) for note in notes],
         routine={str(note): note.brief for note in notes if isinstance(note, Routine)},
-        provenance=provenance() | dict(data.provenance),
+        provenance=provenance() | origins,
     )

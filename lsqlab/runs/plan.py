@@ -1,4 +1,4 @@
-"""From the keys that were given to the settings that an experiment uses."""
+"""From the keys that were given to the settings and the estimators that an experiment uses."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
@@ -8,23 +8,22 @@ from lsqlab.config.keys import Settings
 from lsqlab.config.layers import IN_MEMORY, Config, given_values, is_table
 from lsqlab.data.expressions import parse
 from lsqlab.design import FAMILIES
-from lsqlab.errors import LsqlabError, listing, suggestion
+from lsqlab.errors import LsqlabError, listing
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.labels import Configured, configured
 from lsqlab.experiments import EXPERIMENTS, Experiment
 from lsqlab.simulation.noise import NOISES
 
-CHOICES: dict[str, Collection[str]] = {
-    "basis": FAMILIES,
-    "noise": NOISES,
-    "experiment": EXPERIMENTS,
-    "estimators": dict.fromkeys(name for each in EXPERIMENTS.values() for name in each.estimators),
-}
+CHOICES: dict[str, Collection[str]] = {"basis": FAMILIES, "noise": NOISES, "experiment": EXPERIMENTS}
 
 
 class Job(NamedTuple):
     experiment: str
     settings: Settings
+    estimators: dict[str, Estimator]  # by label
     used: tuple[str, ...]
     unused: tuple[str, ...]  # given, but of no effect
+    own: tuple[str, ...] = ()  # the labels of users' own objects
     table: Any = None  # the data, if they are in memory
 
     @property
@@ -53,48 +52,95 @@ def plan(name: str, config: Config, keywords: Mapping[str, Any]) -> Job:
 
 def job_for(name: str, given: Mapping[str, Any]) -> Job:
     experiment = EXPERIMENTS[name]
-    if "data" not in given and (stray := [key for key in keys.COLUMNS if key in given]):
+    values = experiment.defaults | {key: given[key] for key in experiment.keys if key in given}
+    written = _written(experiment, values)
+    chosen = {label: configured(each, values) for label, each in written.items()}
+    estimators = {label: each.estimator for label, each in chosen.items()}
+    values |= _shared_options(chosen.values()) | _named_columns(estimators.values())
+    if "data" not in given and (stray := [key for key in keys.COLUMNS if key in given or key in values]):
         raise LsqlabError(f"{stray[0]} names a column, but there is no data. Give a file with `data`.")
-    idle = _idle_keys(experiment, given)
+    values |= {"estimators": tuple(written), "estimator": next(iter(written), None)}
+    idle = _idle_keys(experiment, values, chosen.values())
     used = tuple(key for key in experiment.keys if key not in idle)
-    values = {key: given[key] for key in used if key in given}
+    values = {key: values[key] for key in used if key in values}
     table = values["data"] if is_table(values.get("data")) else None
     if "data" in given:
         values = {"truth": None, "sigma": None} | values | ({} if table is None else {"data": IN_MEMORY})
-    if "estimators" in values:
-        values["estimators"] = tuple(dict.fromkeys(values["estimators"]))
-        for estimator in set(values["estimators"]) - set(experiment.estimators):
-            raise LsqlabError(
-                f"{name} has no estimator {estimator!r}. {suggestion('', experiment.estimators)}"
-            )
     settings = Settings(**values)
+    _check_expressions(settings)
+    own = tuple(label for label, each in written.items() if not isinstance(each, str))
+    return Job(name, settings, estimators, used, tuple(key for key in given if key not in used), own, table)
+
+
+def _written(experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Each estimator under its label: text, or a user's own object."""
+    found = values.get("estimators", values.get("estimator", experiment.estimator))
+    if found is None:
+        return {}
+    if isinstance(found, Mapping):
+        if not found or ("estimator" in values and len(found) > 1):
+            raise LsqlabError(
+                f"The mapping holds {len(found)} estimators. Give one, or several to a simulation."
+            )
+        return {str(label): each for label, each in found.items()}
+    listed = found if isinstance(found, tuple) else [found]
+    return {each if isinstance(each, str) else type(each).__name__: each for each in listed}
+
+
+def _shared_options(chosen: Collection[Configured]) -> dict[str, Any]:
+    """The resolved value of each option that comes from a key, unless the estimators' defaults differ."""
+    found: dict[str, list[Any]] = {}
+    for each in chosen:
+        for key, value in each.keys.items():
+            found.setdefault(key, []).append(value)
+    return {key: first for key, (first, *rest) in found.items() if first is not None and set(rest) <= {first}}
+
+
+def _named_columns(estimators: Collection[Estimator]) -> dict[str, str]:
+    """A column that an estimator names in its brackets must be read with the rest."""
+    named = {}
+    for key in ("time", "cluster"):
+        names = {name for each in estimators if (name := getattr(each, key, None))}
+        if len(names) > 1:
+            raise LsqlabError(
+                f"The estimators name different {key} columns: {listing(sorted(names))}. Give one."
+            )
+        if names:
+            named[key] = names.pop()
+    return named
+
+
+def _idle_keys(experiment: Experiment, values: Mapping[str, Any], chosen: Collection[Configured]) -> set[str]:
+    """The experiment's keys that these settings leave without effect."""
+    idle = set(keys.NOISE_SHAPE) - set(NOISES[values.get("noise", keys.DEFAULTS.noise)].keys)
+    if "data" in values:
+        idle |= set(keys.SIMULATED_X)
+        if not experiment.simulates:
+            idle |= {*keys.SIMULATED_Y, *([] if "folds" in experiment.own else ["seed"])}
+    else:
+        idle |= {*keys.FILE_FORMAT, *(("design", "domain") if "predictors" in values else keys.PREDICTORS)}
+    several_x = "predictors" in values or (isinstance(values.get("x"), list) and len(values["x"]) > 1)
+    if "terms" in values or "formula" in values or several_x:
+        idle.add("basis")
+    if experiment.simulates and "max_b" in experiment.keys:
+        idle |= _idle_sizes([each.estimator for each in chosen])
+    idle |= set(keys.OPTIONS) - set(experiment.own)
+    return idle - {key for each in chosen for key in each.keys}
+
+
+def _idle_sizes(estimators: list[Estimator]) -> set[str]:
+    """Along a path, an estimator grows the design, holds it at b, or needs none."""
+    grows = [each.complexity == "b" for each in estimators if each.takes != "x"]
+    idle = set() if grows else set(keys.MODEL)
+    if not any(grows):
+        idle |= {"max_b", "sizes"}
+    return idle | {"b"} if all(grows) else idle
+
+
+def _check_expressions(settings: Settings) -> None:
+    count = settings.predictors
+    simulated = ["x"] if count is None else [f"x{j}" for j in range(1, count + 1)]
     for text in [*(settings.terms or []), *([settings.truth] if isinstance(settings.truth, str) else [])]:
         expression = parse(text)
         if not settings.data:
-            expression.require_known(["x"])
-    return Job(name, settings, used, tuple(key for key in given if key not in used), table)
-
-
-def _idle_keys(experiment: Experiment, given: Mapping[str, Any]) -> set[str]:
-    """The experiment's keys that these settings leave without effect."""
-    idle = set(keys.NOISE_SHAPE) - set(NOISES[given.get("noise", keys.DEFAULTS.noise)].keys)
-    if "predictors" not in given:
-        idle |= set(keys.PREDICTORS)
-    if "data" not in given:
-        idle |= set(keys.FILE_FORMAT)
-    else:
-        idle |= set(keys.SIMULATED_X)
-        if not experiment.estimators:
-            idle |= {*keys.SIMULATED_Y, *([] if "folds" in experiment.keys else ["seed"])}
-    if "terms" in given or (isinstance(given.get("x"), list) and len(given["x"]) > 1):
-        idle.add("basis")
-    if "penalty" in given or "df" in given:
-        idle |= {"select", *(["penalties", "dfs"] if experiment.estimators else [])}
-    if "dfs" in given and "dfs" in experiment.keys:
-        idle.add("penalties")
-    wanted = {
-        key
-        for name in given.get("estimators", keys.DEFAULTS.estimators)
-        for key in experiment.estimators.get(name, ())
-    }
-    return idle | ({key for each in experiment.estimators.values() for key in each} - wanted)
+            expression.require_known(simulated)
