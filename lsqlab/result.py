@@ -3,7 +3,9 @@
 import os
 from typing import Any
 
+from lsqlab.arrays import Table
 from lsqlab.errors import LsqlabError, suggestion
+from lsqlab.machine.parallel import Resources, computing
 from lsqlab.record import Record
 from lsqlab.runs import store
 
@@ -14,11 +16,17 @@ class Result(Record):
     @property
     def curve(self) -> Any:
         """A fitted smoothing spline as a `scipy.interpolate.PPoly`."""
-        if self.model is None:
-            raise LsqlabError(
-                "This result has no curve. `lsqlab.spline(result.config)` gives one for a spline."
-            )
-        return self.model()
+        from lsqlab.runs.predict import predictor_in
+
+        with computing(Resources()):
+            return predictor_in(self).model.as_scipy()
+
+    def predict(self, new: Any) -> Table:
+        """The table `predictions`, with one row for each new row, in order. An incomplete row is NaN."""
+        from lsqlab.runs.predict import predict
+
+        with computing(Resources()):
+            return predict(self, new).tables["predictions"]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the run as JSON."""
