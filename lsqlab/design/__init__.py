@@ -1,37 +1,119 @@
-"""The families of basis functions, and the design that settings ask for."""
+"""The design that settings ask for: from a formula, listed terms, several columns, or a basis of one."""
 
+from collections.abc import Mapping
+
+import numpy as np
 from msgspec.structs import replace
 
-from lsqlab.config.keys import MAX_BASIS, USUAL_B, Settings
+from lsqlab.arrays import Array
+from lsqlab.config.keys import DEFAULTS, MAX_BASIS, USUAL_B, Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design.algebra import expand
 from lsqlab.design.design import Design
-from lsqlab.design.families import FAMILIES as FAMILIES
-from lsqlab.design.terms import from_columns, from_terms
-from lsqlab.errors import LsqlabError
+from lsqlab.design.factors import is_factor
+from lsqlab.design.families import FAMILIES
+from lsqlab.design.formula import formula_design, formula_layout, mentions
+from lsqlab.design.layout import Layout
+from lsqlab.design.notation import has_smooths
+from lsqlab.design.terms import columns_layout, terms_layout
+from lsqlab.errors import LsqlabError, listing
+
+__all__ = [
+    "FAMILIES",
+    "build_design",
+    "expand",
+    "formula_design",
+    "has_smooths",
+    "is_nested",
+    "left_out",
+    "listed_terms",
+    "mentions",
+    "sizes",
+]
+
+
+def _is_listed(settings: Settings, data: Dataset) -> bool:
+    return bool(settings.formula or settings.terms or len(data.names) != 1 or is_factor(0, data))
+
+
+def _layout(settings: Settings, data: Dataset, knots: Mapping[str, int] | None = None) -> Layout | None:
+    """The terms that the user listed, or None when a basis makes them."""
+    if settings.formula and (settings.terms or settings.basis != DEFAULTS.basis):
+        raise LsqlabError(
+            f"formula and {'terms' if settings.terms else 'basis'} both give the model. Keep one."
+        )
+    if settings.formula:
+        return formula_layout(settings.formula, data, knots or {})
+    if settings.terms:
+        return terms_layout(settings.terms, data)
+    if len(data.names) == 1 and is_factor(0, data) and settings.basis != DEFAULTS.basis:
+        raise LsqlabError(f"basis needs numbers, but {data.names[0]} is a factor. Leave basis out.")
+    return columns_layout(data) if _is_listed(settings, data) else None
 
 
 def listed_terms(settings: Settings, data: Dataset) -> int | None:
-    """How many terms the user listed, or None when a basis makes them."""
-    if settings.terms:
-        return len(settings.terms)
-    return len(data.names) + 1 if len(data.names) > 1 else None
+    """How many columns the user's terms make, or None when a basis makes them."""
+    layout = _layout(settings, data)
+    return None if layout is None else len(layout.terms)
+
+
+def sizes(settings: Settings, data: Dataset, most: int | None = None) -> Array:
+    """Every b up to `most` at which the model may stop: a factor's or a spline's columns enter together."""
+    layout = _layout(settings, data)
+    every = np.arange(1, MAX_BASIS + 1) if layout is None else np.array(layout.sizes)
+    return every if most is None else every[every <= most]
 
 
 def is_nested(settings: Settings, data: Dataset) -> bool:
-    return listed_terms(settings, data) is not None or FAMILIES[settings.basis].nested
+    return _is_listed(settings, data) or FAMILIES[settings.basis].nested
 
 
-def build_design(settings: Settings, data: Dataset, size: int | None = None) -> Design:
-    """The design of `b` terms; or, given `size`, of that many, kept in order for nested fits."""
-    key, listed = "max_b" if size else "b", listed_terms(settings, data)
-    count = size or settings.b or listed or (2 if settings.data else USUAL_B)
-    if count > (listed or MAX_BASIS):
-        limit = (
-            f"the model has only {listed} terms" if listed else f"a basis has at most {MAX_BASIS} functions"
+def build_design(
+    settings: Settings, data: Dataset, size: int | None = None, knots: Mapping[str, int] | None = None
+) -> Design:
+    """The design of `b` terms; or, given `size`, of that many, kept in order for nested fits.
+
+    `knots` sets the k of smooths, by the names of their effects.
+    """
+    key, count, layout = "max_b" if size else "b", size or settings.b, _layout(settings, data, knots)
+    if layout is not None:
+        if count and count not in layout.sizes:
+            raise _no_such_size(key, count, layout)
+        design = layout.design(data, count, nested=size is not None)
+    elif count and count > MAX_BASIS:
+        raise LsqlabError(
+            f"{key} is {count}, but a basis has at most {MAX_BASIS} functions. Give {MAX_BASIS} or fewer."
         )
-        raise LsqlabError(f"{key} is {count}, but {limit}. Give {listed or MAX_BASIS} or fewer.")
-    if settings.terms:
-        design = from_terms(data, settings.terms[:count], nested=size is not None)
     else:
-        design = from_columns(data, count) if listed else FAMILIES[settings.basis].build(data, count)
+        design = FAMILIES[settings.basis].build(data, count or (2 if settings.data else USUAL_B))
     return replace(design, ordered=size is not None and is_nested(settings, data))
+
+
+def _no_such_size(key: str, count: int, layout: Layout) -> LsqlabError:
+    if count > (listed := len(layout.terms)):
+        return LsqlabError(
+            f"{key} is {count}, but the model has only {listed} terms. Give {listed} or fewer."
+        )
+    split = next(effect for effect in layout.effects if count in effect.terms)
+    near = [size for size in (split.terms[0], split.terms[-1] + 1) if size]
+    return LsqlabError(
+        f"{key} is {count}, which would split the {len(split.terms)} columns of {split.name}. "
+        f"Give {' or '.join(map(str, near))}."
+    )
+
+
+def left_out(settings: Settings, data: Dataset) -> list[str]:
+    """A note that names the listed terms that `b` leaves out, if it leaves out any."""
+    layout = _layout(settings, data) if settings.b else None
+    if layout is None or settings.b is None or settings.b >= len(layout.terms):
+        return []
+    names = [
+        name
+        for effect in layout.effects
+        for name in (
+            [effect.name]
+            if effect.terms[0] >= settings.b
+            else [layout.terms[j].name for j in effect.terms if j >= settings.b]
+        )
+    ]
+    return [f"b is {settings.b}, so the model leaves out {listing(names)}. Without b it has every term."]

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from lsqlab.arrays import Array
-from lsqlab.design.functions import Orthogonal
+from lsqlab.design.functions import Levels, Orthogonal
 from lsqlab.design.functions import unit_interval as unit_interval
 from lsqlab.design.recipes import AnyFunctions, Basis, Columns, Products
 
@@ -35,6 +35,13 @@ class Smooth(Struct, frozen=True, eq=False):
     most: int  # the distinct x, and so the largest k
 
 
+class Monomial(Struct, frozen=True, array_like=True):
+    """A number times powers of the inputs."""
+
+    times: float
+    powers: tuple[tuple[int, int], ...]  # (an input's position, its power), by position; () is the constant
+
+
 class Design(Struct, frozen=True, eq=False):
     """Plain data, with knots, levels and centres frozen on the training rows.
 
@@ -50,9 +57,11 @@ class Design(Struct, frozen=True, eq=False):
     constant: int | None = 0
     ordered: bool = False  # whether its leading parts are fitted too, so that columns may not be reordered
     direct: Orthogonal | None = None  # A itself, (b, m), if it is well conditioned off the data
-    known_rank: int | None = None  # set when exactly this many leading columns are independent
+    known_rank: int | None = None  # of the polynomials of the first input up to a degree: min(b, distinct x)
     effects: tuple[Effect, ...] = ()
     smooths: tuple[Smooth, ...] = ()
+    monomials: tuple[Monomial | None, ...] = ()  # for each term, if it is one
+    plain: Basis | Columns | Products | None = None  # the recipe of A, unless that is `direct` or W itself
 
     def __post_init__(self) -> None:
         square = (self.size, self.size)
@@ -73,6 +82,25 @@ class Design(Struct, frozen=True, eq=False):
         self.fill(inputs, out)
         return out
 
+    def matrix(self, inputs: Array) -> Array:
+        """The user's own columns as rows, however ill-conditioned: shape (b, m)."""
+        if self.direct is not None:
+            return self.direct(inputs)
+        out = np.empty((self.size, inputs.shape[1]))
+        (self.plain or self.recipe).fill(inputs, out)
+        return out
+
+    @property
+    def discrete(self) -> frozenset[int]:
+        """The inputs that must hold one of a factor's levels, and so lie on no curve."""
+        sources = self.recipe.sources if isinstance(self.recipe, Products) else ()
+        levels = [source.argument for source in sources if isinstance(source.functions, Levels)]
+        return frozenset(argument for argument in levels if isinstance(argument, int))
+
+
+def only_constant(size: int) -> tuple[Monomial | None, ...]:
+    return Monomial(1.0, ()), *[None] * (size - 1)
+
 
 def whole_basis(name: str, size: int) -> tuple[Effect, ...]:
     """The one effect of a constant and functions of the first input."""
@@ -82,7 +110,6 @@ def whole_basis(name: str, size: int) -> tuple[Effect, ...]:
 def constant_plus(name: str, terms: list[str], functions: AnyFunctions, rounding: float = 1e-14) -> Design:
     """A constant, then functions of x that are of size about 1 and fit to be solved in as they are."""
     size = len(terms) + 1
-    identity, errors = np.eye(size), np.full(size, rounding * size)
-    return Design(
-        ("1", *terms), Basis(functions), identity, identity, errors, effects=whole_basis(name, size)
-    )
+    identity, errors, effects = np.eye(size), np.full(size, rounding * size), whole_basis(name, size)
+    recipe, monomials = Basis(functions), only_constant(size)
+    return Design(("1", *terms), recipe, identity, identity, errors, effects=effects, monomials=monomials)

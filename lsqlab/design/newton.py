@@ -6,14 +6,15 @@ skewed or far from zero x is. Reichel, BIT 30 (1990).
 """
 
 import math
-from typing import Literal
+import sys
+from typing import Literal, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.design.design import Design, whole_basis
+from lsqlab.design.design import Design, only_constant, whole_basis
 from lsqlab.design.functions import Newton, Orthogonal
 from lsqlab.design.recipes import Basis
 
@@ -23,31 +24,39 @@ _EVEN_ENOUGH = 10.0  # √w within this ratio do not change which nodes are good
 _SEARCHED_WHOLE = 20_000
 
 
-def _runs(data: Dataset) -> tuple[Array, Array]:
+class Leja(NamedTuple):
+    functions: Newton
+    sizes: Array  # about the largest √w·|pₖ|/max √w, from p₀; 0 once the distinct x are used up
+
+
+def _runs(x: Array, root_weights: Array | None) -> tuple[Array, Array]:
     """x and √w as rows of neighbours in x. Few points make a single row."""
-    roots = np.broadcast_to(1.0 if data.root_weights is None else data.root_weights, data.n)
-    if data.n <= _SEARCHED_WHOLE:
-        return data.x[None], roots[None]
-    padding = (0, -data.n % _RUN)
+    roots = np.broadcast_to(1.0 if root_weights is None else root_weights, len(x))
+    if len(x) <= _SEARCHED_WHOLE:
+        return x[None], roots[None]
+    padding = (0, -len(x) % _RUN)
     if roots.max() <= _EVEN_ENOUGH * roots.min():
-        x = np.pad(np.sort(data.x), padding, "edge").reshape(-1, _RUN)
-        return x, np.broadcast_to(1.0, x.shape)
-    order = np.pad(np.argsort(data.x), padding, "edge").reshape(-1, _RUN)
-    return data.x[order], roots[order]
+        x = np.pad(np.sort(x), padding, "edge").reshape(-1, _RUN)
+        return x, np.broadcast_to(roots.max(), x.shape)
+    order = np.pad(np.argsort(x), padding, "edge").reshape(-1, _RUN)
+    return x[order], roots[order]
 
 
-def _leja(data: Dataset, size: int) -> tuple[Array, Array, int]:
-    """The nodes, the factor applied after each, and the rank: min(size, distinct x).
+def leja(points: Array, root_weights: Array | None, degree: int, first: float, drift: int = _DRIFT) -> Leja:
+    """The Newton polynomials up to a degree, given the first node.
 
     Every x is a candidate, but a run of neighbours is looked into only when a bound on its |pₖ| is over
     twice the best found so far. A node is thus within a factor of two of the best, at little cost.
     """
-    runs, roots = _runs(data)
-    low, high, mean = runs.min(axis=1), runs.max(axis=1), data.mean(data.x)
-    nodes = np.full(size - 1, high[-1] if high[-1] - mean >= mean - low[0] else low[0])
-    scales, bound = np.ones(size - 1), roots.max(axis=1) * (len(runs) > 1)
-    x, product = (runs[:, 0], roots[:, 0].copy()) if len(runs) > 1 else (runs[0], roots[0].copy())
-    for k in range(size - 1):
+    runs, roots = _runs(points, root_weights)
+    roots = roots if root_weights is None else roots / roots.max()
+    low, high = runs.min(axis=1), runs.max(axis=1)
+    nodes, scales, sizes = np.full(degree, first), np.ones(degree), np.r_[1.0, np.zeros(degree)]
+    if len(runs) > 1:
+        x, product, bound = runs[:, 0], roots[:, 0].copy(), roots.max(axis=1)
+    else:
+        x, product, bound = runs[0], roots[0].copy(), np.zeros(1)
+    for k in range(degree):
         product *= np.abs(x - nodes[k])
         bound *= np.maximum(high - nodes[k], nodes[k] - low)
         while (hidden := bound > max(2 * product.max(), bound.max() / 2)).any():
@@ -57,18 +66,20 @@ def _leja(data: Dataset, size: int) -> tuple[Array, Array, int]:
             x, product, bound[hidden] = np.r_[x, opened], np.r_[product, values], 0.0
         at = product.argmax()
         if product[at] == 0:
-            return nodes, scales, k + 1
-        if abs(exponent := math.frexp(product[at])[1]) > _DRIFT:
-            scales[k] = 2.0**-exponent
+            break
+        if abs(exponent := math.frexp(product[at])[1]) > drift:
+            scales[k] = 2.0 ** -max(exponent, sys.float_info.min_exp)
             product, bound = product * scales[k], bound * scales[k]
-        nodes[k + 1 : k + 2] = x[at]
-    return nodes, scales, size
+        nodes[k + 1 : k + 2], sizes[k + 1] = x[at], product[at]
+    return Leja(Newton(nodes, scales), sizes)
 
 
 def polynomial_design(data: Dataset, terms: list[str], times_x: Array, centre: float = 0.0) -> Design:
     """The design of the polynomials φⱼ that satisfy (x − centre)·φⱼ = Σᵢ times_x[i, j]·φᵢ, with φ₀ = 1."""
     size = len(terms)
-    nodes, scales, rank = _leja(data, size)
+    low, high, mean = data.x.min(), data.x.max(), data.mean(data.x)
+    functions, sizes = leja(data.x, data.root_weights, size - 1, high if high - mean >= mean - low else low)
+    nodes, scales, rank = functions.nodes, functions.scales, int(np.count_nonzero(sizes))
     shifted = nodes - centre
     to_user, from_user = np.eye(size), np.eye(size)
     for k in range(size - 1):
@@ -80,7 +91,7 @@ def polynomial_design(data: Dataset, terms: list[str], times_x: Array, centre: f
         raised[:-1] += shifted * from_user[:-1, k]
         raised[1:] += from_user[:-1, k] / scales
         from_user[:, k + 1] = raised / times_x[k + 1, k]
-    recipe, effects = Basis(Newton(nodes, scales)), whole_basis(data.names[0], size)
+    recipe, effects = Basis(functions), whole_basis(data.names[0], size)
     return Design(tuple(terms), recipe, to_user, from_user, np.zeros(size), known_rank=rank, effects=effects)
 
 
@@ -91,4 +102,5 @@ def orthogonal_design(data: Dataset, letter: Literal["P", "T"], up: Array) -> De
     terms = ["1", *(f"{letter}{degree}" for degree in range(1, len(up)))]
     centre, half = (low + high) / 2, (high - low) / 2 or 1.0
     design = polynomial_design(data, terms, times_t * half, centre)
-    return replace(design, direct=Orthogonal(letter, len(up), float(centre), float(half)))
+    direct = Orthogonal(letter, len(up), float(centre), float(half))
+    return replace(design, direct=direct, monomials=only_constant(len(up)))

@@ -77,7 +77,7 @@ def quantile_breaks(x: Array, domain: tuple[float, float], inner: int) -> Array:
         breaks[1:-1] = quantiles(np.unique(np.r_[low, ordered, high]), levels)
     if np.any(np.diff(breaks) <= 0):  # x differ only in their last digits
         breaks = np.linspace(low, max(high, low + 4 * len(breaks) * np.spacing(abs(low))), inner + 2)
-    return breaks
+    return np.asarray(breaks)
 
 
 def quantiles(ordered: Array, levels: Array) -> Array:

@@ -1,0 +1,140 @@
+"""The columns of a formula, coded and ordered as R's `model.matrix` does with treatment contrasts.
+
+Chambers and Hastie, Statistical Models in S (1992), section 2.4.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping
+
+from lsqlab.config.keys import Settings
+from lsqlab.data.dataset import Dataset, Mentions
+from lsqlab.design.blocks import Block, block
+from lsqlab.design.calls import Call, read_call
+from lsqlab.design.design import Design
+from lsqlab.design.layout import Layout, require_room
+from lsqlab.design.notation import Crossing, Formula, read_formula, response, sides
+from lsqlab.design.term import ONE, crossed
+from lsqlab.errors import LsqlabError, quoted
+
+_DOT = "."  # the stand-in for all other columns, before the data are read
+
+
+def mentions(settings: Settings) -> Mentions | None:
+    """The columns that `formula` and `against` need, or None without a formula."""
+    if settings.formula is None:
+        return None
+    left = response(sides(settings.formula)[0]) or settings.y
+    if not left:
+        raise LsqlabError(f"The formula {quoted(settings.formula)} has no response. Write it as y ~ a + b.")
+    formula = read_formula(settings.formula, [_DOT])
+    formulas = [formula, *([read_formula(settings.against, formula)] if settings.against else [])]
+    calls = [call for each in formulas for call in each.variables if call.text != _DOT]
+    used = [each.variables[at] for each in formulas for term in each.terms for at in term]
+    rest = any(call.text == _DOT for call in used)
+    without = _taken_out(formulas, used) if rest else ()
+    names = dict.fromkeys(name for call in calls for name in call.names if name not in without)
+    as_numbers = {name for call in used for name in call.names if name not in _labelled(call)}
+    labelled = dict.fromkeys(name for call in calls for name in _labelled(call))
+    removed = {call.column for call in calls if not call.function}
+    labels = [name for name in labelled if name not in as_numbers and (not rest or name in removed)]
+    return Mentions(left, tuple(names), tuple(labels), rest, *([without] if without else []))
+
+
+def _labelled(call: Call) -> list[str]:
+    """The columns that a variable calls factors."""
+    if "by" in call.options:
+        return _labelled(read_call(call.options["by"]))
+    return [call.column] if call.function == "factor" and call.column is not None else []
+
+
+def _taken_out(formulas: list[Formula], used: list[Call]) -> tuple[str, ...]:
+    """The columns that `. - id` never uses. Under an interaction, the dot still holds them."""
+    variables = formulas[0].variables
+    if any(len(term) > 1 and any(variables[at].text == _DOT for at in term) for term in formulas[0].terms):
+        return ()
+    needed = {name for call in used for name in call.names}
+    return tuple(call.text for call in variables if call.text == call.column and call.text not in needed)
+
+
+def formula_design(text: str, data: Dataset, within: str | None = None) -> Design:
+    """Any formula's design. Its left side may be absent, and a dot stands for the terms of `within`."""
+    return formula_layout(text, data, {}, within).design(data)
+
+
+def formula_layout(text: str, data: Dataset, knots: Mapping[str, int], within: str | None = None) -> Layout:
+    _require_response(text, data, within)
+    others = [name for name in data.names if name not in _response_names(within or text, data)]
+    formula = read_formula(text, others if within is None else read_formula(within, others))
+    used = sorted(frozenset().union(*formula.terms))
+    blocks = {at: block(formula.variables[at], data, knots) for at in used}
+    _require_sense(text, formula, blocks, data)
+    layout = Layout()
+    if formula.constant:
+        layout.add([], [ONE])
+    codings = _every_level(formula, blocks)
+    for term in sorted(formula.terms, key=lambda term: any(blocks[at].smooths for at in term)):
+        parts = [blocks[at] for at in sorted(term)]
+        columns = [blocks[at].columns(at in codings[term]) for at in sorted(term)]
+        require_room(len(layout.terms) + math.prod(map(len, columns)), ":".join(part.name for part in parts))
+        products = [
+            crossed(each[::-1]) for each in itertools.product(*columns[::-1])
+        ]  # the first runs fastest
+        layout.add(parts, products, singly=len(term) == 1 and formula.variables[min(term)].function == "poly")
+    return layout
+
+
+def _every_level(formula: Formula, blocks: Mapping[int, Block]) -> dict[Crossing, set[int]]:
+    """The factors of each term that keep their baseline, since no earlier term holds the rest of it."""
+    codings: dict[Crossing, set[int]] = {}
+    lacks_constant = not formula.constant
+    for term in formula.terms:
+        factors = [at for at in sorted(term) if blocks[at].factor is not None]
+        margins = {at: term - {at} for at in factors if len(term) > 1}
+        full = {
+            at for at, rest in margins.items() if rest not in codings and not any(map(rest.issubset, codings))
+        }
+        if lacks_constant and factors:
+            full, lacks_constant = full | {factors[0]}, False
+        codings[term] = full
+    return codings
+
+
+def _response_names(text: str, data: Dataset) -> list[str]:
+    left = sides(text)[0]
+    return [data.y_name] if not left or left == data.y_name else read_call(left).names
+
+
+def _require_response(text: str, data: Dataset, within: str | None) -> None:
+    left = sides(text)[0]
+    fitted = [sides(within)[0]] if within else []
+    if not left or data.y_name in (left, response(left)) or left in fitted:
+        return
+    if read_call(left).key not in [read_call(each).key for each in fitted or [data.y_name] if each]:
+        raise LsqlabError(
+            f"The formula {quoted(text)} has the response {left}, but the data's is {data.y_name}. "
+            f"Write {data.y_name} ~ before its terms."
+        )
+
+
+def _require_sense(text: str, formula: Formula, blocks: Mapping[int, Block], data: Dataset) -> None:
+    """Refuse what R would quietly read as some other model."""
+    start = f"The formula {quoted(text)}"
+    if not formula.terms and not formula.constant:
+        raise LsqlabError(f"{start} has no terms. For the mean alone, write y ~ 1.")
+    for at in formula.squared & blocks.keys():
+        if blocks[at].factor is None:
+            name = blocks[at].name
+            raise LsqlabError(
+                f"{start} crosses {name} with itself, which is just {name}. "
+                f"For its square write I({name}^2), or poly({name}, 2) for both powers."
+            )
+    if any(len(term) > 1 and blocks[at].smooths for term in formula.terms for at in term):
+        raise LsqlabError(
+            f"{start} has s() in an interaction. For a curve in each group, write g + s(x, by=g)."
+        )
+    curves = [each.name for each in blocks.values() if each.smooths]
+    if len(set(curves)) < len(curves):
+        raise LsqlabError(f"{start} has {max(curves, key=curves.count)} twice. Keep one.")
+    if any(formula.variables[at].text == data.y_name for at in blocks):
+        raise LsqlabError(f"{start} has its response {data.y_name} on the right too. Take it out.")

@@ -1,0 +1,110 @@
+"""One column of the user's design, before it has a place in one."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data.dataset import Dataset
+from lsqlab.design.algebra import factored
+from lsqlab.design.design import Monomial
+from lsqlab.design.recipes import Argument, Product, Products, Source, parsed
+from lsqlab.errors import LsqlabError, quoted
+
+Function = tuple[Source, int]  # one of a source's functions
+
+
+class Term(NamedTuple):
+    """times · Π argument^power · Π functions."""
+
+    name: str
+    times: float
+    powers: Counter[Argument]
+    functions: tuple[Function, ...] = ()
+
+    @property
+    def degree(self) -> int:
+        return self.powers.total()
+
+    @property
+    def is_constant(self) -> bool:
+        return not self.powers and not self.functions
+
+    @property
+    def monomial(self) -> Monomial | None:
+        inputs = [(argument, power) for argument, power in self.powers.items() if isinstance(argument, int)]
+        pure = len(inputs) == len(self.powers) and not self.functions
+        return Monomial(self.times, tuple(sorted(inputs))) if pure else None
+
+
+ONE = Term("1", 1.0, Counter())
+
+
+def function_terms(source: Source, names: Sequence[str]) -> list[Term]:
+    return [Term(name, 1.0, Counter(), ((source, j),)) for j, name in enumerate(names)]
+
+
+def crossed(terms: Sequence[Term]) -> Term:
+    """Their product, named a:b."""
+    return Term(
+        ":".join(term.name for term in terms),
+        math.prod(term.times for term in terms),
+        sum((term.powers for term in terms), Counter()),
+        tuple(function for term in terms for function in term.functions),
+    )
+
+
+def inputs_of(expression: str, data: Dataset, spelled: str) -> list[int]:
+    """The positions of the inputs that an expression reads. It can do no arithmetic on labels."""
+    try:
+        parsed(expression).require_known(data.positions)
+    except LsqlabError as error:
+        raise LsqlabError(str(error).replace(quoted(expression.strip()), quoted(spelled), 1)) from None
+    names = parsed(expression).variables.values()
+    positions = list(dict.fromkeys(data.positions[name] for name in names if name in data.positions))
+    for variable in (data.schema.variables[position] for position in positions):
+        if variable.kind == "factor" and [level.lower() for level in variable.levels] != ["false", "true"]:
+            raise LsqlabError(
+                f"{quoted(spelled)} needs numbers, but {variable.name} is a factor. "
+                f"Use it on its own, or cross it with a term in a formula, as in x:{variable.name}."
+            )
+    return positions
+
+
+def expression_term(name: str, expression: str, data: Dataset) -> Term:
+    return Term(name, *factored(expression, data.positions))
+
+
+class Sources:
+    """Numbers each source as a recipe first uses it."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Source, int] = {}
+
+    def product(self, functions: Sequence[Function], times: float) -> Product:
+        picks = [(self.numbers.setdefault(source, len(self.numbers)), j) for source, j in functions]
+        return Product(tuple(picks), times)
+
+    def recipe(self, data: Dataset, sums: Sequence[tuple[Product, ...]]) -> Products:
+        return Products(dict(data.positions), tuple(self.numbers), tuple(sums))
+
+
+def plain_recipe(data: Dataset, terms: Sequence[Term]) -> Products:
+    """The terms just as the user wrote them."""
+    sources = Sources()
+    plain = {argument: Source(argument) for term in terms for argument in term.powers}
+    sums = []
+    for term in terms:
+        factors = [(plain[argument], 0) for argument in term.powers.elements()]
+        sums.append((sources.product([*factors, *term.functions], term.times),))
+    return sources.recipe(data, sums)
+
+
+def values_of(term: Term, data: Dataset) -> Array:
+    out = np.empty((1, data.n))
+    plain_recipe(data, [term]).fill(data.inputs, out)
+    values: Array = out[0]
+    return values
