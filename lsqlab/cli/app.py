@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -13,7 +14,9 @@ from lsqlab.errors import LsqlabError
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.version import __version__
 
-STUDY = "Run one experiment over a grid of settings."
+_QUESTIONS = {name: each.question for name, each in EXPERIMENTS.items()} | {
+    "study": "Run one experiment over a grid of settings."
+}
 _OTHERS: dict[str, tuple[Callable[..., None], str]] = {
     "demo": (manage.demo, ""),
     "check": (compare.check, "runs/baseline"),
@@ -57,13 +60,7 @@ def build(only: str | None = None) -> typer.Typer:
     for name in [only] if only in EXAMPLES else EXAMPLES:
         assert name is not None
         function: Any = _OTHERS[name][0] if name in _OTHERS else experiment_command(name)
-        about = (
-            EXPERIMENTS[name].question
-            if name in EXPERIMENTS
-            else STUDY
-            if name == "study"
-            else function.__doc__
-        )
+        about = _QUESTIONS.get(name) or function.__doc__
         example = f"lsqlab {name} {EXAMPLES[name]}".strip()
         app.command(name, help=about, short_help=about.splitlines()[0], epilog=f"\b\nExample:\n  {example}")(
             function
@@ -73,15 +70,27 @@ def build(only: str | None = None) -> typer.Typer:
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line, and give its exit status."""
+    try:
+        status = _dispatch(arguments)
+        print(end="", flush=True)  # a full disk may show only now
+        return status
+    except LsqlabError as error:
+        problem = str(error)
+    except MemoryError:
+        problem = "the job ran out of memory. Use fewer points, terms or workers."
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return 1
+    except OSError as error:
+        problem = f"{error.filename or 'the output was not written'}: {error.strerror or error}."
+    with suppress(OSError):
+        tell(f"Error: {problem}")
+    return BAD_INPUT
+
+
+def _dispatch(arguments: Sequence[str]) -> int:
     completing = "_LSQLAB_COMPLETE" in os.environ
     try:
         build(arguments[0] if arguments and not completing else None)(list(arguments), prog_name="lsqlab")
-    except LsqlabError as error:
-        tell(f"Error: {error}")
-        return BAD_INPUT
-    except MemoryError:
-        tell("Error: the job ran out of memory. Use fewer points, terms or workers.")
-        return BAD_INPUT
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0

@@ -115,3 +115,26 @@ def test_no_color(tmp_path):
         b"36m" in on_terminal(["sweep"], tmp_path, b"Saved", NO_COLOR=value)[1] for value in ("", "1")
     ]
     assert coloured == [True, False]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+@pytest.mark.parametrize(
+    "command", ["check a.json", "diff a.json a.json", "list .", "show a.json", "hat --json", "--help"]
+)
+def test_a_full_disk_gets_one_message_and_a_failing_status(cli, command):
+    cli("hat", "--out", "a.json")
+    with Path("/dev/full").open("w") as full:
+        ran = subprocess.run([*COMMAND, *command.split()], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (ran.returncode, ran.stderr) == (
+        2,
+        "Error: the output was not written: No space left on device.\n",
+    )
+
+
+def test_a_command_leaves_numpy_and_the_exit_to_python(tmp_path):
+    code = (
+        "import atexit, sys; atexit.register(lambda: print('numpy.f2py' in sys.modules));"
+        "from lsqlab.cli import main; main()"
+    )
+    ran = subprocess.run([sys.executable, "-c", code, "hat"], cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout.splitlines()[-1]) == (0, "False")
