@@ -6,7 +6,7 @@ from functools import cache
 from lsqlab.quantities import inference, points, selection, simulation, smoothing
 from lsqlab.quantities.entry import SQUARE, Quantity
 
-QUANTITIES = {
+QUANTITIES: dict[str, Quantity] = {
     name: entry
     for area in (points, selection, smoothing, inference, simulation)
     for name, entry in area.QUANTITIES.items()

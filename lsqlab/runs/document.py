@@ -86,7 +86,7 @@ def _parsed(content: bytes, kind: type[Parsed], where: str) -> Parsed:
 
 
 def is_run(file: BinaryIO) -> bool:
-    """Whether a file is a saved run: as we write one, even if cut short, or reformatted by another program."""
+    """Whether a file is a saved run: as we write one, even if cut short, or reformatted since."""
     start = file.read(200)
     if _OPENING.match(start):
         return True

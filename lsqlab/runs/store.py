@@ -56,7 +56,7 @@ def inputs_of(*runs: Record, also: Iterable[str | Path] = ()) -> Inputs:
     paths, digests = list(also), []
     for run in runs:
         named = input_files(run.config)
-        paths += named
+        paths += [*named, *run.read_from]
         if reads_standard_input(run.config) or not all(map(os.path.exists, named)):
             digests += [str(value) for key, value in run.provenance.items() if key.endswith("_sha256")]
     return Inputs(paths, any(reads_standard_input(run.config) for run in runs), digests)
@@ -98,7 +98,8 @@ def _content(result: Record, folder: Path) -> bytes:
 def save(result: Record, path: str | os.PathLike[str]) -> None:
     target = local_path(path)
     require_replaceable(Path(path))
-    write_atomically(target, _content(result, target.parent), inputs_of(result))
+    inputs = inputs_of(replace(result, read_from=()))  # a loaded run may go back to its own file
+    write_atomically(target, _content(result, target.parent), inputs)
 
 
 def save_new(result: Record) -> Path:
@@ -126,7 +127,7 @@ def read(path: str | os.PathLike[str]) -> Record:
             else beside
         )
 
-    return replace(result, config=map_paths(result.config, found))
+    return replace(result, config=map_paths(result.config, found), read_from=(str(full),))
 
 
 def load(path: str | os.PathLike[str]) -> Record:

@@ -19,7 +19,7 @@ def check_targets(
     plot: Path | None = None,
     export: Path | None = None,
 ) -> None:
-    """`run`, `plot`, `export` and `others` are about to be written. `inputs` and `config` say what is read."""
+    """`others`, `run`, `plot` and `export` are the outputs. `inputs` and `config` name the inputs."""
     if plot is not None:
         picture_format(plot)
     settings = dict(config or {})
