@@ -1,5 +1,6 @@
 """Running blocks of work side by side, with their results in order."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +12,7 @@ import numpy as np
 
 from lsqlab.errors import LsqlabError, quoted
 from lsqlab.machine.blas import single_threaded_blas
+from lsqlab.machine.container import cores_allowed
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -30,7 +32,8 @@ class Resources(NamedTuple):
     @property
     def cores(self) -> int:
         if self.workers is None:
-            return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+            return math.ceil(min(present or 1, cores_allowed()))
         if not isinstance(self.workers, int | np.integer) or not 1 <= self.workers <= MAX_WORKERS:
             raise LsqlabError(f"workers is {quoted(self.workers)}. Give a number from 1 to {MAX_WORKERS}.")
         return int(self.workers)
@@ -79,15 +82,20 @@ def slices(count: int, size: int, start: int = 0) -> list[slice]:
     return [slice(first, min(first + size, count)) for first in range(start, count, size)]
 
 
-def in_order(submit: Callable[[Item], "Future[Value]"], items: Iterable[Item], ahead: int) -> Iterator[Value]:
+def in_order(
+    submit: Callable[[Item], "Future[Value]"],
+    items: Iterable[Item],
+    ahead: int,
+    result: Callable[["Future[Value]"], Value] = lambda future: future.result(),
+) -> Iterator[Value]:
     """Results in the order of the items, with at most `ahead` held at once."""
     pending: deque[Future[Value]] = deque()
     for item in items:
         pending.append(submit(item))
         if len(pending) >= ahead:
-            yield pending.popleft().result()
+            yield result(pending.popleft())
     while pending:
-        yield pending.popleft().result()
+        yield result(pending.popleft())
 
 
 def on_threads(
@@ -102,7 +110,8 @@ def on_threads(
 
     def alone(item: Item) -> Value:
         resources.set(ALONE)
-        return function(item)
+        with single_threaded_blas():
+            return function(item)
 
     pool = ThreadPoolExecutor(workers)
     try:
