@@ -1,1 +1,1 @@
-"""A Result for people: in the terminal, as a picture, as HTML. Nothing here computes."""
+"""A Result for people: in the terminal, in a paper, as a picture, as HTML. Nothing here fits or simulates."""

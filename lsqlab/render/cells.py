@@ -1,16 +1,22 @@
-"""A view as rows of text, the same for the terminal and for HTML."""
+"""A view as rows of text, the same for the terminal, a paper and HTML."""
 
 import math
 import re
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from lsqlab.arrays import Array, Table
 from lsqlab.quantities import quantity
 from lsqlab.record import Record, View
-from lsqlab.tables import row_count
+from lsqlab.render.dates import Calendar, calendar
+from lsqlab.tables import CONSTANT, row_count, spoken
 
 SHOWN_ROWS = 200
 UNDEFINED = "–"
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+SMALLEST_P = 1e-16  # no model's assumptions hold well enough to tell smaller ones apart
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
@@ -18,14 +24,17 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def formatted(name: str, value: Any) -> str:
-    if isinstance(value, bool):
+def formatted(name: str, value: Any, digits: int | None = None) -> str:
+    """A value of the quantity `name`, in the glossary's format or to so many significant digits."""
+    if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if not isinstance(value, float):
         return printable(str(value))
     if math.isnan(value):
         return UNDEFINED
-    form = quantity(name).form
+    if _is_p(name) and 0 <= value < SMALLEST_P:
+        return f"< {SMALLEST_P:g}"
+    form = f"#.{min(max(digits, 1), 17)}g" if digits else quantity(name).form
     if form.endswith("f") and value:  # fixed decimals would bury a large value in digits, or hide a small one
         decimals = int(form[1])
         if abs(value) >= 1e5 or (decimals >= 4 and abs(value) < 10.0 ** (1 - decimals)):
@@ -33,48 +42,110 @@ def formatted(name: str, value: Any) -> str:
     return format(value + 0.0, form).removesuffix(".")
 
 
+def _is_p(name: str) -> bool:
+    return name == "p" or (name.endswith("_p") and not name.startswith(("x_", "dfbetas_")))
+
+
+def term_names(terms: Collection[str]) -> list[str]:
+    """The constant by name, in brackets if a column of the user's has that name too."""
+    name = spoken(CONSTANT)
+    constant = f"({name})" if name in terms else name
+    return [constant if term == CONSTANT else term for term in terms]
+
+
 class Column(NamedTuple):
     label: str
     cells: list[str]
     is_text: bool = False
     marked: int | None = None
+    name: str = ""
 
 
 class Shown(NamedTuple):
+    """With no columns, it is only the caption."""
+
     title: str
     columns: list[Column]
     keys: int
     caption: str
+    spare: tuple[str, ...] = ()
+    is_cut: bool = False
 
 
-def shown(result: Record, view: View) -> Shown:
-    """Whatever the view names that the result lacks is passed over."""
-    title, caption = printable(view.title), printable(view.caption)
+def shown(result: Record, view: View, most: int = SHOWN_ROWS, *, as_stored: bool = False) -> Shown:
+    """At most `most` rows. Whatever the view names that the result lacks is passed over.
+
+    `as_stored` leaves the constant as the term 1.
+    """
+    title, caption = printable(view.title), printable(view.caption).strip()
     if view.table is None:
-        names = [name for name in view.columns if name in result.summary]
-        labels = Column("", [printable(quantity(name).label) for name in names], is_text=True)
-        return Shown(
-            title, [labels, Column("", [formatted(name, result.summary[name]) for name in names])], 1, caption
-        )
+        return Shown(title, _summary(result, view), 1, caption)
     table = result.tables.get(view.table, {})
     count = row_count(table)
-    rows = range(count) if view.rows is None else [row for row in view.rows if 0 <= row < count]
-    if len(rows) > SHOWN_ROWS:
-        caption += f" The first {SHOWN_ROWS} of {len(rows):,} rows are shown; --export writes all."
-        rows = rows[:SHOWN_ROWS]
-    columns, previous = [], ""
-    for name in filter(table.__contains__, view.columns):
-        # Beside its own quantity, a standard error or an exact value needs only a short heading.
-        base = name.removesuffix("_mcse").removeprefix("theory_")
-        label = (
-            quantity(name).label
-            if base != previous or base == name
-            else "MCSE"
-            if name.endswith("_mcse")
-            else "exact"
-        )
-        previous = base if base == name else previous
-        cells = [formatted(name, value) for value in table[name][list(rows)].tolist()]
+    wanted = (
+        np.arange(count) if view.rows is None else np.array([r for r in view.rows if 0 <= r < count], int)
+    )
+    rows = _kept(wanted, list(view.marks.values()), most)
+    names = [name for name in view.columns if name in table]
+    if is_cut := bool(names) and len(rows) < len(wanted):
+        title = f"{title} ({len(rows):,} of {len(wanted):,} rows)".strip()
+    columns = []
+    for name, label in zip(names, _labels(result, names)):
+        cells = _cells(result, view, name, rows, as_stored)
         marked = rows.index(view.marks[name]) if view.marks.get(name) in rows else None
-        columns.append(Column(printable(label), cells, table[name].dtype.kind == "U", marked))
-    return Shown(title, columns, view.keys, caption)
+        columns.append(Column(printable(label), cells, table[name].dtype.kind == "U", marked, name))
+    return Shown(title, columns, view.keys, caption, tuple(view.spare), is_cut)
+
+
+def _summary(result: Record, view: View) -> list[Column]:
+    if not (names := [name for name in view.columns if name in result.summary]):
+        return []
+    values = [formatted(name, result.summary[name], view.digits.get(name)) for name in names]
+    return [Column("", [printable(quantity(name).label) for name in names], is_text=True), Column("", values)]
+
+
+def _kept(rows: Array, marked: list[int], most: int) -> list[int]:
+    """The first rows. A table with marks is a path, so it keeps those, its ends and an even spread."""
+    if len(rows) <= most or not marked:
+        return list(rows[:most].tolist())
+    kept = np.isin(rows, marked)
+    others = np.flatnonzero(~kept)
+    room = max(most - int(kept.sum()), 0)
+    kept[others[np.linspace(0, len(others) - 1, room).round().astype(int)]] = True
+    return list(rows[kept].tolist())
+
+
+def _labels(result: Record, names: list[str]) -> list[str]:
+    """Beside its own quantity, a standard error or an exact value needs only a short heading."""
+    labels, previous = [], ""
+    for name in names:
+        base = name.removesuffix("_mcse").removeprefix("theory_")
+        if base != name and base == previous:
+            labels.append("MCSE" if name.endswith("_mcse") else "exact")
+        elif name in ("x", "y") and f"{name}_name" in result.summary and "term" not in names:
+            labels.append(str(result.summary[f"{name}_name"]))
+        else:
+            labels.append(quantity(name).label)
+        if base == name:
+            previous = name
+    return labels
+
+
+def _cells(result: Record, view: View, name: str, rows: list[int], as_stored: bool) -> list[str]:
+    table = result.tables[view.table or ""]
+    column = table[name][rows]
+    values = column.tolist()
+    if name == "term" and not as_stored:
+        values = term_names(values)
+    cells = [formatted(name, value, view.digits.get(name)) for value in values]
+    if column.dtype.kind in "fi" and (dates := _calendar_of(result, view.table, table, name)):
+        return [date or cell for date, cell in zip(dates.written(column), cells)]
+    return cells
+
+
+def _calendar_of(result: Record, table_name: str | None, table: Table, name: str) -> Calendar | None:
+    if name == "time":
+        return calendar(result, "time")
+    is_inverse = table_name == "inverse" and name in ("ci_low", "ci_high")
+    is_x = name in ("x", f"x_{result.summary.get('x_name')}") and "term" not in table  # else each term's own
+    return calendar(result) if is_x or is_inverse else None

@@ -1,84 +1,116 @@
-"""Tables in the terminal. One that is too wide is split, so that no number is ever cut or wrapped."""
+"""A run in the terminal: by default one screenful, which ends by saying what else there is."""
 
 import io
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Sequence
 
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from lsqlab.record import Record
-from lsqlab.render.cells import Column, Shown, printable, shown
+from lsqlab.errors import listing
+from lsqlab.record import SAVED_ROWS, Record, View
+from lsqlab.render import contents
+from lsqlab.render.cells import Shown, printable, shown
+from lsqlab.render.columns import doubled, narrowed
+from lsqlab.render.contents import USUAL, Request
+from lsqlab.render.lines import view_lines, wrapped
 
-_GAP = 2
-_TEXT_WIDTH = 28  # longer names fold
+MOST_LINES = 45
+_FEWEST_ROWS = 6  # a table cut shorter says too little; later tables are left out instead
+_PREVIEW_ROWS = 10  # of a table with no view, under --all
+_FLAGS = "More with --all, or --table NAME: "
+_PYTHON = "All is in `summary` and `tables`: "
 
 
 def console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def _width(column: Column, roomy: bool) -> int:
-    """The least width, with the heading on one line if `roomy` and otherwise wrapped at its spaces."""
-    cells = max(map(cell_len, column.cells), default=0) + (column.marked is not None)
-    heading = max(map(cell_len, [column.label] if roomy else column.label.split() or [""]))
-    return max(min(cells, _TEXT_WIDTH) if column.is_text else cells, heading)
+def whole_views(result: Record, request: Request, width: int) -> list[Shown]:
+    """The views with all their rows and columns. Everything ends with a glimpse of each other table."""
+    views = [shown(result, view, SAVED_ROWS) for view in contents.chosen_views(result, request)]
+    for name in contents.without_view(result) if request.everything else []:
+        view = shown(result, contents.whole_table(result, name), _PREVIEW_ROWS)
+        spare = tuple(column.name for column in view.columns[: view.keys : -1])
+        glimpse = narrowed(view._replace(spare=spare), width)
+        if view.is_cut or len(glimpse.columns) < len(view.columns):
+            glimpse = glimpse._replace(caption=f"--table {printable(name)} prints the rest.")
+        views.append(glimpse)
+    return views
 
 
-def _panels(view: Shown, width: int) -> Iterator[list[Column]]:
-    """Runs of columns that fit, each led by the columns that name the rows."""
-    if view.keys > 1 and sum(_width(key, False) + _GAP for key in view.columns[: view.keys]) > 0.6 * width:
-        numbers = Column("#", [str(row + 1) for row in range(len(view.columns[0].cells))])
-        view = view._replace(columns=[numbers, *view.columns], keys=1)  # too wide to repeat
-    keys, panel = view.columns[: view.keys], view.columns[: view.keys + 1]
-    for column in view.columns[view.keys + 1 :]:
-        if sum(_width(each, False) + _GAP for each in (*panel, column)) - _GAP > width:
-            yield panel
-            panel = list(keys)
-        panel.append(column)
-    yield panel
+def _lines(out: Console, views: Sequence[Shown]) -> list[Text]:
+    return [line for view in views for line in view_lines(out, view)]
 
 
-def print_table(out: Console, view: Shown) -> None:
-    out.print(Text(view.title, style="bold"))
-    for number, panel in enumerate(_panels(view, out.width)):
-        roomy = sum(_width(column, True) + _GAP for column in panel) - _GAP <= out.width
-        widths = [_width(column, roomy) for column in panel]
-        headed = any(column.label for column in panel)
-        table = Table(
-            box=box.SIMPLE_HEAD, show_header=headed, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False
-        )
-        table.width = sum(widths) + _GAP * (len(panel) - 1)
-        for column, width in zip(panel, widths):
-            table.add_column(
-                Text(column.label),
-                justify="left" if column.is_text else "right",
-                width=width,
-                overflow="fold",
-            )
-        for row in zip(*map(_cells, panel)):
-            table.add_row(*row)
-        if number:
-            out.print()
-        out.print(table, crop=False, width=max(out.width, table.width))
-    if view.caption:
-        out.print(Text(view.caption.strip(), style="italic"), width=min(out.width, 100))
-    out.print()
+def _cut(
+    out: Console, result: Record, views: Sequence[View], rows: int, *, tight: bool = True
+) -> list[Shown]:
+    cut = [narrowed(shown(result, view, rows), out.width) for view in views]
+    return [doubled(view, out.width) for view in cut] if tight else cut
 
 
-def _cells(column: Column) -> Iterator[Text]:
-    for row, cell in enumerate(column.cells):
-        yield Text("*" + cell, style="bold cyan") if row == column.marked else Text(cell)
+def _screenful(out: Console, result: Record, room: int) -> tuple[list[View], list[Shown]]:
+    """The views that fit in so many lines, and how they are shown. A sentence is never left out."""
+
+    def fits(rows: int, tight: bool = True) -> bool:
+        return len(_lines(out, _cut(out, result, views, rows, tight=tight))) <= room
+
+    views = contents.chosen_views(result, USUAL)
+    if fits(MOST_LINES, tight=False):
+        return views, _cut(out, result, views, MOST_LINES, tight=False)
+    tables = [view for view in views if not contents.is_sentence(view)]
+    for view in [] if contents.configured(result) else tables[:0:-1]:
+        if fits(_FEWEST_ROWS):
+            break
+        views.remove(view)
+    counts = range(MOST_LINES, _FEWEST_ROWS, -1)
+    rows = MOST_LINES - bisect_left(counts, True, key=fits)
+    return views, _cut(out, result, views, rows)
 
 
-def print_result(out: Console, result: Record) -> None:
-    for view in result.views:
-        print_table(out, shown(result, view))
+def closing_line(names: Sequence[str], width: int = 80, lead: str = _FLAGS) -> str:
+    """As many of the names as one line holds."""
+    lines = [printable(lead + listing(names, most)) for most in range(len(names), 0, -1)]
+    return next((line for line in lines if len(line) <= width), lines[-1]) if lines else ""
+
+
+def _height(out: Console, messages: Sequence[str]) -> int:
+    return sum(len(wrapped(out, message)) for message in messages)
+
+
+def page(
+    out: Console, result: Record, request: Request = USUAL, after: Sequence[str] = (), *, python: bool = False
+) -> list[Text]:
+    """The lines to print. `after` are the messages that will follow them, which share the screen."""
+    if request.everything:
+        return _lines(out, whole_views(result, request, out.width))
+    if request.tables:
+        views, tables = contents.chosen_views(result, request), whole_views(result, request, out.width)
+    else:
+        views, tables = _screenful(out, result, MOST_LINES - _height(out, after) - 1)
+    shortened = [
+        contents.name_of(view)
+        for view, table in zip(views, tables)
+        if table.is_cut or set(view.spare) & set(view.columns) - {column.name for column in table.columns}
+    ]
+    names = list(dict.fromkeys([*([] if request.tables else shortened), *contents.left_out(result, views)]))
+    more = closing_line(list(result.tables), out.width, _PYTHON) if python else closing_line(names, out.width)
+    return _lines(out, tables) + ([Text(more, style="dim")] if names else [])
+
+
+def print_lines(out: Console, lines: Sequence[Text]) -> None:
+    if lines:
+        out.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def print_plainly(out: Console, result: Record) -> None:
+    """Every view, with the terms as they are stored, and no word of other tables."""
+    print_lines(out, _lines(out, [shown(result, view, as_stored=True) for view in result.views]))
 
 
 def as_text(result: Record) -> str:
-    text = io.StringIO()
-    print_result(Console(file=text, width=80, force_jupyter=False, color_system=None), result)
-    return (text.getvalue() + "".join(f"Note: {printable(note)}\n" for note in result.notes)).rstrip()
+    out = Console(file=io.StringIO(), width=80, force_jupyter=False, color_system=None)
+    notes = [f"Note: {printable(note)}" for note in contents.chosen_notes(result, USUAL)]
+    lines = [line.plain for line in page(out, result, after=notes, python=True)]
+    return "\n".join(lines + notes).rstrip()
