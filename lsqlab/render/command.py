@@ -7,6 +7,8 @@ from typing import Any
 from lsqlab.config.keys import DEFAULTS, flag
 from lsqlab.record import Record
 
+_ONE_FLAG_EACH = ("x", "missing", "where", "test", "hypotheses")  # their items may hold commas
+
 
 def spelled(value: Any) -> str:
     """A setting as a flag takes it."""
@@ -25,6 +27,8 @@ def command(result: Record) -> str:
             continue
         if isinstance(value, bool):
             words.append(flag(key if value else f"no_{key}"))
+        elif key in _ONE_FLAG_EACH and isinstance(value, list):
+            words += [word for item in value for word in (flag(key), str(item))]
         else:
             words += [flag(key), spelled(value)]
     return shlex.join(words)

@@ -1,54 +1,120 @@
-"""The U curve of test error, with its three parts."""
+"""The U curve of test error with its three parts, and the fits that it sums up."""
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
+from lsqlab.arrays import Array, Table
 from lsqlab.quantities import quantity
 from lsqlab.record import Record
-from lsqlab.render.plots import style
+from lsqlab.render.plots import Panel, style
+from lsqlab.render.plots.sheet import Sheet
 from lsqlab.tables import taken
 
-_TITLES = {"ols": "Least squares", "ridge": "Ridge", "spline": "Smoothing spline"}
-_LINES = {
-    "bias2": ("o-", style.BLUE),
-    "variance": ("s-", style.VERMILION),
-    "noise": (":", style.GREY),
-    "total": ("-", "black"),
-    "test_mse": ("x", style.PURPLE),
-    "train_mse": ("^--", style.GREEN),
+_SIMULATED = {
+    "bias2": ("o", style.BLUE),
+    "variance": ("s", style.VERMILION),
+    "total": ("D", "black"),
+    "train_mse": ("^", style.GREEN),
 }
+_STEP_LABELS = {"b": "terms b", "df": "effective degrees of freedom"}
+_DEPTH, _HEIGHT = 200.0, 1e4  # how far below and above the least total a log axis may reach
+_MOST_FITS = 12
+_MOST_MARKS = 40
 
 
-def draw(figure: Figure, result: Record) -> None:
-    whole = result.tables["decomposition"]
-    names, redrawn = list(dict.fromkeys(whole["estimator"].tolist())), result.config["resample_x"]
-    every = style.panels(figure, len(names), columns=3, size=(9.0 if len(names) == 1 else 6.0, 5.4))
-    lines = _LINES | ({"median_total": ("-.", style.ORANGE)} if redrawn else {})
-    least, most = np.fmin.reduce(whole["total"]), np.fmax.reduce(whole["total"])
-    for name, axes in zip(names, every):
-        table, step = taken(whole, whole["estimator"] == name), "b" if name == "ols" else "df"
-        for column, (line, colour) in lines.items():
-            values = np.maximum(table[column], least / 1000)  # a bias² that is all but 0 runs off the bottom
-            axes.plot(
-                table[step],
-                values,
-                line,
-                color=colour,
-                label=quantity(column).label,
-                ms=9 if line == "x" else 5,
+def _step(result: Record, estimator: str) -> str:
+    """The column that measures an estimator's complexity, which leads its view."""
+    table = result.tables["decomposition"]
+    row = int(np.argmax(table["estimator"] == estimator))
+    for view in result.views:
+        if view.table == "decomposition" and (view.rows is None or row in view.rows):
+            return next(name for name in view.columns if name != "estimator")
+    return "df"
+
+
+def _resolved(table: Table, name: str) -> Array:
+    """Undefined where a bias² cannot be told from 0, as its noise would be read as a trend."""
+    if name != "bias2" or "bias2_mcse" not in table or np.isfinite(table.get("theory_bias2", np.nan)).all():
+        return table[name]
+    return np.where(table[name] <= style.BARS * table["bias2_mcse"], np.nan, table[name])
+
+
+def _part(axes: Axes, table: Table, step: str, name: str) -> None:
+    """Marks for the simulated values, on a line of the exact ones where there are any."""
+    (mark, colour), values, exact = _SIMULATED[name], _resolved(table, name), table.get(f"theory_{name}")
+    is_exact = exact is not None and np.isfinite(exact).all()
+    label = quantity(name).label
+    if name == "bias2" and not is_exact:
+        label += ", where clear of 0"
+    if exact is not None and is_exact:
+        style.line(axes, table[step], exact, color=colour, lw=1.8)
+    look = {"color": colour, "marker": mark, "ls": "" if is_exact else "-", "lw": 1.8, "label": label}
+    size = 5 if len(values) < _MOST_MARKS else 2.5
+    style.with_bars(axes, table[step], values, table.get(f"{name}_mcse"), ms=size, **look)
+
+
+def _errors(sheet: Sheet, result: Record) -> None:
+    whole, redrawn = result.tables["decomposition"], result.config.get("resample_x")
+    totals = whole["total"][np.isfinite(whole["total"])]
+    for estimator, table in style.groups(whole, "estimator").items():
+        step = _step(result, estimator)
+        title = f"{style.named(estimator)}, x {'redrawn' if redrawn else 'fixed'}"
+        ylabel = f"mean squared error ({style.BARS_NOTE})"
+        axes = sheet.axes(title, _STEP_LABELS.get(step, quantity(step).label), ylabel)
+        table = taken(table, np.argsort(table[step], kind="stable"))
+        for name in _SIMULATED:
+            _part(axes, table, step, name)
+        style.line(axes, table[step], table["noise"], color=style.GREY, ls=":", lw=1.8, label="noise")
+        if redrawn and "median_total" in table:
+            style.line(
+                axes, table[step], table["median_total"], color=style.ORANGE, ls="--", label="median total"
             )
-        if least > 0 and style.log_axis(axes, "y", np.array([least / 300, least * 3]), ratio=1):
-            axes.set_ylim(least / 200, 2 * min(most, 1e4 * least))
-        if step == "b":
+        if style.log_axis(axes, "y", totals):
+            least = totals[totals > 0].min()
+            axes.set_ylim(least / _DEPTH, 3 * min(totals.max(), _HEIGHT * least))
+        elif len(totals) and totals.max() > 0:
+            axes.set_ylim(-0.03 * totals.max(), 1.1 * totals.max())
+        if not style.log_axis(axes, "x", table[step], ratio=100) and step != "df":
             style.whole_numbers(axes)
-        axes.set(
-            title=f"{_TITLES.get(name, name)}, x {'redrawn' if redrawn else 'fixed'}",
-            xlabel="basis functions b" if step == "b" else "effective degrees of freedom",
-            ylabel="mean squared error",
+
+
+def _at(table: Table, estimator: str, step: str, value: float) -> Table:
+    return taken(table, (table["estimator"] == estimator) & np.isclose(table[step], value))
+
+
+def _one_size(axes: Axes, result: Record, fits: Table, pointwise: Table) -> None:
+    for curve in style.groups(fits, "rep").values():
+        curve = taken(curve, np.argsort(curve["x"]))
+        x = style.along_x(axes, result, curve["x"])
+        style.line(
+            axes, x, curve["predicted"], color=style.SKY, lw=0.8, alpha=0.7, label="one training set's fit"
         )
-    figure.legend(
-        *every[0].get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=4 if redrawn else 6,
-        fontsize=12,
-    )
+    if len(pointwise["x"]):
+        pointwise = taken(pointwise, np.argsort(pointwise["x"]))
+        x, truth = style.along_x(axes, result, pointwise["x"]), pointwise["truth"]
+        style.line(axes, x, pointwise["mean"], label="the mean of all fits")
+        style.line(axes, x, truth, color="black", ls="--", lw=1.5, label="truth")
+        # The same frame for every size, which a wild fit leaves rather than flattening the others.
+        margin = 0.3 * np.ptp(truth) + 2 * np.sqrt(pointwise["noise"].max())
+        if margin > 0:
+            axes.set_ylim(truth.min() - margin, truth.max() + margin)
+
+
+def _fits(sheet: Sheet, result: Record) -> None:
+    fits, pointwise = result.tables["fits"], result.tables["pointwise"]
+    sizes = [
+        (estimator, step, value)
+        for estimator, own in style.groups(fits, "estimator").items()
+        for step in [_step(result, estimator)]
+        for value in np.unique(own[step]).tolist()
+    ]
+    for estimator, step, value in sizes[:_MOST_FITS]:
+        title = f"{style.named(estimator)}, {quantity(step).label} = {value:.3g}"
+        axes = sheet.axes(title, style.x_name(result), style.y_name(result))
+        _one_size(axes, result, _at(fits, estimator, step, value), _at(pointwise, estimator, step, value))
+
+
+PANELS = {
+    "errors": Panel(_errors, ("decomposition",)),
+    "fits": Panel(_fits, ("fits", "pointwise.x", "decomposition"), usual=False),
+}

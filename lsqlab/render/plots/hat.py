@@ -1,43 +1,44 @@
-"""The hat matrix as a heat map, and leverage against residual."""
+"""The hat matrix, its eigenvalues, and each point's leverage."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from lsqlab.record import Record
-from lsqlab.render.plots import style
+from lsqlab.render.plots import Panel, has, residuals, smoother, style
+from lsqlab.render.plots.sheet import Sheet
+
+_ZEROS_SHOWN = 10
 
 
-def draw(figure: Figure, result: Record) -> None:
-    points, top = result.tables["points"], result.tables["influential"]
-    left, right = style.panels(figure, 2, size=(6.2, 5.0))
-    if "matrix" in result.tables:
-        order = np.argsort(points["x"], kind="stable")
-        matrix = np.array(list(result.tables["matrix"].values())[1:]).T[order][:, order]
-        reach, end = np.abs(matrix).max(), len(order) + 0.5
-        image = left.imshow(matrix, cmap="RdBu_r", vmin=-reach, vmax=reach, extent=(0.5, end, end, 0.5))
-        figure.colorbar(image, label="share of y in the fit")
-        left.set(title="The hat matrix", xlabel="observed point, in order of x", ylabel="fitted point")
-    else:
-        style.dots(left, points["x"], points["leverage"], style.BLUE)
-        left.set(
-            title="The hat matrix's diagonal", xlabel=style.axis_names(result)["xlabel"], ylabel="leverage"
-        )
-    name = "studentized" if np.isfinite(points["studentized"]).any() else "residual"
-    style.dots(right, points["leverage"], points[name], style.BLUE)
-    for row, leverage, residual, marker in zip(top["row"], top["leverage"], top[name], "Ds^"):
-        right.plot(leverage, residual, marker, color=style.VERMILION, mec="white", ms=10, label=f"row {row}")
-    right.margins(y=0.1)
-    right.axhline(0, color=style.GREY, lw=1)
-    right.axvline(
-        result.summary["trace"] / result.summary["n"],
-        color=style.GREY,
-        ls="--",
-        lw=1.2,
+def _diagonal(sheet: Sheet, result: Record) -> None:
+    points = result.tables["points"]
+    axes = sheet.axes("Leverage: the matrix's diagonal", style.x_name(result), "leverage")
+    style.dots(axes, style.along_x(axes, result, points["x"]), points["leverage"], style.BLUE)
+    average = result.summary["trace"] / result.summary["n"]
+    axes.axhline(average, color=style.GREY, ls="--", lw=1.2, label="average: trace/n")
+    axes.set_ylim(bottom=0)
+
+
+def _eigenvalues(sheet: Sheet, result: Record) -> None:
+    """A projection has no table of eigenvalues, only the count of those that are 1 and 0."""
+    if has(result, "spectrum"):
+        smoother.eigenvalues(sheet, result)
+        return
+    ones, zeros, terms = (result.summary[name] for name in ("eigenvalues_one", "eigenvalues_zero", "b"))
+    axes = sheet.axes(f"Eigenvalues: {ones:,} are 1, and {zeros:,} are 0", "k", "eigenvalue of H")
+    k = np.arange(1, min(terms + _ZEROS_SHOWN, result.summary["n"]) + 1)
+    values = np.select([k <= ones, k > result.summary["n"] - zeros], [1.0, 0.0], np.nan)
+    style.line(axes, k, values, ls="", marker="o", ms=8)
+    axes.axvspan(
+        0.5, terms + 0.5, color=style.SKY, alpha=0.2, lw=0, label=f"one for each of the {terms} terms"
     )
-    right.locator_params(axis="x", nbins=5)
-    right.set(
-        title="Leverage and residual",
-        xlabel="leverage (dashed: the average)",
-        ylabel="studentized residual" if name == "studentized" else name,
-    )
-    right.legend(title="most influential", title_fontsize=11)
+    axes.set_ylim(-0.08, 1.08)
+    style.whole_numbers(axes)
+
+
+PANELS = {
+    "matrix": Panel(smoother.matrix, ("matrix", "points")),
+    "diagonal": Panel(_diagonal, ("points.x", "points.leverage"), lambda result: not has(result, "matrix")),
+    "eigenvalues": Panel(_eigenvalues, ("points",), usual=False),
+    **residuals.ON_REQUEST,
+    "leverage": residuals.CHECKS["leverage"]._replace(usual=True),
+}

@@ -1,59 +1,117 @@
-"""Each estimate's distribution, against the truth and against theory."""
+"""How each estimator did, term by term, with the Monte Carlo error of each figure."""
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from lsqlab.arrays import Table
 from lsqlab.record import Record
-from lsqlab.render.plots import style
+from lsqlab.render.plots import Panel, histograms, intervals, style
+from lsqlab.render.plots.sheet import Sheet
+from lsqlab.tables import taken
 
-MOST_TERMS = 12
+MOST_TERMS = 24
 
 
-def draw(figure: Figure, result: Record) -> None:
-    size = result.summary["b"]
-    count = min(size, MOST_TERMS)
-    every = style.panels(figure, count, columns=2 if count == 4 else 3 if count <= 9 else 4, size=(4.1, 3.2))
-    for term, axes in enumerate(every):
-        _term(axes, result, range(term, len(result.tables["estimates"]["term"]), size))
-    figure.legend(
-        *every[0].get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=min(6, 2 * count),
-        fontsize=13,
+def _terms_axes(sheet: Sheet, result: Record, title: str, ylabel: str) -> tuple[Axes, list[str], Table]:
+    """Axes with the terms along x, those terms, and their rows of `performance`."""
+    table = result.tables["performance"]
+    terms = list(dict.fromkeys(table["term"].tolist()))
+    if len(terms) > MOST_TERMS:
+        title, terms = f"{title} (the first {MOST_TERMS} of {len(terms):,} terms)", terms[:MOST_TERMS]
+    axes = sheet.axes(title, "", f"{ylabel} ({style.BARS_NOTE})")
+    style.categories(axes, [style.term_label(term) for term in terms])
+    return axes, terms, taken(table, np.isin(table["term"], terms))
+
+
+def _by_term(
+    axes: Axes, terms: list[str], table: Table, name: str, suffix: str = "", hollow: bool = False
+) -> None:
+    estimators = style.groups(table, "estimator")
+    for number, (estimator, rows) in enumerate(estimators.items()):
+        x = np.array([terms.index(term) for term in rows["term"]]) + style.beside(number, len(estimators))
+        look = {"color": style.series(number)["color"], "marker": style.marker(number), "ls": "", "ms": 7}
+        if hollow:
+            look |= {"mfc": "none", "ms": 11}
+        label = style.named(estimator) + suffix
+        style.with_bars(axes, x, rows[name], rows.get(f"{name}_mcse"), label=label, **look)
+
+
+def _from_zero(axes: Axes, *values: np.ndarray) -> None:
+    if not style.log_axis(axes, "y", *values):
+        axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
+
+
+def _bias(sheet: Sheet, result: Record) -> None:
+    axes, terms, table = _terms_axes(sheet, result, "Bias", "mean − truth")
+    _by_term(axes, terms, table, "bias")
+    axes.axhline(0, color=style.GREY, lw=1)
+
+
+def _spread(sheet: Sheet, result: Record) -> None:
+    axes, terms, table = _terms_axes(sheet, result, "The spread of one estimate", "standard deviation")
+    _by_term(axes, terms, table, "empirical_se")
+    estimates = result.tables["estimates"]
+    sizes = np.abs([estimates["truth"][estimates["term"] == term][0] for term in terms])
+    at = np.flatnonzero(sizes > 0)
+    axes.plot(at, sizes[at], "_", color="black", ms=18, mew=2, label="|true value|, if not 0")
+    _from_zero(axes, table["empirical_se"], sizes)
+
+
+def _mse(sheet: Sheet, result: Record) -> None:
+    axes, terms, table = _terms_axes(sheet, result, "How far an estimate lands from the truth", "MSE")
+    _by_term(axes, terms, table, "mse")
+    _from_zero(axes, table["mse"])
+
+
+def _standard_errors(sheet: Sheet, result: Record) -> None:
+    axes, terms, table = _terms_axes(sheet, result, "Reported and real spread", "standard error")
+    _by_term(axes, terms, table, "empirical_se", ": real")
+    _by_term(axes, terms, table, "model_se", ": reported", hollow=True)
+    _from_zero(axes, table["empirical_se"], table["model_se"])
+
+
+def _coverage(sheet: Sheet, result: Record) -> None:
+    axes, terms, table = _terms_axes(sheet, result, "How often an interval holds the truth", "coverage")
+    _by_term(axes, terms, table, "coverage")
+    axes.axhline(
+        result.config["level"], color="black", ls="--", lw=1.2, label=f"{style.level_of(result)}, as promised"
     )
-    cut = f" (the first {count} of {size} terms)" * (count < size)
-    figure.suptitle(f"Estimates over {result.summary['reps']:,} repetitions{cut}", weight="bold")
-    figure.supylabel("density", size=13)
 
 
-def _term(axes: Axes, result: Record, rows: range) -> None:
-    estimates, histogram = result.tables["estimates"], result.tables["histogram"]
-    bins, bias = (
-        len(histogram["count"]) // len(estimates["term"]),
-        result.tables["performance"].get("theory_bias"),
-    )
-    truth = estimates["truth"][rows[0]]
-    for row, colour in zip(rows, style.COLOURS):
-        own, name, sd = (
-            slice(row * bins, (row + 1) * bins),
-            estimates["estimator"][row],
-            estimates["theory_sd"][row],
-        )
-        edges, counts = (
-            np.r_[histogram["bin_low"][own], histogram["bin_high"][own][-1]],
-            histogram["count"][own],
-        )
-        if not np.isfinite(edges).all() or not counts.any():
-            continue
-        density = counts / counts.sum() / np.diff(edges)
-        axes.stairs(
-            density[1:-1], edges[1:-1], fill=True, color=colour, alpha=0.4, label=name
-        )  # end bins hold the tails
-        if bias is not None and sd > 0:
-            x = np.linspace(edges[0], edges[-1], 200)
-            normal = np.exp(-0.5 * ((x - truth - bias[row]) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
-            axes.plot(x, normal, "-", color=colour, label=f"{name}: normal, exact mean and sd")
-    axes.axvline(truth, color="black", ls="--", lw=1.5, label="truth")
-    axes.locator_params(axis="x", nbins=5)
-    axes.set(xlabel=f"coefficient of {style.named(estimates['term'][rows[0]])}", yticks=[])
+def _selection(sheet: Sheet, result: Record) -> None:
+    axes = sheet.axes("How often each size is chosen", "terms b", f"share ({style.BARS_NOTE})")
+    everyone = list(dict.fromkeys(result.tables["prediction"]["estimator"].tolist()))
+    for estimator, rows in style.groups(result.tables["selection"], "estimator").items():
+        number = everyone.index(estimator)
+        look = style.series(number) | {"marker": style.marker(number), "label": style.named(estimator)}
+        style.with_bars(axes, rows["b"], rows["rate"], rows["rate_mcse"], **look)
+    axes.set_ylim(bottom=0)
+    style.whole_numbers(axes)
+
+
+def _prediction(sheet: Sheet, result: Record) -> None:
+    table = result.tables["prediction"]
+    axes = sheet.axes("How far the curve lands from the truth", "", f"curve MSE ({style.BARS_NOTE})")
+    style.categories(axes, [style.named(name) for name in table["estimator"]])
+    x, values = np.arange(len(table["estimator"])), table["prediction_mse"]
+    style.with_bars(axes, x, values, table.get("prediction_mse_mcse"), color=style.BLUE, ls="", ms=7)
+    _from_zero(axes, values)
+
+
+def _has_no_terms(result: Record) -> bool:
+    return not PANELS["estimates"].is_available(result)
+
+
+PANELS: dict[str, Panel] = {
+    "estimates": Panel(histograms.estimates, ("histogram", "estimates")),
+    "selection": Panel(_selection, ("selection", "prediction")),
+    "bias": Panel(_bias, ("performance.bias",), usual=False),
+    "spread": Panel(_spread, ("performance.empirical_se", "estimates"), usual=False),
+    "mse": Panel(_mse, ("performance.mse",), usual=False),
+    "standard_errors": Panel(_standard_errors, ("performance.model_se",), usual=False),
+    "coverage": Panel(_coverage, ("performance.coverage",), usual=False),
+    "intervals": Panel(intervals.hits_and_misses, ("intervals", "performance.coverage"), usual=False),
+    "pair": Panel(intervals.pair, ("intervals", "estimates"), usual=False),
+    "noise": Panel(histograms.noise, ("noise_histogram",), usual=False),
+    "prediction": Panel(_prediction, ("prediction.prediction_mse",), _has_no_terms),
+}

@@ -1,52 +1,133 @@
-"""A study's headline values against its grid."""
+"""A study's measures against its grid, each with its Monte Carlo error."""
+
+from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
+from lsqlab.arrays import Array, Table
 from lsqlab.quantities import quantity
-from lsqlab.record import Record
-from lsqlab.render.plots import style
+from lsqlab.record import Record, View
+from lsqlab.render.plots import Panel, style
+from lsqlab.render.plots.sheet import Sheet
+from lsqlab.tables import row_count, taken
 
-MOST_LINES = 12
+MOST_AXES = 12
+_MOST_MARKS = 30
+_LOG_X = 16.0  # a grid that spans this much is nearly always geometric
 
 
-def draw(figure: Figure, result: Record) -> None:
-    table, grid = result.tables["summary"], list(result.config["grid"])
-    measures = [name for view in result.views for name in view.columns if name not in grid][:4] or grid[:1]
-    # Across goes a numeric key with the most values. Seeds are replicates, so they are averaged.
-    across = max(
-        grid, key=lambda key: (key != "seed", table[key].dtype.kind in "if", len(result.config["grid"][key]))
+def _across(table: Table, keys: list[str]) -> str:
+    """A numeric key with the most values. Seeds are replicates, and estimators are what is compared."""
+    return max(
+        keys,
+        key=lambda key: (
+            key != "seed",
+            key != "estimator",
+            table[key].dtype.kind in "if",
+            len(np.unique(table[key])),
+        ),
     )
-    others = [key for key in grid if key not in (across, "seed")]
-    groups = np.array(
-        [", ".join(f"{key} = {table[key][i]}" for key in others) for i in range(len(table[across]))]
-    )
-    names, numeric = list(dict.fromkeys(groups.tolist())), table[across].dtype.kind in "if"
-    levels = np.unique(table[across]).tolist() if numeric else list(dict.fromkeys(table[across].tolist()))
-    x = np.array(levels if numeric else range(len(levels)))
-    every = style.panels(
-        figure,
-        len(measures),
-        columns=3 if len(measures) == 3 else 2,
-        size=(4.6 if len(measures) == 3 else 6.2, 4.2),
-    )
-    for measure, axes in zip(measures, every):
-        for number, name in enumerate(names[:100]):
-            means = [
-                np.nanmean(table[measure][(groups == name) & (table[across] == level)]) for level in levels
-            ]
-            marker = "osD^vP"[number % 6] if len(levels) < 30 else "none"
-            axes.plot(x, means, marker=marker, label=style.named(name), lw=2.2 * numeric)
-        if not numeric:
-            axes.set_xticks(x, [style.named(level) for level in levels], rotation=20, ha="right")
-        elif x.min() > 0:
-            style.log_axis(axes, "x", x, ratio=16)
-        if np.all(table[measure] > 0):
-            style.log_axis(axes, "y", table[measure], ratio=100)
-        axes.set(xlabel=across, ylabel=quantity(measure).label)
-    if others and len(names) <= MOST_LINES:
-        figure.legend(
-            *every[0].get_legend_handles_labels(), loc="outside lower center", ncols=min(len(names), 4)
+
+
+def _labels(table: Table, keys: list[str]) -> Array:
+    """Each row's values of these keys, in words."""
+
+    def word(key: str, value: Any) -> str:
+        if key == "estimator":
+            return style.named(value)
+        return style.term_label(value) if key == "term" else style.named(f"{key} = {value}")
+
+    rows = range(row_count(table))
+    return np.array([", ".join(word(key, table[key][row]) for key in keys) for row in rows])
+
+
+def _over_seeds(rows: Table, measure: str) -> tuple[float, float]:
+    """The mean, and its standard error: from the spread over seeds if there are several."""
+    values = rows[measure][np.isfinite(rows[measure])]
+    if len(values) > 1:
+        return values.mean(), values.std(ddof=1) / np.sqrt(len(values))
+    mcse = rows.get(f"{measure}_mcse", np.full(row_count(rows), np.nan))[np.isfinite(rows[measure])]
+    return (values[0], mcse[0]) if len(values) else (np.nan, np.nan)
+
+
+def _draw(axes: Axes, table: Table, measure: str, across: str, names: list[str]) -> bool:
+    """One line for each of the `names` in the column `line`. Returns whether any has error bars."""
+    is_number = table[across].dtype.kind in "if"
+    levels = np.unique(table[across]).tolist() if is_number else list(dict.fromkeys(table[across].tolist()))
+    has_bars = False
+    for name, rows in style.groups(table, "line").items():
+        if (number := names.index(name)) >= style.MOST_SERIES:
+            continue
+        own = [level for level in levels if level in rows[across]]
+        means, errors = np.array([_over_seeds(taken(rows, rows[across] == each), measure) for each in own]).T
+        x = np.array(
+            own if is_number else [levels.index(each) + style.beside(number, len(names)) for each in own]
         )
-    averaged = ", averaged over seeds" * ("seed" in grid and across != "seed")
-    figure.suptitle(f"A study of {result.config['experiment']}{averaged}", weight="bold")
+        look = style.series(number) | {"marker": style.marker(number) if len(own) < _MOST_MARKS else ""}
+        look |= {} if is_number else {"ls": "", "ms": 7}
+        style.with_bars(
+            axes, x, means, errors if np.isfinite(errors).any() else None, label=name or None, **look
+        )
+        has_bars |= bool(np.isfinite(errors).any())
+    if not is_number:
+        style.categories(
+            axes, [style.term_label(level) if across == "term" else style.named(level) for level in levels]
+        )
+    elif (
+        not (min(levels) > 0 and style.log_axis(axes, "x", table[across], ratio=_LOG_X))
+        and table[across].dtype.kind == "i"
+    ):
+        style.whole_numbers(axes)
+    return has_bars
+
+
+def _measure(sheet: Sheet, result: Record, table: Table, measure: str, across: str, names: list[str]) -> None:
+    label = quantity(measure).label
+    axes = sheet.axes(str(table["part"][0]), style.named(across), label)
+    if _draw(axes, table, measure, across, names):
+        axes.yaxis.label.set_text(f"{label} ({style.BARS_NOTE})")
+    if np.all(table[measure][np.isfinite(table[measure])] > 0):
+        style.log_axis(axes, "y", table[measure])
+    if table[measure].dtype.kind == "i" and axes.get_yscale() == "linear":
+        axes.locator_params(axis="y", integer=True)
+    if measure.endswith("coverage") and "level" in result.config:
+        axes.axhline(result.config["level"], color=style.GREY, ls="--", lw=1.2, label="as promised")
+
+
+def _view(sheet: Sheet, result: Record, view: View) -> None:
+    table = result.tables[view.table or ""]
+    table = table if view.rows is None else taken(table, np.array(view.rows, int))
+    keys = [key for key in view.columns[: view.keys] if len(np.unique(table[key])) > 1] or view.columns[:1]
+    across = _across(table, keys)
+    others = [key for key in keys if key not in (across, "seed")]
+    # Estimators are compared within one axes, so with several the other keys each get their own.
+    lines = ["estimator"] if "estimator" in others else others
+    table = table | {
+        "line": _labels(table, lines),
+        "part": _labels(table, [k for k in others if k not in lines]),
+    }
+    names = list(dict.fromkeys(table["line"].tolist()))
+    measures = [name for name in view.columns[view.keys :] if _is_measure(table, name)] or [across]
+    wanted = [(measure, rows) for measure in measures for rows in style.groups(table, "part").values()]
+    if len(wanted) > MOST_AXES or len(names) > style.MOST_SERIES:
+        sheet.notes.append(
+            f"The picture has room for {MOST_AXES} panels of {style.MOST_SERIES} lines: the first."
+        )
+    for measure, rows in wanted[:MOST_AXES]:
+        _measure(sheet, result, rows, measure, across, names)
+    averaged = ", averaged over seeds" if "seed" in keys and across != "seed" else ""
+    sheet.title = f"A study of {result.config['experiment']}{averaged}"
+
+
+def _is_measure(table: Table, name: str) -> bool:
+    return name in table and table[name].dtype.kind in "fib" and not name.endswith("_mcse")
+
+
+def _measures(sheet: Sheet, result: Record) -> None:
+    for view in result.views:
+        if not view.extra and view.columns and row_count(result.tables.get(view.table or "", {})):
+            _view(sheet, result, view)
+
+
+PANELS = {"measures": Panel(_measures, ("summary",))}

@@ -1,16 +1,18 @@
-"""The look of every picture, and the pieces that several share."""
+"""The colours, marks and axes that every picture shares."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, MultipleLocator, NullFormatter
+from rich.cells import cell_len, set_cell_size
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, Table
 from lsqlab.record import Record
 from lsqlab.render.cells import printable
+from lsqlab.render.dates import calendar, clock
+from lsqlab.tables import spoken, taken
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 COLOURS = BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = (
@@ -21,142 +23,131 @@ COLOURS = BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = (
     "#E69F00",
     "#56B4E9",
 )
-GREY = "#666666"
-STYLE = {
-    "text.parse_math": False,  # names are text, never formulas
-    "text.usetex": False,
-    "axes.formatter.use_mathtext": False,
-    "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=COLOURS),
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlelocation": "left",
-    "axes.titleweight": "bold",
-    "axes.titlesize": 14,
-    "font.size": 13,
-    "legend.fontsize": 11,
-    "legend.framealpha": 0.85,
-    "legend.edgecolor": "none",
-    "lines.linewidth": 2.2,
-    "lines.markersize": 5,
-    "savefig.dpi": 130,
-    "svg.fonttype": "none",
-}
+GREY, FAINT = "#666666", "#CCCCCC"
+MOST_SERIES = 18  # each colour with each of three dashes
+BARS = 2.0  # an error bar reaches this many Monte Carlo standard errors to each side
+BARS_NOTE = f"bars: ±{BARS:g} MCSE"
+LOG_RATIO = 30.0  # on a linear axis, values further apart than this leave the smaller ones flat on the floor
+_NAME_WIDTH = 36
+_LINE: dict[str, Any] = {"color": BLUE, "ls": "-", "lw": 2.2, "ms": 5}
+_BARS: dict[str, Any] = {"marker": "o", "lw": 2, "ms": 5, "elinewidth": 1.2, "capsize": 2.5}
+_CLOCK_STEPS = (1, 5, 15, 60, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600, 86_400)  # seconds
 
 
-def panels(
-    figure: Figure, count: int, columns: int = 2, size: tuple[float, float] = (6.2, 4.4)
-) -> list[Axes]:
-    columns = min(columns, count)
-    rows = -(-count // columns)
-    figure.set_size_inches(size[0] * columns, size[1] * rows)
-    return [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
+def series(number: int) -> dict[str, Any]:
+    """The colour and dash of one of several lines."""
+    return {"color": COLOURS[number % len(COLOURS)], "ls": ("-", "--", ":")[number // len(COLOURS) % 3]}
+
+
+def marker(number: int) -> str:
+    return "osD^vPX"[number % 7]
 
 
 def named(text: object) -> str:
-    """A user's name for a label. Matplotlib would hide one that starts with an underscore."""
-    short = printable(str(text))
-    return " " * short.startswith("_") + (short if len(short) <= 40 else short[:39] + "…")
+    """A user's name for a label. A legend would hide one that starts with an underscore, or is empty."""
+    name = printable(str(text))
+    if cell_len(name) > _NAME_WIDTH:  # the ends are kept, as that is where similar names differ
+        half = _NAME_WIDTH // 2
+        name = set_cell_size(name, half).rstrip() + "…" + set_cell_size(name[::-1], half - 1).rstrip()[::-1]
+    return " " + name if name.startswith("_") or not name else name
 
 
-def axis_names(result: Record) -> dict[str, str]:
-    summary = result.summary
-    unit = f" ({summary['x_unit']} since {summary['x_origin']})" if "x_unit" in summary else ""
-    return {"xlabel": named(summary.get("x_name", "x")) + unit, "ylabel": named(summary.get("y_name", "y"))}
+def term_label(term: object) -> str:
+    return named(spoken(term))
+
+
+def groups(table: Table, column: str) -> dict[Any, Table]:
+    """The table's rows for each value of a column, in order of appearance."""
+    return {value: taken(table, table[column] == value) for value in dict.fromkeys(table[column].tolist())}
+
+
+def x_name(result: Record) -> str:
+    return named(result.summary.get("x_name", "x"))
+
+
+def y_name(result: Record) -> str:
+    return named(result.summary.get("y_name", "y"))
+
+
+def along_x(axes: Axes, result: Record, values: Array, column: str = "x") -> Array:
+    """The values as they are plotted. For a date or a time, the x axis is marked with dates or times."""
+    if (dates := calendar(result, column)) is None:
+        return values
+    if dates.origin is not None:
+        locator: Any = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, usetex=False))  # type: ignore[no-untyped-call]
+        return dates.moments(values)
+    seconds = values * dates.unit / 1e6
+    span = np.fmax.reduce(seconds) - np.fmin.reduce(seconds)
+    step = next((step for step in _CLOCK_STEPS if 1 < span < 6 * step), None)
+    axes.xaxis.set_major_locator(MultipleLocator(step) if step else MaxNLocator(4))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: clock(value)))
+    return seconds
 
 
 def _power_of_ten(value: float, _: object) -> str:
-    if 1e-3 <= value <= 1e3 or value <= 0:
+    if 1e-3 <= value <= 1e3 or not 0 < value < np.inf:
         return f"{value:g}"
     leading, exponent = f"{value:.0e}".split("e")
     raised = str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
     return f"{leading}×10{raised}".removeprefix("1×")
 
 
-def log_axis(axes: Axes, which: str, *values: Array, ratio: float = 20.0) -> bool:
+def log_axis(axes: Axes, which: str, *values: Array, ratio: float = LOG_RATIO) -> bool:
     """Use a log axis if the values span more than `ratio`. Its ticks are plain text."""
     every = np.concatenate([np.ravel(each) for each in values])
-    positive = every[every > 0]
+    positive = every[(every > 0) & np.isfinite(every)]
     if not len(positive) or positive.max() < ratio * positive.min():
         return False
-    getattr(axes, f"set_{which}scale")("log", nonpositive="mask")
+    getattr(axes, f"set_{which}scale")("log")
     axis = getattr(axes, f"{which}axis")
-    if positive.max() < 300 * positive.min():
+    if positive.max() < 300 * positive.min():  # too few powers of ten to read by
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_major_formatter(FuncFormatter(_power_of_ten))
-    axis.set_minor_formatter(FuncFormatter(lambda value, _: ""))
+    axis.set_minor_formatter(NullFormatter())
     return True
 
 
 def whole_numbers(axes: Axes) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-def dots(axes: Axes, x: Array, y: Array, colour: str = GREY, **more: Any) -> None:
-    """Smaller and fainter as they grow many."""
-    count = max(len(x), 1)
+def line(axes: Axes, x: Array, y: Array, **look: Any) -> None:
+    axes.plot(x, y, **_LINE | look)
+
+
+def with_bars(axes: Axes, x: Array, y: Array, mcse: Array | None, **look: Any) -> None:
+    """Simulated values, with their Monte Carlo error where it is known."""
+    reach = None if mcse is None else BARS * np.abs(np.nan_to_num(mcse))
+    axes.errorbar(x, y, reach, **_BARS | look)
+
+
+def band(axes: Axes, x: Array, low: Array, high: Array, colour: str, alpha: float, label: str = "") -> None:
+    if np.isfinite(low).any():
+        axes.fill_between(x, low, high, color=colour, alpha=alpha, lw=0, label=label or None)
+
+
+def dots(axes: Axes, x: Array, y: Array, colour: str = GREY, among: int = 0, **more: Any) -> None:
+    """Smaller and fainter as they grow many. `among` is how many the axes hold in all."""
+    count = max(len(x), among, 1)
     size, alpha = float(np.clip(60 / count**0.5, 2, 6)), float(np.clip(20 / count**0.5, 0.25, 0.8))
     axes.plot(x, y, "o", color=colour, ms=size, alpha=alpha, mew=0, rasterized=count > 2000, zorder=1, **more)
 
 
-def data_and_truth(axes: Axes, result: Record) -> None:
-    points, curve = result.tables["points"], result.tables["curve"]
-    thinned = f"{len(points['x']):,} of the points" if len(points["x"]) < result.summary["n"] else "data"
-    dots(axes, points["x"], points["y"], label=thinned)
-    if "truth" in curve:
-        x, first = np.unique(curve["x"], return_index=True)
-        axes.plot(x, curve["truth"][first], "--", color="black", lw=1.5, label="truth", zorder=4)
-    axes.set(**axis_names(result))
-
-
-def curve_with_bands(axes: Axes, result: Record, title: str) -> None:
-    """The fit over the data or, with several inputs, the data against the fit."""
-    if "curve" not in result.tables:
-        points = result.tables["points"]
-        dots(axes, points["fitted"], points["y"])
-        axes.axline((points["fitted"][0], points["fitted"][0]), slope=1, color=BLUE)
-        axes.set(title="Observed against fitted", xlabel="fitted", ylabel=axis_names(result)["ylabel"])
-        return
-    curve, level = result.tables["curve"], f"{100 * result.config['level']:g}%"
-    data_and_truth(axes, result)
-    axes.fill_between(
-        curve["x"], curve["pi_low"], curve["pi_high"], color=SKY, alpha=0.2, lw=0, label=f"{level} prediction"
+def categories(axes: Axes, labels: list[str]) -> None:
+    """Name the positions 0, 1, 2, ... along x, slanted if they would touch."""
+    crowded = max(map(cell_len, labels)) * len(labels) > 40
+    axes.set_xticks(
+        range(len(labels)), labels, rotation=35 if crowded else 0, ha="right" if crowded else "center"
     )
-    axes.fill_between(
-        curve["x"],
-        curve["ci_low"],
-        curve["ci_high"],
-        color=BLUE,
-        alpha=0.3,
-        lw=0,
-        label=f"{level} confidence",
-    )
-    axes.plot(curve["x"], curve["predicted"], color=BLUE, label="fit", zorder=3)
-    axes.set_title(title)
-    low, high = axes.get_ylim()
-    axes.set_ylim(low, high + 0.22 * (high - low))  # room for the legend
-    axes.legend(loc="upper center", ncols=3, columnspacing=0.8, handlelength=1.4, fontsize=10)
+    axes.set_xlim(-0.6, len(labels) - 0.4)
 
 
-def criterion(axes: Axes, result: Record) -> None:
-    """LOOCV and GCV along a path of λ."""
-    path, chosen = result.tables["path"], result.summary["penalty"]
-    order = np.argsort(path["penalty"])
-    marker = "o" if len(order) < 12 else ""
-    shown = {"loocv": ("LOOCV", "-"), "gcv": ("GCV", "--"), "test_mse": ("exact test MSE", ":")}
-    for name in filter(path.__contains__, shown):
-        axes.plot(
-            path["penalty"][order], path[name][order], shown[name][1], marker=marker, label=shown[name][0]
-        )
-    log_axis(axes, "x", path["penalty"])
-    least = np.fmin.reduce(path["loocv"])
-    if log_axis(axes, "y", path["loocv"], path["gcv"]) and np.fmax.reduce(path["loocv"]) > 100 * least:
-        axes.set_ylim(least / 2, 100 * least)
-    axes.axvline(chosen, color=GREY, lw=1.2, label=f"λ = {chosen:.3g}, df = {result.summary['df']:.1f}")
-    axes.set(title="Choosing λ", xlabel="penalty λ", ylabel="mean squared error")
-    legend(axes)
+def beside(number: int, count: int) -> float:
+    """How far the marks of one of several series stand from their category's position."""
+    return (number - (count - 1) / 2) * min(0.2, 0.7 / count)
 
 
-def legend(axes: Axes) -> None:
-    handles, labels = axes.get_legend_handles_labels()
-    if handles:
-        axes.legend(handles, labels, ncols=1 + (len(labels) > 4), columnspacing=1.0)
+def level_of(result: Record) -> str:
+    return f"{100 * result.config.get('level', 0.95):g}%"

@@ -1,38 +1,62 @@
-"""Training and validation error against b, and some of the fits."""
+"""Training and validation error against b, and the fits of the sizes that were asked for."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from lsqlab.quantities import quantity
 from lsqlab.record import Record
-from lsqlab.render.plots import style
+from lsqlab.render.plots import Panel, curves, has, style
+from lsqlab.render.plots.sheet import Sheet
+
+_DASHES = {"train_mse": "-", "loocv": "-", "kfold": ":", "test_mse": "--"}
+_MOST_MARKS = 30
+_MARGIN = 0.25  # of the range of y; a wild fit leaves the frame rather than flattening the data
 
 
-def draw(figure: Figure, result: Record) -> None:
+def _against_b(sheet: Sheet, result: Record, title: str, ylabel: str, names: list[str]) -> None:
     table, best = result.tables["sweep"], result.summary["best_b"]
-    errors, *fits = style.panels(figure, 1 + ("curve" in result.tables))
-    lines = {"train_mse": "o-", "loocv": "s-", "kfold": "^:", "test_mse": "D--"}
-    drawn = [name for name in lines if name in table]
-    for name in drawn:
-        errors.plot(
-            table["b"],
-            table[name],
-            lines[name],
-            label=quantity(name).label,
-            ms=5 if len(table["b"]) < 30 else 0,
-        )
-    if np.isfinite(best):
-        errors.axvline(best, color=style.GREY, lw=1.2, label=f"best by LOOCV: b = {best}")
-    style.log_axis(errors, "y", *(table[name] for name in drawn))
-    style.whole_numbers(errors)
-    errors.set(title="Error as the basis grows", xlabel="basis functions b", ylabel="mean squared error")
-    errors.legend()
-    for axes in fits:
-        curve, y = result.tables["curve"], result.tables["points"]["y"]
-        style.data_and_truth(axes, result)
-        for b, colour in zip(np.unique(curve["b"]), (style.ORANGE, style.BLUE, style.PURPLE)):
-            own = curve["b"] == b
-            axes.plot(curve["x"][own], curve["predicted"][own], color=colour, label=f"b = {b}")
-        margin = 0.25 * np.ptp(y) or 1.0  # a wild fit leaves the frame rather than flattening the data
-        axes.set(title="Fits over the data", ylim=(y.min() - margin, y.max() + margin))
-        style.legend(axes)
+    axes = sheet.axes(title, "terms b", ylabel)
+    for name in names:
+        number = list(_DASHES).index(name) if name in _DASHES else names.index(name)
+        look = {"color": style.COLOURS[number], "ls": _DASHES.get(name, "-"), "label": quantity(name).label}
+        mark = style.marker(number) if len(table["b"]) < _MOST_MARKS else ""
+        style.line(axes, table["b"], table[name], marker=mark, **look)
+    if names[0] in _DASHES:
+        style.log_axis(axes, "y", *(table[name] for name in names))
+    if "loocv" in names and np.isfinite(best):
+        axes.axvline(best, color=style.GREY, lw=1.2, label=f"best by LOOCV: b = {best}")
+    style.whole_numbers(axes)
+
+
+def _errors(sheet: Sheet, result: Record) -> None:
+    """With weights, training MSE is a weighted sum over n and the others are weighted means."""
+    names = [name for name in _DASHES if name in result.tables["sweep"]]
+    if has(result, "points.weight"):
+        _against_b(sheet, result, "Training error", "weighted RSS/n", names[:1])
+        _against_b(sheet, result, "Error on rows left out", "weighted mean squared error", names[1:])
+    else:
+        _against_b(sheet, result, "Error as terms are added", "mean squared error", names)
+
+
+def _information(sheet: Sheet, result: Record) -> None:
+    _against_b(sheet, result, "Information criteria", "criterion", ["aic", "bic"])
+
+
+def _fits(sheet: Sheet, result: Record) -> None:
+    fits, y = style.groups(result.tables["curve"], "b"), result.tables["points"]["y"]
+    title = "Fits over the data"
+    if len(fits) > style.MOST_SERIES:
+        title += f" (the first {style.MOST_SERIES} of {len(fits)} sizes)"
+    axes = sheet.axes(title, style.x_name(result), style.y_name(result))
+    curves.data_and_truth(axes, result)
+    for number, (b, curve) in enumerate(list(fits.items())[: style.MOST_SERIES]):
+        x = style.along_x(axes, result, curve["x"])
+        style.line(axes, x, curve["predicted"], lw=1.8, label=f"b = {b}", **style.series(number))
+    margin = _MARGIN * np.ptp(y) or 1.0
+    axes.set_ylim(y.min() - margin, y.max() + margin)
+
+
+PANELS = {
+    "errors": Panel(_errors, ("sweep",)),
+    "fits": Panel(_fits, ("curve", "points")),
+    "information": Panel(_information, ("sweep.aic", "sweep.bic"), usual=False),
+}

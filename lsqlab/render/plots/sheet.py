@@ -1,0 +1,158 @@
+"""The figure that panels draw on. It lays them out, and gives every text and legend its look and its place.
+
+Each artist is styled by itself, never through `rcParams`, which belong to the host program.
+"""
+
+import io
+import textwrap
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.text import Text
+from matplotlib.transforms import ScaledTranslation
+
+from lsqlab.render.plots.fonts import families_for
+
+_TITLE_POINTS, _LABEL_POINTS, _SMALL_POINTS = 13, 12, 11
+_TITLE_LETTER = 0.125  # inches that a bold letter takes, at the most on average
+_MARGIN = 1.0  # inches of a cell's width that its y axis takes
+_GAP = 0.08  # inches above a legend
+# Up to so many axes: the columns of the grid, and the size of each cell in inches.
+_GRIDS = {1: (1, 8.0, 5.0), 2: (2, 6.0, 4.4), 3: (3, 4.8, 4.0), 4: (2, 6.0, 3.8), 9: (3, 4.6, 3.5)}
+_DENSE_GRID = (4, 3.9, 3.0)
+
+
+class Picture(Figure):
+    """A figure that a notebook shows even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(content := io.BytesIO(), format="png")
+        return content.getvalue()
+
+
+class Sheet:
+    def __init__(self) -> None:
+        self.figure = Picture(layout="constrained", facecolor="white")
+        FigureCanvasAgg(self.figure)
+        self.title = ""
+        self.notes: list[str] = []
+        self._cells: list[Axes] = []
+        self._leads = False
+
+    def axes(self, title: str, xlabel: str, ylabel: str, *, leads: bool = False) -> Axes:
+        """The next cell. If the first one `leads`, it takes the room that a full grid would leave empty."""
+        axes = self.figure.add_subplot(facecolor="white")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set_title(title, loc="left", size=_TITLE_POINTS, weight="bold")
+        axes.set_xlabel(xlabel, size=_LABEL_POINTS)
+        axes.set_ylabel(ylabel, size=_LABEL_POINTS)
+        axes.tick_params(labelsize=_SMALL_POINTS)
+        self._leads |= leads and not self._cells
+        self._cells.append(axes)
+        return axes
+
+    def finished(self) -> Figure:
+        count = len(self._cells)
+        columns, width, height = next((grid for most, grid in _GRIDS.items() if count <= most), _DENSE_GRID)
+        rows = -(-count // columns)
+        self.figure.set_size_inches(columns * width, rows * height)
+        spare = rows * columns - count if self._leads else 0
+        grid = self.figure.add_gridspec(rows, columns)
+        for number, axes in enumerate(self._cells):
+            axes.set_subplotspec(grid[number + spare] if number else grid[0, : spare + 1])
+            _wrap_labels(axes, width * (1 if number else spare + 1), height)
+        if self.title:
+            title = textwrap.fill(self.title, int(columns * width / _TITLE_LETTER))
+            self.figure.suptitle(title, size=_TITLE_POINTS + 1, weight="bold")
+        self._choose_fonts()
+        self.figure.set_figheight(rows * height + self._add_legends(width, columns))
+        return self.figure
+
+    def _choose_fonts(self) -> None:
+        texts = [text for text in self.figure.findobj(Text) if text.get_text()]
+        labels = [label for axes in self._cells for label in axes.get_legend_handles_labels()[1]]
+        self._families, notes = families_for("".join([*labels, *(text.get_text() for text in texts)]))
+        self.notes += notes
+        self._keep_as_text(texts)
+
+    def _keep_as_text(self, texts: list[Text]) -> None:
+        """Names are text, never formulas."""
+        for text in texts:
+            text.set(parse_math=False, usetex=False, fontfamily=self._families)
+
+    def _add_legends(self, width: float, columns: int) -> float:
+        """Below the axes, where they hide nothing. Returns the inches of height that they take."""
+        entries = {axes: _entries(axes) for axes in self._cells if _entries(axes)}
+        shared = {label: handle for each in entries.values() for label, handle in each.items()}
+        if len(entries) > 1 and _share_a_legend(list(entries.values())):
+            legend = self._legend(self.figure, shared, columns * width - _GAP, loc="outside lower center")
+            return self._inches(legend)[1]
+        taken: dict[int, float] = {}
+        previous: dict[str, Any] = {}
+        for axes, own in entries.items():
+            if own.keys() == previous.keys() and _share_a_legend([own, previous]):
+                continue
+            previous, place = own, axes.get_subplotspec()
+            assert place is not None
+            legend = self._legend(axes, own, len(place.colspan) * width - _MARGIN, loc="upper center")
+            below = (axes.bbox.y0 - axes.xaxis.get_tightbbox().y0) / self.figure.dpi  # type: ignore[union-attr]
+            drop = ScaledTranslation(0, -below - _GAP, self.figure.dpi_scale_trans)
+            legend.set_bbox_to_anchor((0.5, 0), axes.transAxes + drop)
+            taken[place.rowspan[0]] = max(taken.get(place.rowspan[0], 0), self._inches(legend)[1] + _GAP)
+        return sum(taken.values())
+
+    def _legend(self, parent: Axes | Figure, entries: dict[str, Any], room: float, loc: Any) -> Legend:
+        """In the fewest rows that fit in so many inches."""
+        counts = sorted({-(-len(entries) // rows) for rows in range(1, len(entries) + 1)}, reverse=True)
+        for count in counts:
+            legend = parent.legend(
+                list(entries.values()),
+                list(entries),
+                ncols=count,
+                loc=loc,
+                frameon=False,
+                fontsize=_SMALL_POINTS,
+                columnspacing=1.2,
+                handletextpad=0.5,
+                borderaxespad=0,
+            )
+            self._keep_as_text(legend.get_texts())
+            if count == 1 or self._inches(legend)[0] <= room:
+                break
+            legend.remove()
+        return legend
+
+    def _inches(self, legend: Legend) -> tuple[float, float]:
+        box = legend.get_window_extent()
+        return box.width / self.figure.dpi, box.height / self.figure.dpi
+
+
+def _entries(axes: Axes) -> dict[str, Any]:
+    handles, labels = axes.get_legend_handles_labels()
+    return dict(zip(labels, handles))
+
+
+def _share_a_legend(entries: list[dict[str, Any]]) -> bool:
+    """Whether the fullest of these legends holds all the others' labels, each in the same colour."""
+    fullest = max(entries, key=len)
+    return all(
+        label in fullest and _colour(handle) == _colour(fullest[label])
+        for each in entries
+        for label, handle in each.items()
+    )
+
+
+def _colour(handle: Any) -> str:
+    artist = handle[0] if isinstance(handle, tuple) else handle  # error bars come as a tuple of artists
+    return str(artist.get_color() if hasattr(artist, "get_color") else artist.get_facecolor())
+
+
+def _wrap_labels(axes: Axes, width: float, height: float) -> None:
+    across = int((width - _MARGIN) / _TITLE_LETTER * 1.1)
+    title = textwrap.fill(axes.get_title("left"), across)
+    axes.set_title(title, loc="left", size=_TITLE_POINTS, weight="bold")
+    axes.xaxis.label.set_text(textwrap.fill(axes.get_xlabel(), int(across * 1.2)))
+    axes.yaxis.label.set_text(textwrap.fill(axes.get_ylabel(), int((height - _MARGIN) / _TITLE_LETTER * 1.3)))
