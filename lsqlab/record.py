@@ -41,7 +41,9 @@ class Record:
     provenance: dict[str, Any] = field(default_factory=dict)
     routine: dict[str, str] = field(default_factory=dict)  # the brief form of each routine note
     model: Any = None  # what predicting needs: a Predictor, or in a loaded run its JSON, still unparsed
-    read_from: tuple[str, ...] = ()  # the config or saved run behind it, which no output may replace; not saved
+    read_from: tuple[
+        str, ...
+    ] = ()  # the config or saved run behind it, which no output may replace; not saved
 
 
 def abridged(result: Record) -> Record:

@@ -1,17 +1,21 @@
 """The command of each experiment, and of `study`. Its flags are made from the config keys."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from lsqlab.cli.output import Export, Json, Plot, Workers, present, progress_bar, tell
-from lsqlab.config.keys import ABOUT, DEFAULTS, TYPES, flag
+from lsqlab.cli import output, repeats
+from lsqlab.cli.output import All, Export, Format, Formats, Json, Panels, Plot, Tables, Workers
+from lsqlab.config.keys import ABOUT, DEFAULTS, SHOWING, TYPES, flag
 from lsqlab.errors import LsqlabError
 from lsqlab.experiments import EXPERIMENTS
+from lsqlab.files import local_path
 from lsqlab.machine.parallel import Resources, computing
+from lsqlab.record import Record
 from lsqlab.render.command import spelled
 from lsqlab.runs import store
 from lsqlab.runs.execute import execute
@@ -29,9 +33,9 @@ def _option(name: str, key: str) -> Parameter:
     choices = choices or [
         item for item in getattr(TYPES[key].__origin__, "__args__", ()) if isinstance(item, str)
     ]
-    text = ABOUT[key].help + f" From: {', '.join(choices)}." * bool(choices)
+    text = f"{ABOUT[key].help} From: {', '.join(choices)}." if choices else ABOUT[key].help
     text += "" if default is None else f"  [default: {spelled(default).lower()}]"
-    kind: Any = list[str] if key in ("where", "grid") else bool if isinstance(default, bool) else str
+    kind: Any = list[str] if key in repeats.REPEATABLE else bool if isinstance(default, bool) else str
     if kind is bool:
         option = typer.Option(None, f"{flag(key)}/{flag('no_' + key)}", help=text, show_default=False)
     else:
@@ -40,11 +44,23 @@ def _option(name: str, key: str) -> Parameter:
     return Parameter(key, Parameter.KEYWORD_ONLY, default=option, annotation=kind | None)
 
 
+def _run(name: str, given: dict[str, Any], resources: Resources, cells: Path | None) -> Record:
+    with computing(resources):
+        if name != "study":
+            return execute(job_for(name, given))
+        from lsqlab.runs.study import run_study
+
+        return run_study(given, cells)
+
+
 def experiment_command(name: str) -> Callable[..., None]:
     def command(
         config: Annotated[
             Path | None, typer.Option(metavar="FILE", help="A YAML file of settings. Flags override it.")
         ] = None,
+        everything: All = False,
+        tables: Tables = None,
+        format: Formats = Format.TEXT,
         as_json: Json = False,
         out: Annotated[
             Path | None, typer.Option(metavar="FILE", help="Save the run here, not under runs/.")
@@ -52,6 +68,7 @@ def experiment_command(name: str) -> Callable[..., None]:
         no_save: Annotated[bool, typer.Option("--no-save", help="Save nothing.")] = False,
         export: Export = None,
         plot: Plot = None,
+        panels: Panels = None,
         workers: Workers = None,
         scheduler: Annotated[
             str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -60,31 +77,28 @@ def experiment_command(name: str) -> Callable[..., None]:
     ) -> None:
         if no_save and out is not None:
             raise LsqlabError("--out and --no-save contradict each other. Give one of them.")
-        given = read_keys(config, {key: value for key, value in keys.items() if value != []})
-        check_targets([*store.input_files(given), *filter(None, [config])], out, plot=plot, export=export)
-        with progress_bar(name) as progress, computing(Resources(workers, scheduler, progress)):
-            if name == "study":
-                from lsqlab.runs.study import run_study
-
-                result = run_study(given, None if no_save else CELLS)
-            else:
-                result = execute(job_for(name, given))
+        how = output.showing(everything, tables, format, panels, as_json)
+        output.require_plot(panels, plot)
+        given = read_keys(config, {key: repeats.gathered(key, value) for key, value in keys.items()})
+        read_from = () if config is None else (str(local_path(config)),)
+        check_targets(read_from, config=given, run=out, plot=plot, export=export)
+        with output.progress_bar(name) as progress:
+            result = _run(name, given, Resources(workers, scheduler, progress), None if no_save else CELLS)
+        result, messages = replace(result, read_from=read_from), []
+        if reused := result.provenance.get("cells_reused"):
+            messages.append(f"Reused {reused:,} finished cells from {CELLS}")
         if out is not None:
             store.save(result, out)
-        elif not no_save:
-            out = store.save_new(result)
-        present(result, as_json, export, plot)
-        if reused := result.provenance.get("cells_reused"):
-            tell(f"Reused {reused:,} finished cells from {CELLS}")
-        if out is not None:
-            tell(f"Saved {out}")
+        if not no_save:
+            messages.append(f"Saved {out or store.save_new(result)}")
+        output.present(result, as_json, export, plot, how, messages)
 
     *common, scheduler, _ = signature(command).parameters.values()
-    spreads = name == "study" or bool(EXPERIMENTS[name].estimators)
-    options = [_option(name, key) for key in (TYPES if name == "study" else EXPERIMENTS[name].keys)]
-    parameters = [
-        each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*common, *[scheduler] * spreads, *options)
-    ]
+    if name == "study" or EXPERIMENTS[name].estimators:
+        common.append(scheduler)
+    keys = TYPES if name == "study" else EXPERIMENTS[name].keys
+    options = [_option(name, key) for key in keys if key not in SHOWING]
+    parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*common, *options)]
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     return command

@@ -6,12 +6,15 @@ from typing import Annotated
 
 import typer
 
-from lsqlab.cli.output import Export, Json, Plot, Run, present, saved_run, tell
+from lsqlab.cli import output
+from lsqlab.cli.output import All, Export, Format, Formats, Json, Panels, Plot, Run, Tables, saved_run, tell
 from lsqlab.errors import LsqlabError
-from lsqlab.files import write_atomically
+from lsqlab.files import local_path, write_atomically
 from lsqlab.machine.parallel import Resources, computing
 from lsqlab.render import terminal
 from lsqlab.render.cells import printable
+from lsqlab.render.lines import wrapped
+from lsqlab.render.picture import own_matplotlib
 from lsqlab.runs import store
 from lsqlab.runs.targets import check_targets
 
@@ -23,21 +26,32 @@ def demo() -> None:
     with computing(Resources()):
         headline, results = reference_demo()
     out = terminal.console()
-    out.print(headline + "\n", width=min(out.width, 100))
+    terminal.print_lines(out, wrapped(out, headline + "\n"))
     for result in results:
-        terminal.print_result(out, result)
+        terminal.print_plainly(out, result)
 
 
-def show(run: Run, as_json: Json = False, export: Export = None, plot: Plot = None) -> None:
+def show(
+    run: Run,
+    everything: All = False,
+    tables: Tables = None,
+    format: Formats = Format.TEXT,
+    as_json: Json = False,
+    export: Export = None,
+    plot: Plot = None,
+    panels: Panels = None,
+) -> None:
     """Print a saved run again, with no recomputing."""
+    how = output.showing(everything, tables, format, panels, as_json)
+    output.require_plot(panels, plot)
     check_targets([run], plot=plot, export=export)
-    present(saved_run(run), as_json, export, plot)
+    output.present(saved_run(run), as_json, export, plot, how)
 
 
 def list_runs(folder: Annotated[Path, typer.Argument(help="Where to look.")] = store.RUNS) -> None:
     """List the saved runs."""
     rows = []
-    for path in store.run_files([folder] if folder.is_dir() else []):
+    for path in store.run_files([folder] if local_path(folder).is_dir() else []):
         try:
             experiment, time = store.heading(path)
         except LsqlabError as error:
@@ -61,9 +75,12 @@ def report(
     if not (files := store.run_files(runs)):
         raise LsqlabError(f"{runs[0]}: found no saved runs. Give a run, or a folder that holds some.")
     results = [saved_run(path) for path in files]
-    check_targets([*files, *(path for run in results for path in store.input_files(run.config))], out)
+    inputs = store.inputs_of(*results, also=files)
+    check_targets(inputs.paths, out)
     local = [replace(run, config=store.map_paths(run.config, store.from_here)) for run in results]
-    write_atomically(out, page(zip((path.stem for path in files), local)).encode())
+    with own_matplotlib():
+        text = page(zip((path.stem for path in files), local))
+    write_atomically(out, text.encode(), inputs)
     tell(f"Wrote {out}")
 
 
@@ -71,7 +88,7 @@ def init(path: Annotated[Path, typer.Argument(help="The file to write.")] = Path
     """Write a starter config, with every key explained."""
     from lsqlab.runs.reference import starter_config
 
-    if path.exists() or not write_atomically(path, starter_config().encode(), replace=False):
+    if local_path(path).exists() or not write_atomically(path, starter_config().encode(), replace=False):
         raise LsqlabError(f"{path} exists already. Give another name.")
     tell(f"Wrote {path}. Try: lsqlab sweep --config {path}")
 
