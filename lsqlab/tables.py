@@ -1,16 +1,18 @@
 """Operations on tables: objects of equally long columns."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.machine.parallel import on_threads
+from lsqlab.notes import Routine
 from lsqlab.quantities import quantity
 
 CONSTANT = "1"  # the constant's term, in every table
+UNDEFINED_IN = "Undefined values in "
 _USUAL_DIGITS, _ALL_DIGITS = 6, 17  # a coefficient's format, and what tells any two doubles apart
 _CURVE_ERROR = 1e-4  # of the fitted values' range: too little to see in any picture
 
@@ -37,23 +39,31 @@ def row_count(table: Table) -> int:
     return len(next(iter(table.values()), ()))
 
 
-def finite_only(summary: dict[str, Any], tables: dict[str, Table]) -> tuple[dict[str, Any], list[str]]:
-    """Turn infinities into NaN. Returns the summary in built-in types, and why each NaN is undefined."""
+def why_undefined(names: Iterable[str]) -> list[str]:
+    """One sentence for each reason that these quantities have for being undefined."""
     reasons: dict[str, dict[str, None]] = {}
+    for name in names:
+        family = "dfbetas" if name.startswith("dfbetas_") else name
+        reasons.setdefault(quantity(name).undefined, {})[family] = None
+    return [f"{UNDEFINED_IN}{', '.join(names)}: {why}." for why, names in reasons.items()]
+
+
+def finite_only(summary: dict[str, Any], tables: dict[str, Table]) -> tuple[dict[str, Any], list[str]]:
+    """Turn infinities into NaN. Returns the summary in built-in types, and why each NaN is undefined.
+
+    The reasons are routine: one is printed with any table that shows such a value.
+    """
     plain = {key: value.item() if hasattr(value, "item") else value for key, value in summary.items()}
-    for key, value in plain.items():
-        if isinstance(value, float) and not math.isfinite(value):
-            plain[key] = math.nan
-            reasons.setdefault(quantity(key).undefined, {})[key] = None
+    undefined = [key for key, value in plain.items() if isinstance(value, float) and not math.isfinite(value)]
+    plain |= dict.fromkeys(undefined, math.nan)
     for table in tables.values():
         floats = {name: column for name, column in table.items() if column.dtype.kind == "f"}
         totals = on_threads(np.add.reduce, list(floats.values()), worthwhile=row_count(table) > 10**5)
         for name, total in zip(floats, totals):
             if not math.isfinite(total):
                 table[name] = np.where(np.isfinite(table[name]), table[name], np.nan)
-                family = "dfbetas" if name.startswith("dfbetas_") else name
-                reasons.setdefault(quantity(name).undefined, {})[family] = None
-    return plain, [f"Undefined values in {', '.join(names)}: {why}." for why, names in reasons.items()]
+                undefined.append(name)
+    return plain, [Routine(note) for note in why_undefined(undefined)]
 
 
 def stacked(tables: Sequence[Table]) -> Table:

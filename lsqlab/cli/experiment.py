@@ -12,6 +12,7 @@ from lsqlab.cli import output, repeats
 from lsqlab.cli.output import All, Export, Format, Formats, Json, Panels, Plot, Tables, Workers
 from lsqlab.config.keys import ABOUT, DEFAULTS, SHOWING, TYPES, flag
 from lsqlab.errors import LsqlabError
+from lsqlab.estimators import ESTIMATORS
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.files import local_path
 from lsqlab.machine.parallel import Resources, computing
@@ -25,11 +26,9 @@ from lsqlab.runs.targets import check_targets
 CELLS = store.RUNS / "cells"
 
 
-def _option(name: str, key: str) -> Parameter:
+def _option(key: str) -> Parameter:
     default = getattr(DEFAULTS, key)
-    choices = list(
-        EXPERIMENTS[name].estimators if key == "estimators" and name != "study" else CHOICES.get(key, ())
-    )
+    choices = list(ESTIMATORS if key in ("estimator", "estimators") else CHOICES.get(key, ()))
     choices = choices or [
         item for item in getattr(TYPES[key].__origin__, "__args__", ()) if isinstance(item, str)
     ]
@@ -94,10 +93,10 @@ def experiment_command(name: str) -> Callable[..., None]:
         output.present(result, as_json, export, plot, how, messages)
 
     *common, scheduler, _ = signature(command).parameters.values()
-    if name == "study" or EXPERIMENTS[name].estimators:
+    if name == "study" or EXPERIMENTS[name].simulates:
         common.append(scheduler)
     keys = TYPES if name == "study" else EXPERIMENTS[name].keys
-    options = [_option(name, key) for key in keys if key not in SHOWING]
+    options = [_option(key) for key in keys if key not in SHOWING]
     parameters = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in (*common, *options)]
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -119,9 +119,10 @@ def present(
 
     `messages` say what was done before, so they are told whatever goes wrong here.
     """
-    told = [f"Note: {note}" for note in chosen_notes(result, how.request)]
+    told = []
     try:
         chosen_views(result, how.request)  # refuses an unknown table before any file is written
+        told += [f"Note: {note}" for note in chosen_notes(result, how.request)]
         told += _write_files(result, export, plot, how.panels)
         if as_json:
             sys.stdout.buffer.write(encode(abridged(result)))

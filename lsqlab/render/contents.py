@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from lsqlab.errors import LsqlabError, quoted, suggestion
 from lsqlab.record import Record, View
+from lsqlab.tables import UNDEFINED_IN, one_row, why_undefined
 
 _SUMMARY = "summary"
 _LISTED = 60  # names in a message; more than any run has
@@ -91,6 +94,17 @@ def left_out(result: Record, printed: Sequence[View]) -> list[str]:
     return list(dict.fromkeys(views + [name for name in without_view(result) if name not in tables]))
 
 
+def _undefined_in(result: Record, view: View) -> list[str]:
+    table = one_row(result.summary) if view.table is None else result.tables.get(view.table, {})
+    floats = {name: table[name] for name in view.columns if name in table and table[name].dtype.kind == "f"}
+    gaps = {name: np.flatnonzero(np.isnan(column)) for name, column in floats.items()}
+    return [
+        name
+        for name, rows in gaps.items()
+        if (len(rows) if view.rows is None else set(rows) & set(view.rows))
+    ]
+
+
 def chosen_notes(result: Record, request: Request) -> list[str]:
     """The notes that need attention, and then the routine ones in brief, as one."""
     known = table_names(result)
@@ -102,5 +116,8 @@ def chosen_notes(result: Record, request: Request) -> list[str]:
     if request.everything:
         return list(result.notes)
     notes += [note for note in result.notes if note not in result.routine]
+    if any(note.startswith(UNDEFINED_IN) for note in result.routine):
+        views = chosen_views(result, request)
+        notes += why_undefined(name for view in views for name in _undefined_in(result, view))
     briefs = [result.routine[note].rstrip(".") for note in result.notes if result.routine.get(note)]
     return [*notes, "; ".join(dict.fromkeys(briefs)) + "."] if briefs else notes

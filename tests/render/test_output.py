@@ -27,14 +27,15 @@ def odd_names(cli):
 
 @pytest.mark.parametrize("name", EXPERIMENTS)
 @pytest.mark.parametrize("keys", [{}, {"domain": [1e7, 3e9], "truth": "-1e30*sin(x)", "sigma": 1e29}])
-def test_no_number_is_cut_or_wrapped_at_80_columns(name, keys):
+def test_no_number_is_cut_or_wrapped_at_80_columns(cli, name, keys):
     result = getattr(lsqlab, name)(**keys)
-    text = repr(result).split("Note:")[0]
+    result.save("run.json")
+    text = cli("show", "run.json", "--all").out
     assert max(map(len, text.splitlines())) <= 80
     words = set(text.replace("*", " ").split())
     for view in result.views:
         assert all(
-            cell in words
+            set(cell.split()) <= words
             for column in shown(result, view).columns
             if not column.is_text
             for cell in column.cells
