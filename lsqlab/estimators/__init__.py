@@ -10,6 +10,8 @@ ESTIMATORS = {
     "ridge": "lsqlab.estimators.ridge:Ridge",
     "huber": "lsqlab.estimators.huber:Huber",
     "spline": "lsqlab.estimators.spline:Spline",
+    "lasso": "lsqlab.estimators.lasso:Lasso",
+    "knn": "lsqlab.estimators.knn:Knn",
 }
 
 

@@ -1,10 +1,12 @@
-"""Users' own objects with scikit-learn's `fit` and `predict`. They see the design without its constant."""
+"""Objects with scikit-learn's `fit` and `predict`. They see the design less its constant."""
 
 import copy
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
@@ -12,19 +14,58 @@ from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError, quoted
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit, Residuals
-from lsqlab.estimators.model import Coefficients, Model, Predicted
+from lsqlab.estimators.model import Coefficients, Model, Predicted, rows_in_cache
 from lsqlab.estimators.stage import Stage
 from lsqlab.machine.parallel import users_settings
 
 _SAME_FIT = 1e-6  # `coef_` gives the object's predictions to within this share of their size, or is not used
 
 
+def scikit_learn(module: str) -> Any:
+    try:
+        return import_module(f"sklearn.{module}")
+    except ImportError:
+        raise LsqlabError(
+            "lasso and knn need scikit-learn. Install lsqlab with its `sklearn` extra."
+        ) from None
+
+
 def features(design: Design, inputs: Array) -> Array:
     """The design without its constant, a row to each point."""
-    matrix = design.from_user.T @ design.columns(inputs)
+    matrix = design.matrix(inputs)
     return np.ascontiguousarray(
         (matrix if design.constant is None else np.delete(matrix, design.constant, 0)).T
     )
+
+
+def with_constant(design: Design, intercept: Array, slopes: Array) -> Array:
+    """The coefficients of every term, from those of the features, which run along the last axis."""
+    if design.constant is None:
+        return slopes
+    return np.insert(slopes, design.constant, intercept / design.from_user[0, design.constant], axis=-1)
+
+
+class Scaled(Struct, frozen=True):
+    """The features, centred if the design has a constant, and each divided by a scale."""
+
+    design: Design
+    centres: Array
+    scales: Array
+
+    def at(self, inputs: Array) -> Array:
+        rows: Array = (features(self.design, inputs) - self.centres) / self.scales
+        return rows
+
+
+def scaled_features(design: Design, data: Dataset, standardize: bool) -> Scaled:
+    """Scaled as ridge scales: by the weighted standard deviation, with divisor Σw."""
+    rows = features(design, data.inputs)
+    means = np.average(rows, axis=0, weights=data.weights)
+    scales = np.ones(len(means))
+    if standardize:
+        spreads = np.sqrt(np.average((rows - means) ** 2, axis=0, weights=data.weights))
+        scales = np.where(np.ptp(rows, axis=0) > 0, spreads, 1.0)
+    return Scaled(design, np.zeros(len(means)) if design.constant is None else means, scales)
 
 
 def _guarded(call: Callable[[], Any], learner: Any, method: str, when: str) -> Any:
@@ -58,6 +99,9 @@ class ObjectModel(Model, frozen=True, kw_only=True, dict=True):
         if self.estimates is None:
             return None
         return Coefficients(self.estimates, np.full(self.design.size, np.nan))
+
+    def rows_at_once(self) -> int:
+        return rows_in_cache(self.design)
 
     def for_saving(self) -> None:
         return None
@@ -97,9 +141,7 @@ def _coefficients(learner: Any, design: Design, rows: Array, fitted: Array) -> A
         intercept = np.zeros(1)
     if not np.abs(intercept + rows @ slopes - fitted).max() <= _SAME_FIT * np.abs(fitted).max():
         return None
-    if design.constant is None:
-        return slopes.astype(float)
-    return np.insert(slopes.astype(float), design.constant, intercept / design.from_user[0, design.constant])
+    return with_constant(design, intercept, slopes.astype(float))
 
 
 class Adapted(Estimator, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """The contract of an estimator. Only `fit` is required: by default, a simulation is a loop over it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from lsqlab.estimators.answers import Listed, Solver, Steps, Totals, Traced
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.model import Coefficients, LinearModel, Model, or_nan
 from lsqlab.estimators.stage import Stage, TrainingSets
+from lsqlab.tables import row_count
 
 _LOOP_AT_ONCE = 256  # enough that the tallies cost little beside the fits
 
@@ -97,3 +99,17 @@ class Estimator(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         sound = np.isfinite(predictions).all(axis=0)
         totals = Totals(sound, rss, df, interval_df, kept if np.isfinite(kept).any() else None)
         return Listed(test, totals, Coefficients(estimate, se), predictions, new_variances)
+
+
+def traced_in_turn(stage: Stage, labels: Table, along_path: Callable[[Dataset], Traced]) -> Steps:
+    """A path that is fitted whole to one training set at a time, giving curves (L, T), RSS and df (L,)."""
+
+    def trace(sets: TrainingSets) -> Traced:
+        curves = np.full((row_count(labels), len(stage.test.weights), len(sets)), np.nan)
+        rss, df = np.full((2, len(curves), len(sets)), np.nan)
+        for at, data in enumerate(sets.datasets(stage.data)):
+            with suppress(FitError):
+                curves[..., at], rss[:, at], df[:, at] = along_path(data)
+        return Traced(curves, rss, df)
+
+    return Steps(labels, trace, _LOOP_AT_ONCE)

@@ -9,7 +9,8 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.data.dataset import Dataset
-from lsqlab.estimators.model import Model
+from lsqlab.design.design import Design
+from lsqlab.estimators.model import Model, TermsModel
 from lsqlab.linalg.smoother import Points, Smoother
 
 
@@ -43,3 +44,15 @@ class Residuals:
     def points(self, rows: slice) -> Points:
         unknown = np.full(len(self.residual[rows]), np.nan)
         return Points(self.residual[rows], unknown, unknown)
+
+
+def fit_of_coefficients(
+    design: Design,
+    data: Dataset,
+    estimates: Array,
+    df: float = np.nan,
+    summary: Mapping[str, Any] | None = None,
+) -> Fit:
+    """The fit of an estimator that finds a coefficient for each term, and nothing more."""
+    model = TermsModel(design=design, estimates=estimates)
+    return Fit(Residuals(data, data.y - model.predict(data.inputs).mean, df), model, summary or {})

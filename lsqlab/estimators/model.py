@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from lsqlab.arrays import Array, Table
+from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError
 from lsqlab.inference.covariance import Covariance
 from lsqlab.linalg.least_squares import LeastSquares
@@ -90,7 +91,27 @@ class LinearModel(Model, frozen=True, kw_only=True, dict=True):
         return Coefficients(self.estimates, np.where(self.span.estimable, se, np.nan))
 
     def rows_at_once(self) -> int:
-        return max(_NUMBERS_AT_ONCE // self.span.design.size, 256)
+        return rows_in_cache(self.span.design)
+
+
+class TermsModel(Model, frozen=True, kw_only=True, dict=True):
+    """Coefficients of the design's own terms, with no standard errors."""
+
+    design: Design
+    estimates: Array
+
+    def predict(self, inputs: Array) -> Predicted:
+        return Predicted(self.estimates @ self.design.matrix(inputs), np.full(inputs.shape[1], np.nan))
+
+    def coefficients(self) -> Coefficients:
+        return Coefficients(self.estimates, np.full(self.design.size, np.nan))
+
+    def rows_at_once(self) -> int:
+        return rows_in_cache(self.design)
+
+
+def rows_in_cache(design: Design) -> int:
+    return max(_NUMBERS_AT_ONCE // design.size, 256)
 
 
 def known(value: Array | float) -> float | None:

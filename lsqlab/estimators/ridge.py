@@ -8,6 +8,7 @@ from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.estimators.answers import Answers, InFrames, Linear, Reading, Solver, Steps, Totals, Traced
+from lsqlab.estimators.base import traced_in_turn
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.frames import Frames, Projected
 from lsqlab.estimators.model import LinearModel, known, least_squares_model
@@ -87,12 +88,15 @@ class Ridge(Penalised, frozen=True, kw_only=True):
         labels = {"b": np.full(len(dfs), stage.design.size), "penalty": penalties, "df": dfs}
         steps = shared_steps(stage, labels, shares_of)
 
+        def along_path(data: Dataset) -> Traced:
+            own = self.every_penalty(stage.design, data)
+            return Traced(own.curves(penalties, stage.test.inputs), own.turned.rss(penalties), dfs)
+
         def trace(sets: TrainingSets) -> Traced:
-            if stage.in_one_frame and stage.project(sets).frames.sound.all():
-                return steps.trace(sets)
-            paths = [self.every_penalty(stage.design, data) for data in sets.datasets(stage.data)]
-            curves = np.stack([each.curves(penalties, stage.test.inputs) for each in paths], axis=-1)
-            return Traced(curves, np.stack([each.turned.rss(penalties) for each in paths], axis=-1))
+            framed = stage.in_one_frame and stage.project(sets).frames.sound.all()
+            return (
+                (steps if framed else traced_in_turn(stage, labels, along_path)).trace(sets)._replace(df=None)
+            )
 
         return steps._replace(trace=trace)
 

@@ -1,0 +1,148 @@
+"""The lasso, by scikit-learn: the minimiser of RSS/(2·Σw) + λ·‖β‖₁ over every term but the constant."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Annotated, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from msgspec import Meta
+
+from lsqlab.arrays import Array
+from lsqlab.config.keys import DEFAULTS, Listed
+from lsqlab.data.dataset import Dataset
+from lsqlab.design.design import Design
+from lsqlab.errors import FitError
+from lsqlab.estimators.adapter import Scaled, scaled_features, scikit_learn, with_constant
+from lsqlab.estimators.answers import Steps, Traced
+from lsqlab.estimators.base import Estimator, traced_in_turn
+from lsqlab.estimators.fit import Fit, fit_of_coefficients
+from lsqlab.estimators.model import Model, TermsModel
+from lsqlab.estimators.penalised import USUAL_STEPS
+from lsqlab.estimators.stage import Stage
+from lsqlab.streams import USUAL_FOLDS, random_folds
+
+Positive = Annotated[float, Meta(gt=0, le=1e300)]
+_CANDIDATES = 50  # λ tried by cross-validation; neighbours differ by 15%
+_SMALLEST = 1e-3  # of the λ that keeps no term, as in scikit-learn
+_TIGHT = 1e-9  # the duality gap of a fit that is reported; scikit-learn's 1e-4 can leave one right digit
+_LOOSE = 1e-4  # that of a fit that only ranks the λ
+_MAX_SWEEPS = 10**6
+
+
+class _Problem(NamedTuple):
+    """The lasso without a constant or weights: scaled features and centred y, both times √(w/mean w)."""
+
+    features: Scaled
+    offset: float
+    rows: Array
+    y: Array
+
+    @property
+    def largest_penalty(self) -> float:
+        """The least λ that keeps no term."""
+        return float(np.abs(self.y @ self.rows).max(initial=0.0) / len(self.y)) or 1.0
+
+    def slopes(self, penalties: Array, tolerance: float) -> Array:
+        """Of the scaled features, for falling λ: (L, features)."""
+        features, y = self.rows, self.y
+        if not features.shape[1] or not y.any():
+            return np.zeros((len(penalties), features.shape[1]))
+        found = scikit_learn("linear_model").lasso_path(
+            features, y, alphas=penalties, tol=tolerance, max_iter=_MAX_SWEEPS, return_n_iter=True
+        )
+        if max(found[3]) >= _MAX_SWEEPS:
+            raise FitError("The lasso did not settle: its terms are nearly dependent. Give a larger penalty.")
+        slopes: Array = found[1].T
+        return slopes
+
+
+class Lasso(Estimator, frozen=True, kw_only=True):
+    """`penalty` is scikit-learn's alpha. With neither it nor `select`, a simulation follows the path."""
+
+    penalty: Positive | None = None
+    select: Literal["kfold", "loocv"] | None = "kfold"
+    penalties: Annotated[tuple[Positive, ...], Listed] | None = None
+    folds: Annotated[int, Meta(ge=2)] | None = None
+    standardize: bool = True
+    seed: int = DEFAULTS.seed
+
+    title: ClassVar[str] = "Lasso"
+    model_type: ClassVar[type[Model]] = TermsModel
+
+    def __post_init__(self) -> None:
+        scikit_learn("linear_model")
+
+    @property
+    def complexity(self) -> str:
+        return "df"
+
+    def idle_options(self) -> set[str]:
+        if self.penalty is not None:
+            return {"select", "penalties", "folds", "seed"}
+        return set() if self.select == "kfold" else {"folds", "seed"}
+
+    def fit(self, design: Design, data: Dataset) -> Fit:
+        penalty = self._selected(design, data) if self.penalty is None else self.penalty
+        (estimates,) = self._coefficients(design, data, np.array([penalty]), _TIGHT)
+        kept = int(np.count_nonzero(estimates))
+        return fit_of_coefficients(design, data, estimates, df=kept, summary={"penalty": penalty, "b": kept})
+
+    def path(self, stage: Stage) -> Iterator[Steps]:
+        if self.penalty is None and self.select is not None:
+            yield self.one_step(stage, {})
+            return
+        design = stage.design
+        penalties = self._tried(design, stage.data, USUAL_STEPS)
+        at_test = design.matrix(stage.test.inputs)
+
+        def along_path(data: Dataset) -> Traced:
+            estimates = self._coefficients(design, data, penalties, _TIGHT)
+            residuals = data.weighted(data.y - estimates @ design.matrix(data.inputs))
+            return Traced(
+                estimates @ at_test, np.vecdot(residuals, residuals), np.sum(estimates != 0, axis=1)
+            )
+
+        labels = {"b": np.full(len(penalties), design.size), "penalty": penalties}
+        yield traced_in_turn(stage, labels, along_path)
+
+    def _tried(self, design: Design, data: Dataset, count: int) -> Array:
+        """Falling λ."""
+        if self.penalty is not None:
+            return np.array([self.penalty])
+        if self.penalties:
+            return np.sort(self.penalties)[::-1]
+        return self._problem(design, data).largest_penalty * np.geomspace(1, _SMALLEST, count)
+
+    def _problem(self, design: Design, data: Dataset) -> _Problem:
+        features = scaled_features(design, data, self.standardize)
+        offset = 0.0 if design.constant is None else data.mean(data.y)
+        roots = data.weighted(np.full(data.n, np.sqrt(data.n / data.total_weight)))
+        return _Problem(
+            features, offset, features.at(data.inputs) * roots[:, None], (data.y - offset) * roots
+        )
+
+    def _coefficients(self, design: Design, data: Dataset, penalties: Array, tolerance: float) -> Array:
+        """In the user's units: (L, b)."""
+        problem = self._problem(design, data)
+        slopes = problem.slopes(penalties, tolerance) / problem.features.scales
+        return with_constant(design, problem.offset - slopes @ problem.features.centres, slopes)
+
+    def _selected(self, design: Design, data: Dataset) -> float:
+        """The λ of least cross-validated error. Each training fold is centred and scaled on its own."""
+        if data.n < 2:
+            raise FitError("Cross-validation needs at least 2 points. Give a penalty.")
+        count = data.n if self.select == "loocv" else min(self.folds or USUAL_FOLDS, data.n)
+        penalties, matrix = self._tried(design, data, _CANDIDATES), design.matrix(data.inputs)
+        errors = np.zeros(len(penalties))
+        for fold in random_folds(self.seed, data.n, count):
+            estimates = self._coefficients(design, _without(data, fold), penalties, _LOOSE)
+            misses = data.weighted(data.y[fold] - estimates @ matrix[:, fold], fold)
+            errors += np.vecdot(misses, misses)
+        return float(penalties[errors.argmin()])
+
+
+def _without(data: Dataset, rows: Array) -> Dataset:
+    weights = None if data.weights is None else np.delete(data.weights, rows)
+    return replace(
+        data, inputs=np.delete(data.inputs, rows, axis=1), y=np.delete(data.y, rows), weights=weights
+    )
