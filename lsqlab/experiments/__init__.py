@@ -25,10 +25,6 @@ class Experiment(NamedTuple):
     def simulates(self) -> bool:
         return "reps" in self.keys
 
-    @property
-    def estimators(self) -> tuple[str, ...]:
-        return tuple(ESTIMATORS) if self.simulates else ()
-
 
 _COMMON = (*SOURCE, *SHOWING)
 _PREDICTING = ("level", "predict", "test")
@@ -61,7 +57,7 @@ EXPERIMENTS = {
     ),
     "fit": Experiment(
         "What are the coefficients, how sure are they, and what do they predict?",
-        "--b 3 --predict 0,0.5,2",
+        "--b 3 --predict 0,0.5,2 --out model.json",
         (*_COMMON, *MODEL, "b", "estimator", *_OF_ONE_FIT, "against", "hypotheses", *_PREDICTING, "inverse"),
         ("residual_sd", "r_squared", "adjusted_r_squared"),
         copies=1,

@@ -9,6 +9,7 @@ import numpy as np
 
 from lsqlab.config.keys import DEFAULTS, USUAL_B, USUAL_MAX_B
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import left_out, mentions
 from lsqlab.experiments import EXPERIMENTS, runner
 from lsqlab.machine.memory import require_memory
 from lsqlab.notes import Routine
@@ -27,7 +28,9 @@ def dataset_of(job: Job) -> Dataset:
         return simulate(settings)
     from lsqlab.data.load import load_dataset, with_new_rows
 
-    return load_dataset(settings, job.table) if settings.data else with_new_rows(simulate(settings), settings)
+    if settings.data:
+        return load_dataset(settings, job.table, mentions(settings))
+    return with_new_rows(simulate(settings), settings)
 
 
 def _require_room(job: Job, n: int, inputs: int) -> None:
@@ -51,7 +54,7 @@ def unused_note(keys: tuple[str, ...], experiment: str) -> list[str]:
 def execute(job: Job, data: Dataset | None = None) -> Record:
     """Call within `computing`. `data` spares reading a file again."""
     if not job.settings.data:
-        _require_room(job, job.settings.n, 1)
+        _require_room(job, job.settings.n, job.settings.predictors or 1)
     data = data or dataset_of(job)
     _require_room(job, data.n, len(data.names))
     result = runner(job.experiment)(job.settings, data, job.estimators)
@@ -59,12 +62,13 @@ def execute(job: Job, data: Dataset | None = None) -> Record:
     config, unused = job.config | result.config, job.unused
     if "basis" in config and len(data.names) > 1 and config.pop("basis") != DEFAULTS.basis:
         unused += ("basis",)
+    shortened = [] if "max_b" in config else left_out(job.settings, data)
     result = replace(
         result,
         experiment=job.experiment,
         config={key: config[key] for key in job.used if key in config},
         summary=result.summary | named | dict(data.summary),
-        notes=[*unused_note(unused, job.experiment), *data.notes, *result.notes],
+        notes=[*unused_note(unused, job.experiment), *data.notes, *shortened, *result.notes],
     )
     return finished(result, dict(data.provenance) | ({"own_estimators": list(job.own)} if job.own else {}))
 

@@ -7,7 +7,7 @@ from lsqlab.config import keys
 from lsqlab.config.keys import Settings
 from lsqlab.config.layers import IN_MEMORY, Config, given_values, is_table
 from lsqlab.data.expressions import parse
-from lsqlab.design import FAMILIES
+from lsqlab.design import FAMILIES, has_smooths
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.labels import Configured, configured
@@ -56,6 +56,7 @@ def job_for(name: str, given: Mapping[str, Any]) -> Job:
     written = _written(experiment, values)
     chosen = {label: configured(each, values) for label, each in written.items()}
     estimators = {label: each.estimator for label, each in chosen.items()}
+    _check_model(given, values.get("formula"), estimators)
     values |= _shared_options(chosen.values()) | _named_columns(estimators.values())
     if "data" not in given and (stray := [key for key in keys.COLUMNS if key in given or key in values]):
         raise LsqlabError(f"{stray[0]} names a column, but there is no data. Give a file with `data`.")
@@ -74,7 +75,7 @@ def job_for(name: str, given: Mapping[str, Any]) -> Job:
 
 def _written(experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any]:
     """Each estimator under its label: text, or a user's own object."""
-    found = values.get("estimators", values.get("estimator", experiment.estimator))
+    found = values.get("estimators", values.get("estimator", _usual_estimator(experiment, values)))
     if found is None:
         return {}
     if isinstance(found, Mapping):
@@ -85,6 +86,23 @@ def _written(experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any
         return {str(label): each for label, each in found.items()}
     listed = found if isinstance(found, tuple) else [found]
     return {each if isinstance(each, str) else type(each).__name__: each for each in listed}
+
+
+def _usual_estimator(experiment: Experiment, values: Mapping[str, Any]) -> str | None:
+    smooth = has_smooths(values.get("formula")) and experiment.estimator == "ols"
+    return "additive" if smooth else experiment.estimator
+
+
+def _check_model(given: Mapping[str, Any], formula: str | None, estimators: Mapping[str, Estimator]) -> None:
+    if formula and (rivals := [key for key in ("x", "y") if key in given]):
+        raise LsqlabError(f"formula and {rivals[0]} both name the columns. Keep one.")
+    if not has_smooths(formula):
+        return
+    if unable := [label for label, each in estimators.items() if each.takes == "terms"]:
+        raise LsqlabError(
+            f"{unable[0]} would fit the s() terms without their penalty. Use the estimator additive in `fit` "
+            "or a simulation, or write ns(x, df) for a regression spline."
+        )
 
 
 def _shared_options(chosen: Collection[Configured]) -> dict[str, Any]:
