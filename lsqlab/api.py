@@ -7,8 +7,8 @@ from lsqlab.config.layers import Config
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.files import local_path
 from lsqlab.machine.parallel import Resources, computing
+from lsqlab.record import Record
 from lsqlab.result import Result as Result
-from lsqlab.result import as_result
 from lsqlab.runs import store
 from lsqlab.runs.execute import execute
 from lsqlab.runs.plan import plan, read_keys
@@ -20,12 +20,18 @@ class Function(Protocol):
     ) -> Result: ...
 
 
+def _result(record: Record, config: Config) -> Result:
+    """It remembers its config file, so that saving cannot replace that."""
+    read_from = (str(local_path(config)),) if isinstance(config, str | os.PathLike) else ()
+    return Result(**vars(record) | {"read_from": read_from})
+
+
 def _function(name: str) -> Function:
     def run(
         config: Config = None, *, workers: int | None = None, scheduler: str | None = None, **keys: Any
     ) -> Result:
         with computing(Resources(workers, scheduler)):
-            return as_result(execute(plan(name, config, keys)))
+            return _result(execute(plan(name, config, keys)), config)
 
     run.__name__ = run.__qualname__ = name
     run.__doc__ = (
@@ -56,9 +62,10 @@ def study(
     from lsqlab.runs.study import run_study
 
     with computing(Resources(workers, scheduler)):
-        return as_result(run_study(read_keys(config, keys), None if cache is None else local_path(cache)))
+        record = run_study(read_keys(config, keys), None if cache is None else local_path(cache))
+    return _result(record, config)
 
 
 def load(path: str | os.PathLike[str]) -> Result:
     """Open a saved run."""
-    return as_result(store.load(path))
+    return Result(**vars(store.load(path)))

@@ -1,13 +1,17 @@
 """A run as Python users hold it: its record, and what can be done with it."""
 
 import os
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from lsqlab.arrays import Table
 from lsqlab.errors import LsqlabError, suggestion
 from lsqlab.machine.parallel import Resources, computing
 from lsqlab.record import Record
 from lsqlab.runs import store
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Result(Record):
@@ -32,11 +36,13 @@ class Result(Record):
         """Write the run as JSON."""
         store.save(self, path)
 
-    def plot(self, path: str | os.PathLike[str]) -> None:
-        """Draw the run's picture as PNG, SVG or PDF."""
-        from lsqlab.render.picture import save_picture
+    def plot(
+        self, path: str | os.PathLike[str] | None = None, *, panels: str | Sequence[str] | None = None
+    ) -> "Figure | None":
+        """Draw the run's picture as PNG, SVG or PDF. With no path, return the Matplotlib figure."""
+        from lsqlab.render.picture import plot
 
-        save_picture(self, path)
+        return plot(self, path, panels, store.inputs_of(self))
 
     def to_frame(self, table: str | None = None) -> Any:
         """A table, by default the first, as a pandas data frame."""
@@ -56,7 +62,3 @@ class Result(Record):
         from lsqlab.render.html import fragment
 
         return fragment(self)
-
-
-def as_result(record: Record) -> Result:
-    return Result(**vars(record))
