@@ -14,6 +14,7 @@ _SIMULATED = {
     "bias2": ("o", style.BLUE),
     "variance": ("s", style.VERMILION),
     "total": ("D", "black"),
+    "test_mse": ("x", style.PURPLE),
     "train_mse": ("^", style.GREEN),
 }
 _STEP_LABELS = {"b": "terms b", "df": "effective degrees of freedom"}
@@ -48,8 +49,16 @@ def _part(axes: Axes, table: Table, step: str, name: str) -> None:
         label += ", where clear of 0"
     if exact is not None and is_exact:
         style.line(axes, table[step], exact, color=colour, lw=1.8)
-    look = {"color": colour, "marker": mark, "ls": "" if is_exact else "-", "lw": 1.8, "label": label}
+    look = {
+        "color": colour,
+        "marker": mark,
+        "ls": "" if is_exact or name == "test_mse" else "-",
+        "lw": 1.8,
+        "label": label,
+    }
     size = 5 if len(values) < _MOST_MARKS else 2.5
+    if name == "test_mse":  # it lies on the total, and must show around that mark
+        size *= 2
     style.with_bars(axes, table[step], values, table.get(f"{name}_mcse"), ms=size, **look)
 
 

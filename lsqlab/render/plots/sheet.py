@@ -10,6 +10,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation
@@ -19,6 +20,7 @@ from lsqlab.render.plots.fonts import families_for
 _TITLE_POINTS, _LABEL_POINTS, _SMALL_POINTS = 13, 12, 11
 _TITLE_LETTER = 0.125  # inches that a bold letter takes, at the most on average
 _MARGIN = 1.0  # inches of a cell's width that its y axis takes
+_PAD = 0.1  # inches around each cell
 _GAP = 0.08  # inches above a legend
 # Up to so many axes: the columns of the grid, and the size of each cell in inches.
 _GRIDS = {1: (1, 8.0, 5.0), 2: (2, 6.0, 4.4), 3: (3, 4.8, 4.0), 4: (2, 6.0, 3.8), 9: (3, 4.6, 3.5)}
@@ -35,7 +37,7 @@ class Picture(Figure):
 
 class Sheet:
     def __init__(self) -> None:
-        self.figure = Picture(layout="constrained", facecolor="white")
+        self.figure = Picture(layout=ConstrainedLayoutEngine(w_pad=_PAD, h_pad=_PAD), facecolor="white")
         FigureCanvasAgg(self.figure)
         self.title = ""
         self.notes: list[str] = []
@@ -88,7 +90,7 @@ class Sheet:
         entries = {axes: _entries(axes) for axes in self._cells if _entries(axes)}
         shared = {label: handle for each in entries.values() for label, handle in each.items()}
         if len(entries) > 1 and _share_a_legend(list(entries.values())):
-            legend = self._legend(self.figure, shared, columns * width - _GAP, loc="outside lower center")
+            legend = self._legend(self.figure, shared, columns * width - 2 * _PAD, loc="outside lower center")
             return self._inches(legend)[1]
         taken: dict[int, float] = {}
         previous: dict[str, Any] = {}
@@ -155,4 +157,6 @@ def _wrap_labels(axes: Axes, width: float, height: float) -> None:
     title = textwrap.fill(axes.get_title("left"), across)
     axes.set_title(title, loc="left", size=_TITLE_POINTS, weight="bold")
     axes.xaxis.label.set_text(textwrap.fill(axes.get_xlabel(), int(across * 1.2)))
-    axes.yaxis.label.set_text(textwrap.fill(axes.get_ylabel(), int((height - _MARGIN) / _TITLE_LETTER * 1.3)))
+    axes.yaxis.label.set_text(
+        textwrap.fill(axes.get_ylabel(), int((height - _MARGIN) / _TITLE_LETTER * 1.55))
+    )

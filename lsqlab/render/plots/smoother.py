@@ -48,7 +48,7 @@ def kernels(sheet: Sheet, result: Record) -> None:
 
 def eigenvalues(sheet: Sheet, result: Record) -> None:
     spectrum, df = result.tables["spectrum"], result.summary["trace"]
-    axes = sheet.axes("Eigenvalues: the share of each direction kept", "k", "eigenvalue of S")
+    axes = sheet.axes("What S keeps of each direction", "k", "eigenvalue of S")
     k = spectrum["k"][: max(_FEWEST_EIGENVALUES, int(3 * df))]
     dot = "o" if len(k) < _MOST_DOTS else ""
     style.line(axes, k, spectrum["shrinkage"][: len(k)], marker=dot, label=f"smoother, df = {df:.1f}")

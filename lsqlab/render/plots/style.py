@@ -120,7 +120,9 @@ def line(axes: Axes, x: Array, y: Array, **look: Any) -> None:
 def with_bars(axes: Axes, x: Array, y: Array, mcse: Array | None, **look: Any) -> None:
     """Simulated values, with their Monte Carlo error where it is known."""
     reach = None if mcse is None else BARS * np.abs(np.nan_to_num(mcse))
-    axes.errorbar(x, y, reach, **_BARS | look)
+    bars = axes.errorbar(x, y, reach, **_BARS | look).lines[2]
+    for each in bars:
+        each.set_alpha(0.5)
 
 
 def band(axes: Axes, x: Array, low: Array, high: Array, colour: str, alpha: float, label: str = "") -> None:
