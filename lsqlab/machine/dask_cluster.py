@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from typing import Any
 
 from lsqlab.errors import LsqlabError
@@ -82,6 +83,7 @@ class _Cluster:
 
     def __init__(self, client: Any, address: str) -> None:
         self.client, self.address = client, address
+        self.priorities = count(0, -1)  # earlier tasks first, as results are taken in order
         self.verified: set[str] = set()
         self.last_staffed = time.monotonic()
 
@@ -89,7 +91,7 @@ class _Cluster:
         if self.client.status != "running":
             raise self._lost()
         with _quietly():
-            return self.client.submit(function, *arguments, pure=False)
+            return self.client.submit(function, *arguments, pure=False, priority=next(self.priorities))
 
     def result(self, future: Any) -> Any:
         seconds = _LOOK_SECONDS

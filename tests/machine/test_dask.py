@@ -76,7 +76,7 @@ def test_an_unfit_worker_is_named(cluster, first, words):
 )
 def test_a_cluster_that_cannot_finish_says_so(cluster, monkeypatch, capfd, lost, words):
     processes = {"worker": cluster.worker(), "scheduler": cluster.scheduler}
-    results = cluster.map(lambda _, item: time.sleep(item), count=100)
+    results = cluster.map(lambda *_: time.sleep(0.1), count=1000)
     next(results)
     monkeypatch.setattr(dask_cluster, "PATIENCE_SECONDS", 2)
     processes[lost].kill()
