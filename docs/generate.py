@@ -11,7 +11,7 @@ from lsqlab import quantities
 from lsqlab.cli.app import EXAMPLES, run
 from lsqlab.config import keys, yaml_file
 from lsqlab.config.values import expected
-from lsqlab.data import expressions, sources
+from lsqlab.data import expressions
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.quantities import entry
 from lsqlab.runs.reference import about, default_text
@@ -85,7 +85,6 @@ def limits():
         "repetitions": keys.MAX_REPS,
         "values of λ on a path": keys.MAX_PATH,
         "cells of a study": keys.MAX_CELLS,
-        "bytes of a data file, unzipped": sources.MAX_BYTES,
         "bytes of a config": yaml_file.MAX_BYTES,
         "levels of nesting in a config": yaml_file.MAX_DEPTH,
         "values in a config, with aliases expanded": yaml_file.MAX_VALUES,
