@@ -74,7 +74,7 @@ def decompose(steps: Steps, repetitions: Repetitions, test: TestPoints) -> Decom
 def _exact(steps: Steps, repetitions: Repetitions, test: TestPoints) -> BiasAndVariance | None:
     if steps.linear is None or repetitions.settings.resample_x:
         return None
-    each = [of_curves(linear, test, repetitions.spread) for linear in steps.linear()]
+    each = [of_curves(linear, test, repetitions.covariance) for linear in steps.linear()]
     return BiasAndVariance(*(np.concatenate(parts) for parts in zip(*each)))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
+from lsqlab.simulation.autoregression import correlated, on_innovations
 from lsqlab.simulation.moments import Estimate
 from lsqlab.simulation.streams import standard_normal
 
@@ -18,6 +19,7 @@ class Noise(NamedTuple):
     draw: Draw  # from a stream, a shape, and the number of draws planned in all
     excess_kurtosis: float = 0.0
     profile: Callable[[Array], Array] | None = None  # relative size along the domain, mapped to [0, 1]
+    correlation: float = 0.0  # of neighbours in a training set; `draw` itself is independent
 
     def second_moment(self, estimate: Estimate) -> Estimate:
         """A variance or a mean square has a standard error only if the noise has a fourth moment."""
@@ -26,6 +28,34 @@ class Noise(NamedTuple):
             if math.isfinite(self.excess_kurtosis)
             else estimate._replace(mcse=estimate.mcse * np.nan)
         )
+
+
+class NoiseCovariance(NamedTuple):
+    """Of the noise at n points, along the last axis: spread·L·z, for independent z and AR(1)'s L."""
+
+    spread: Array | float
+    correlation: float = 0.0
+    order: Array | None = None  # the points from first to last in the series, unless they are in order
+
+    @property
+    def is_white(self) -> bool:
+        return np.ndim(self.spread) == 0 and not self.correlation
+
+    def shaped(self, independent: Array) -> Array:
+        """The noise that these draws make. It may overwrite them."""
+        noise = correlated(independent, self.correlation)
+        if self.order is not None:
+            np.put_along_axis(independent, np.broadcast_to(self.order, noise.shape), noise, axis=-1)
+            noise = independent
+        noise *= self.spread
+        return noise
+
+    def on_draws(self, loads: Array) -> Array:
+        """The loads that combinations of the noise put on the independent draws."""
+        scaled: Array = loads * self.spread
+        if not self.correlation:
+            return scaled
+        return on_innovations(scaled if self.order is None else scaled[..., self.order], self.correlation)
 
 
 def gaussian(settings: Settings) -> Noise:
@@ -64,6 +94,11 @@ def heteroscedastic(settings: Settings) -> Noise:
     return Noise(standard_normal, profile=lambda position: np.exp(growth * position) / mean_square**0.5)
 
 
+def ar1(settings: Settings) -> Noise:
+    """Normal, with neighbours correlated by `noise_correlation`."""
+    return Noise(standard_normal, correlation=settings.noise_correlation)
+
+
 class NoiseFamily(NamedTuple):
     build: Callable[[Settings], Noise]
     keys: tuple[str, ...] = ()
@@ -75,4 +110,5 @@ NOISES = {
     "student_t": NoiseFamily(student_t, ("noise_df",)),
     "contaminated": NoiseFamily(contaminated, ("outlier_rate", "outlier_scale")),
     "heteroscedastic": NoiseFamily(heteroscedastic, ("noise_ratio",)),
+    "ar1": NoiseFamily(ar1, ("noise_correlation",)),
 }

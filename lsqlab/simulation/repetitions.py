@@ -6,12 +6,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design, is_nested
 from lsqlab.estimators.stage import Designs, Redrawn, Stage, TestPoints, TrainingSets
 from lsqlab.machine.parallel import Value, on_threads, resources, slices
+from lsqlab.simulation.noise import NoiseCovariance
 from lsqlab.simulation.streams import Purpose, block_size, stream
 from lsqlab.simulation.truth import Truth
 
@@ -29,8 +29,8 @@ class Repetitions:
         return replace(self.data, y=self.truth.function(self.data.inputs))
 
     @cached_property
-    def spread(self) -> Array | float:
-        return self.truth.spread(self.data.x)
+    def covariance(self) -> NoiseCovariance:
+        return self.truth.covariance(self.data)
 
     @property
     def size(self) -> int:
@@ -52,22 +52,34 @@ class Repetitions:
         rng = stream(seed, Purpose.NOISE, block) if block else np.random.default_rng(seed)
         if block == 0 and data.random_state is not None:
             rng.bit_generator.state = data.random_state
-        x_stream = stream(seed, Purpose.NEW_X, block) if self.settings.resample_x else None
+        new_x = Purpose.NEW_X if self.truth.population is None else Purpose.NEW_PREDICTORS
+        x_stream = stream(seed, new_x, block) if self.settings.resample_x else None
         for part in slices(min(self.size, self.settings.reps - block * self.size), at_once):
             shape = (part.stop - part.start, data.n)
             noise = self.truth.noise.draw(rng, shape, self.settings.reps * data.n)
             redrawn = None if x_stream is None else self._redraw(x_stream, shape)
-            noise *= self.spread if redrawn is None else self.truth.spread(redrawn.inputs[0])
-            yield TrainingSets(noise, redrawn, block * self.size + part.start)
+            covariance = self.covariance if redrawn is None else self._covariance_at(redrawn)
+            yield TrainingSets(covariance.shaped(noise), redrawn, block * self.size + part.start)
+
+    def _covariance_at(self, redrawn: Redrawn) -> NoiseCovariance:
+        """Simulated points come in order. A user's rows keep the order that they had in the series."""
+        spread, rho, original = self.truth.spread(redrawn.inputs[0]), *self.covariance[1:]
+        if redrawn.rows is None or not rho:
+            return NoiseCovariance(spread, rho)
+        places = redrawn.rows if original is None else np.argsort(original)[redrawn.rows]
+        return NoiseCovariance(spread, rho, np.argsort(places, axis=1, kind="stable"))
 
     def _redraw(self, rng: "np.random.Generator", shape: tuple[int, int]) -> Redrawn:
-        """Uniform x on the domain, or a user's rows drawn with replacement."""
+        """Predictors from their population, uniform x on the domain, or a user's rows with replacement."""
         data, roots = self.data, np.ones(shape)
         if self.settings.data:
             rows = (rng.random(shape) * data.n).astype(np.intp)
             return Redrawn(data.inputs[:, rows], data.weighted(roots, rows), self.noiseless.y[rows], rows)
-        x = np.sort(rng.uniform(*data.domain, shape), axis=1)
-        return Redrawn(x[None], roots, self.truth.function(x.reshape(1, -1)).reshape(shape))
+        if (population := self.truth.population) is not None:
+            inputs = population.draw(rng, shape, self.settings.reps * data.inputs.size)
+        else:
+            inputs = np.sort(rng.uniform(*data.domain, shape), axis=1)[None]
+        return Redrawn(inputs, roots, self.truth.function(inputs.reshape(len(inputs), -1)).reshape(shape))
 
     def run(self, function: Callable[[int], Value], blocks: range) -> Iterator[Value]:
         """A function of each block, in order: on threads, or on the cluster if there is one."""
@@ -86,7 +98,9 @@ class Repetitions:
         """What changes from one repetition to the next."""
         if not self.settings.resample_x:
             return "x fixed"
-        return "rows redrawn with replacement" if self.settings.data else "x redrawn uniformly"
+        if self.settings.data:
+            return "rows redrawn with replacement"
+        return "x redrawn uniformly" if self.truth.population is None else "x redrawn"
 
 
 def _each(function: Callable[[int], Value], blocks: range) -> list[Value]:

@@ -7,6 +7,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.estimators.answers import Linear
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.simulation.noise import NoiseCovariance
 from lsqlab.simulation.theory import bias_and_variance, of_curves
 
 
@@ -23,11 +24,14 @@ def true_coefficients(settings: Settings, noiseless: LeastSquares) -> tuple[Arra
     return without_rounding(noiseless.coefficients, magnitude, 1e-14), False
 
 
-def exact_risk(linear: Linear, test: TestPoints, coefficients: Array, spread: Array | float) -> Table:
+def exact_risk(
+    linear: Linear, test: TestPoints, coefficients: Array, noise: NoiseCovariance | Array | float
+) -> Table:
     """Of predictions, averaged over the test points, and of coefficients, summed over the terms."""
     assert linear.to_terms is not None
-    curves = of_curves(linear, test, spread)
-    terms = bias_and_variance(linear, linear.to_terms, coefficients, spread)
+    noise = noise if isinstance(noise, NoiseCovariance) else NoiseCovariance(noise)
+    curves = of_curves(linear, test, noise)
+    terms = bias_and_variance(linear, linear.to_terms, coefficients, noise)
     bias2, variance = curves.bias**2 @ test.weights, curves.variance @ test.weights
     of_bias2, of_variance = np.sum(terms.bias**2, axis=1), terms.variance.sum(axis=1)
     return {

@@ -10,6 +10,7 @@ from lsqlab.estimators.answers import Linear
 from lsqlab.estimators.stage import Stage, TestPoints
 from lsqlab.inference.intervals import critical_value, two_sided_power
 from lsqlab.linalg.smoother import noise_variance
+from lsqlab.simulation.noise import NoiseCovariance
 from lsqlab.simulation.repetitions import Repetitions
 
 
@@ -21,32 +22,36 @@ class BiasAndVariance(NamedTuple):
 
 
 def bias_and_variance(
-    linear: Linear, outputs: Array, wanted: Array, spread: Array | float
+    linear: Linear, outputs: Array, wanted: Array, noise: NoiseCovariance
 ) -> BiasAndVariance:
-    """Of outputs·(keep·z) as estimates of `wanted`, where the weighted noise has sd `spread`."""
+    """Of outputs·(keep·z) as estimates of `wanted`."""
     kept = linear.keep * linear.signal
     magnitude = np.abs(kept).max(axis=1, keepdims=True) * np.abs(outputs).sum(axis=1)
     bias = without_rounding(kept @ outputs.T - wanted, magnitude)
-    if linear.frame is None or np.ndim(spread) == 0:  # the coordinates are independent
-        return BiasAndVariance(bias, (linear.keep * spread) ** 2 @ (outputs**2).T)
-    root = triangular((linear.frame() * spread).T).T  # of the coordinates' covariance
+    if noise.is_white or (linear.frame is None and not noise.correlation):  # independent coordinates
+        return BiasAndVariance(bias, (linear.keep * noise.spread) ** 2 @ (outputs**2).T)
+    if linear.frame is None:
+        on_draws = (noise.on_draws(outputs * each) for each in linear.keep)
+        return BiasAndVariance(bias, np.array([np.vecdot(each, each) for each in on_draws]))
+    root = triangular(noise.on_draws(linear.frame()).T).T  # of the coordinates' covariance
     return BiasAndVariance(
         bias, np.array([np.sum(((outputs * each) @ root) ** 2, axis=1) for each in linear.keep])
     )
 
 
-def of_curves(linear: Linear, test: TestPoints, spread: Array | float) -> BiasAndVariance:
-    return bias_and_variance(linear, linear.readout, test.truth - linear.shift, spread)
+def of_curves(linear: Linear, test: TestPoints, noise: NoiseCovariance) -> BiasAndVariance:
+    return bias_and_variance(linear, linear.readout, test.truth - linear.shift, noise)
 
 
 def expected_rss(stage: Stage, repetitions: Repetitions) -> float:
-    """Of least squares: the lack of fit, plus Σ σᵢ²·(1 − hᵢ)."""
+    """Of least squares: the lack of fit, plus tr((I − H)·C) for the noise's covariance C."""
     if stage.redraws:
         return math.nan
     if not stage.noiseless.residual_df:
         return 0.0
-    room = 1 - np.sum(stage.projector.fixed.frame[0] ** 2, axis=0)
-    return float(stage.noiseless.rss + np.sum(repetitions.spread**2 * room))
+    noise = repetitions.covariance
+    absorbed = np.sum(noise.on_draws(stage.projector.fixed.frame[0]) ** 2)
+    return float(stage.noiseless.rss + stage.data.n * np.mean(np.square(noise.spread)) - absorbed)
 
 
 class Exact(NamedTuple):
@@ -67,11 +72,11 @@ def exact(stage: Stage, repetitions: Repetitions, linear: Linear | None, truth: 
     found = Exact(unknown, unknown, unknown, unknown, unknown, unknown)
     if linear is None:
         return found
-    (miss,), (scatter,) = of_curves(linear, stage.test, repetitions.spread)
+    (miss,), (scatter,) = of_curves(linear, stage.test, repetitions.covariance)
     found = found._replace(prediction_mse=float(stage.test.weights @ (miss**2 + scatter)))
     if linear.to_terms is None:
         return found
-    (bias,), (variance,) = bias_and_variance(linear, linear.to_terms, truth, repetitions.spread)
+    (bias,), (variance,) = bias_and_variance(linear, linear.to_terms, truth, repetitions.covariance)
     sd = np.sqrt(variance)
     found = found._replace(bias=bias, sd=sd, excess_kurtosis=_excess_kurtosis(linear, sd, repetitions))
     if not linear.classical:
@@ -98,7 +103,9 @@ def _with_intervals(found: Exact, stage: Stage, repetitions: Repetitions, truth:
     fit, noise, level = stage.noiseless, repetitions.truth.noise, repetitions.settings.level
     claimed = noise_variance(expected_rss(stage, repetitions), fit.residual_df)
     found = found._replace(model_se=fit.span.unit_se * np.sqrt(claimed))
-    normal_of_one_size = repetitions.truth.sigma > 0 and not noise.excess_kurtosis and not noise.profile
+    normal_of_one_size = (
+        repetitions.truth.sigma > 0 and not noise.excess_kurtosis and repetitions.covariance.is_white
+    )
     if not normal_of_one_size or fit.rss or not fit.residual_df:
         return found
     critical = float(critical_value(level, fit.residual_df))

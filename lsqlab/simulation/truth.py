@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
-from lsqlab.data.dataset import Dataset
+from lsqlab.data.dataset import Dataset, Schema, Variable
 from lsqlab.data.expressions import parse, require_finite
 from lsqlab.design.design import unit_interval
-from lsqlab.errors import LsqlabError
+from lsqlab.errors import LsqlabError, counted
 from lsqlab.estimators.stage import TestPoints
-from lsqlab.simulation.noise import NOISES, Noise
+from lsqlab.simulation.noise import NOISES, Noise, NoiseCovariance
+from lsqlab.simulation.population import Population, population_of
+from lsqlab.simulation.quadrature import Rule, uniform_rule
+from lsqlab.simulation.streams import Purpose, stream
 
-_PANEL = 32
+_MOST_OWN_ROWS = 512  # of a file with several x, that predictions are judged at
+_CURVED_POINTS = 4096  # they average a rough function of several predictors to about 2%
+_CURVED_POINTS_OF_ONE = 512
 
 
 class Truth(NamedTuple):
@@ -24,65 +28,130 @@ class Truth(NamedTuple):
     sigma: float
     noise: Noise
     domain: tuple[float, float]
+    population: Population | None = None  # of simulated predictors
+    linear: bool = False  # whether the truth and the model's terms are all linear in those
 
     def function(self, inputs: Array) -> Array:
         return require_finite(self.unchecked(inputs), inputs, "truth")
 
     def spread(self, x: Array) -> Array | float:
-        """The noise's standard deviation at x, for a row of weight 1."""
-        profile = self.noise.profile
-        return self.sigma if profile is None else self.sigma * profile(unit_interval(x, self.domain))
+        """The noise's standard deviation at the first input x, for a row of weight 1."""
+        if (profile := self.noise.profile) is None:
+            return self.sigma
+        if self.population is None:
+            return self.sigma * profile(unit_interval(x, self.domain))
+        from scipy.special import ndtr
 
-    def test_points(self, data: Dataset, count: int) -> TestPoints:
-        """About `count` points that average uniformly over the domain; with several inputs, data rows."""
-        if len(data.names) > 1:
-            inputs = data.inputs[:, :: -(-data.n // max(count, 512))]
-            weights = np.full(inputs.shape[1], 1 / inputs.shape[1])
+        return self.sigma * profile(ndtr(x))
+
+    def covariance(self, data: Dataset) -> NoiseCovariance:
+        """Of the weighted noise at these points."""
+        rho = self.noise.correlation
+        return NoiseCovariance(self.spread(data.x), rho, _series_order(data) if rho else None)
+
+    def test_points(self, data: Dataset, count: int, curved: bool = False) -> TestPoints:
+        """At least `count` points that average over the held-out rows, the population or the domain.
+
+        A file with several x has none of these, and gives its own rows. `curved` says that a fit may be
+        more than a combination of the model's terms.
+        """
+        inputs, weights = self._rule(data, count, curved)
+        spread = self.spread(inputs[0]) * np.ones(len(weights))
+        if self.population is not None and self.noise.profile is not None and self.sigma:
+            spread *= self.sigma / np.sqrt(weights @ spread**2)  # its mean square is known
+        return TestPoints(inputs, weights, self.function(inputs), spread)
+
+    def is_in_sample(self, data: Dataset) -> bool:
+        """Whether predictions can be judged only at the data's own rows."""
+        one_number = len(data.names) == 1 and data.schema.variables[0].kind != "factor"
+        return self.population is None and data.test is None and not one_number
+
+    def _rule(self, data: Dataset, count: int, curved: bool) -> Rule:
+        if self.population is not None:
+            linear = self.linear and not curved and self.noise.profile is None
+            fewest = _CURVED_POINTS if self.population.predictors > 1 else _CURVED_POINTS_OF_ONE
+            return self.population.rule(count if linear else max(count, fewest), linear)
+        if data.test is not None:
+            inputs = data.test.inputs
+        elif self.is_in_sample(data):
+            inputs = data.inputs[:, :: -(-data.n // max(count, _MOST_OWN_ROWS))]
         else:
-            (nodes, shares), panels = _gauss_legendre(), -(-count // _PANEL)
-            position = (np.arange(panels)[:, None] + (nodes + 1) / 2).reshape(1, -1) / panels
-            inputs = self.domain[0] + position * (self.domain[1] - self.domain[0])
-            weights = np.tile(shares / 2 / panels, panels)
-        return TestPoints(
-            inputs, weights, self.function(inputs), self.spread(inputs[0]) * np.ones(len(weights))
-        )
+            return uniform_rule(self.domain, count)
+        return Rule(inputs, np.full(inputs.shape[1], 1 / inputs.shape[1]))
 
 
-@cache
-def _gauss_legendre() -> tuple[Array, Array]:
-    nodes, weights = np.polynomial.legendre.leggauss(_PANEL)
-    return nodes, weights
+def _series_order(data: Dataset) -> Array | None:
+    """The rows by `time`, or else by the one x if it is distinct. None leaves them as they are."""
+    if data.time is not None:
+        return np.argsort(data.time, kind="stable")
+    order = np.argsort(data.x)
+    return order if len(data.names) == 1 and np.diff(data.x[order]).all() else None
 
 
 def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:
     """The truth that `truth` and `noise` describe, on a dataset's columns."""
     stated, positions = settings.truth, data.positions
     expression = parse(stated) if isinstance(stated, str) else None
-    if expression is None and stated is not None and len(data.names) > 1:
-        raise LsqlabError(
-            "truth is a list of coefficients of x, but there are several x. Give an expression."
-        )
+    of_columns = isinstance(stated, tuple) and lists_columns(settings, data)
+    if isinstance(stated, tuple):
+        _check_list(stated, data, of_columns)
 
     def function(inputs: Array) -> Array:
-        return expression(inputs, positions) if expression else np.polyval(np.array(stated)[::-1], inputs[0])
+        if expression:
+            return expression(inputs, positions)
+        constant, *rest = listed = np.array(stated, float)
+        if not of_columns:
+            return np.polyval(listed[::-1], inputs[0])
+        start = np.full(inputs.shape[1:], constant)
+        return sum((times * column for times, column in zip(rest, inputs) if times), start)
 
-    return Truth(function, sigma, NOISES[settings.noise].build(settings), data.domain)
+    linear = of_columns and not (settings.terms or settings.formula)
+    noise = NOISES[settings.noise].build(settings)
+    return Truth(function, sigma, noise, data.domain, population_of(settings), linear)
+
+
+def lists_columns(settings: Settings, data: Dataset) -> bool:
+    """Whether a `truth` list is of a constant and the columns, and not of the powers of x."""
+    return len(data.names) > 1 or population_of(settings) is not None
+
+
+def _check_list(coefficients: tuple[float, ...], data: Dataset, of_columns: bool) -> None:
+    read = data.schema.variables[: len(coefficients) - 1]
+    if factors := [variable.name for variable in read if variable.kind == "factor"]:
+        raise LsqlabError(
+            f"truth is a list of coefficients, but {factors[0]} is a factor. Give an expression."
+        )
+    if of_columns and len(coefficients) > (most := len(data.names) + 1):
+        raise LsqlabError(
+            f"truth lists {len(coefficients)} coefficients, but a constant and "
+            f"{counted(most - 1, 'predictor')} have only {most}. Give {most} or fewer, or an expression."
+        )
 
 
 def simulate(settings: Settings) -> Dataset:
-    """The main stream draws x, if it is random, and then the noise."""
-    n, (low, high) = settings.n, settings.domain
-    rng = np.random.default_rng(settings.seed)
-    if settings.design == "uniform":
-        x = np.sort(rng.uniform(low, high, n))
-    elif settings.design == "grid":
-        x = np.linspace(low, high, n)
+    """The main stream draws x, if there is one and it is random, and then the noise."""
+    rng, population = np.random.default_rng(settings.seed), population_of(settings)
+    rows = np.arange(1, settings.n + 1)
+    if population is None:
+        x = _one_x(settings, rng)
+        data = Dataset(x[None], x, rows, settings.domain)
     else:
-        x = (low + high) / 2 + (high - low) / 2 * np.sin(np.pi * (2 * np.arange(n) + 1 - n) / (2 * n))
-    data = Dataset(x[None], x, np.arange(1, n + 1), settings.domain)
+        inputs = population.draw(stream(settings.seed, Purpose.PREDICTORS), (settings.n,))
+        names = [f"x{j}" for j in range(1, len(inputs) + 1)]
+        schema = Schema(tuple(map(Variable, names)), {name: at for at, name in enumerate(names)})
+        data = Dataset(inputs, inputs[0], rows, (float(inputs[0].min()), float(inputs[0].max())), schema)
     truth = stated_truth(settings, data, settings.sigma or 0.0)
-    y = truth.function(data.inputs) + truth.spread(x) * truth.noise.draw(rng, (n,), 0)
-    return replace(data, y=y, random_state=rng.bit_generator.state)
+    noise = truth.covariance(data).shaped(truth.noise.draw(rng, (settings.n,), 0))
+    return replace(data, y=truth.function(data.inputs) + noise, random_state=rng.bit_generator.state)
+
+
+def _one_x(settings: Settings, rng: "np.random.Generator") -> Array:
+    n, (low, high) = settings.n, settings.domain
+    if settings.design == "uniform":
+        return np.sort(rng.uniform(low, high, n))
+    if settings.design == "grid":
+        return np.linspace(low, high, n)
+    return (low + high) / 2 + (high - low) / 2 * np.sin(np.pi * (2 * np.arange(n) + 1 - n) / (2 * n))
 
 
 def known_truth(settings: Settings, data: Dataset) -> Truth | None:

@@ -1,0 +1,63 @@
+"""Weighted points that stand for a distribution of x. They are fixed: no seed changes them."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.simulation.streams import Purpose, stream
+
+_PANEL = 32
+_NORMAL_REACH = 8.5  # standard deviations, beyond which lies under 10⁻¹⁶ of a normal
+_SOBOL_BITS = 30
+
+
+class Rule(NamedTuple):
+    inputs: Array  # (columns, T)
+    weights: Array  # they sum to 1
+
+
+@cache
+def _gauss_legendre() -> tuple[Array, Array]:
+    nodes, weights = np.polynomial.legendre.leggauss(_PANEL)
+    return nodes, weights
+
+
+def uniform_rule(domain: tuple[float, float], count: int) -> Rule:
+    """Gauss-Legendre panels, with at least `count` points in all."""
+    (nodes, shares), panels = _gauss_legendre(), -(-count // _PANEL)
+    position = (np.arange(panels)[:, None] + (nodes + 1) / 2).reshape(1, -1) / panels
+    return Rule(domain[0] + position * (domain[1] - domain[0]), np.tile(shares / 2 / panels, panels))
+
+
+def normal_rule(columns: int, count: int, linear: bool) -> Rule:
+    """At least `count` points for independent standard normals, with exactly their first three moments.
+
+    That is all that the square of a `linear` function needs. For any other, the points are spread evenly.
+    """
+    if columns == 1:
+        inputs, shares = uniform_rule((-_NORMAL_REACH, _NORMAL_REACH), count)
+        weights = shares * np.exp(-(inputs[0] ** 2) / 2)
+        return Rule(inputs, weights / weights.sum())
+    pairs = max(-(-count // 2), 2 * columns)  # twice the columns keeps their moments well conditioned
+    rng = stream(0, Purpose.POPULATION)
+    if linear:
+        half, weights = rng.standard_normal((columns, pairs)), np.ones(pairs)
+    else:
+        half, weights = _spread_evenly(columns, pairs, rng)
+    weights /= weights.sum()
+    half = np.linalg.solve(np.linalg.cholesky((half * weights) @ half.T), half)
+    return Rule(np.concatenate([half, -half], axis=1), np.tile(weights / 2, 2))
+
+
+def _spread_evenly(columns: int, count: int, rng: "np.random.Generator") -> Rule:
+    """Sobol's points with a digital shift. They follow a wider normal, to see the tails, with weights."""
+    from scipy.special import ndtri
+    from scipy.stats import qmc
+
+    net = qmc.Sobol(columns, scramble=False, bits=_SOBOL_BITS).random_base2((count - 1).bit_length())
+    cells = (net.T * 2**_SOBOL_BITS).astype(np.int64) ^ rng.integers(2**_SOBOL_BITS, size=(columns, 1))
+    widening = 1 + 1 / columns  # any more, and a few points would carry most of the weight
+    inputs = widening * ndtri((cells + 0.5) / 2**_SOBOL_BITS)
+    return Rule(inputs, np.exp(-(1 - widening**-2) / 2 * np.sum(inputs**2, axis=0)))
