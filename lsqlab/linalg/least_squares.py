@@ -2,23 +2,30 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
 
-from lsqlab.arrays import Array, triangular, without_rounding
+from lsqlab.arrays import Array, without_rounding
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
+from lsqlab.linalg.rank import aliases_of, column_errors, independent_columns, polynomial_rank
+from lsqlab.linalg.refinement import MOST_NUMBERS, refined
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Prediction
-from lsqlab.linalg.span import Span, aliases_of, independent_columns
-from lsqlab.linalg.triangle import block_rows, merge, triangles
+from lsqlab.linalg.span import Span
+from lsqlab.linalg.triangle import block_rows, factor, is_stiff, merge, triangles, weighted_block
+from lsqlab.machine.blas import scipy_linalg
 from lsqlab.machine.parallel import Value, on_threads, slices
+
+_HOLDS_CONSTANT = 1e-10  # the rms of what the span leaves of a column of ones, if that is only rounding
+_ARITHMETIC = 1e-28  # the share of y's squares about the offset that the factorisation's rounding can leave
+_STORAGE = 5e-32  # the same for the offset's, as y itself was rounded to doubles
 
 
 def rounding_rss(data: Dataset, offset: float, centred_squares: float) -> float:
     """The RSS below which a fit is exact: the rounding of the arithmetic, and of y itself."""
-    return 1e-28 * centred_squares + 5e-32 * offset**2 * data.total_weight
+    return _ARITHMETIC * centred_squares + _STORAGE * offset**2 * data.total_weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +60,28 @@ class LeastSquares:
 
     @cached_property
     def coefficients(self) -> Array:
-        mapping = self.span.to_terms
+        mapping, data = self.span.to_terms, self.data
+        estimates: Array = mapping @ self.coordinates
+        # Only a user's own numbers, and few of them, are worth the last digits.
+        few = data.random_state is None and data.n * len(mapping) <= MOST_NUMBERS
+        if few and not len(self.span.dropped) and not is_stiff(data):
+            estimates = refined(estimates, self.span, data)
         if self.rss:
-            estimates: Array = mapping @ self.coordinates
             return estimates
         # In an exact fit, nothing else tells a zero from rounding.
-        return without_rounding(
-            mapping @ self.coordinates, np.abs(mapping).sum(axis=1), self.exact_below**0.5
-        )
+        return without_rounding(estimates, np.abs(mapping).sum(axis=1), self.exact_below**0.5)
+
+    @cached_property
+    def constant_in_frame(self) -> Array | None:
+        """Qᵀ·√w·1 if the span holds the constant, as a full set of dummies does with no term 1; else None."""
+        if self.span.design.constant is not None:
+            return np.asarray(self.span.triangle[:, 0])
+        coordinates = self.project(np.ones(self.data.n))
+
+        def left(rows: slice) -> Array:
+            return np.asarray(np.sum((1 - coordinates @ self.span.frame(self.data.inputs[:, rows])) ** 2))
+
+        return coordinates if self.summed(left) <= _HOLDS_CONSTANT**2 * self.data.n else None
 
     def over_blocks(self, function: Callable[[slice], Value]) -> Iterator[Value]:
         return over_blocks(function, self.data.n, self.block_rows)
@@ -127,15 +148,54 @@ def response_offset(design: Design, data: Dataset) -> float:
 def least_squares(design: Design, data: Dataset, parts: list[Array] | None = None) -> LeastSquares:
     """Fit a design, from the factors of its groups of rows if they are known already."""
     offset = response_offset(design, data)
-    whole = merge(parts or triangles(design, data, offset))
-    kept, error = independent_columns(design, whole, data.total_weight)
+    if is_stiff(data):
+        return _stiff_fit(design, data, offset)
+    span, whole = _spanned(design, data, merge(parts or triangles(design, data, offset)))
+    return _fit(
+        data, span, offset, whole[:, -1], rounding_rss(data, offset, float(whole[:, -1] @ whole[:, -1]))
+    )
+
+
+def _spanned(design: Design, data: Dataset, whole: Array) -> tuple[Span, Array]:
+    """The span; and the factor, with the kept columns first."""
+    errors = column_errors(design, whole, data.total_weight)
+    if design.known_rank is None:
+        kept = independent_columns(design, whole, errors)
+    else:
+        kept = np.arange(polynomial_rank(design, data))
     dropped, rank = np.delete(np.arange(design.size), kept), len(kept)
+    if not np.array_equal(kept, np.arange(rank)):
+        whole = factor(whole[:, [*kept, *dropped, design.size]])
     aliases = np.empty((rank, 0))
     if len(dropped):
-        whole = triangular(whole[:, [*kept, *dropped, design.size]])
-        aliases = aliases_of(whole[:rank, :rank], whole[:rank, rank:-1], error[kept], error[dropped])
-    response = whole[:, -1]
-    rss = float(response[rank:] @ response[rank:])
-    exact_below = rounding_rss(data, offset, float(response @ response))
-    span = Span(design, kept, dropped, whole[:rank, :rank], aliases)
-    return LeastSquares(data, span, offset, response[:rank], rss * (rss > exact_below), exact_below)
+        aliases = aliases_of(whole[:rank, :rank], whole[:rank, rank:-1], errors[kept], errors[dropped])
+    return Span(design, kept, dropped, whole[:rank, :rank], aliases), whole
+
+
+def _fit(data: Dataset, span: Span, offset: float, response: Array, exact_below: float) -> LeastSquares:
+    rss = float(response[span.rank :] @ response[span.rank :])
+    return LeastSquares(
+        data, span, offset, response[: span.rank], rss if rss > exact_below else 0.0, exact_below
+    )
+
+
+def _stiff_fit(design: Design, data: Dataset, offset: float) -> LeastSquares:
+    """With weights far apart. They change no rank, so that is found without them.
+
+    The heavy rows come first, and choose the order of the columns. Powell and Reid (1969).
+    """
+    assert data.weights is not None
+    even = replace(data, weights=None)
+    span, _ = _spanned(design, even, triangles(design, even, offset)[0])
+    heavy, order = np.argsort(-data.weights, kind="stable")[: span.rank + 1], np.arange(span.rank)
+    free = int(design.constant is not None)
+    if not design.ordered and design.known_rank is None and span.rank > free:
+        rows = factor(weighted_block(design, data, offset, heavy)[span.kept].T)
+        scaled = (rows / np.linalg.norm(span.triangle, axis=0))[free:, free:]
+        order[free:] = free + scipy_linalg().qr(scaled, mode="r", pivoting=True)[1]
+    whole = triangles(design, data, offset, columns=span.kept[order])[0]
+    span = Span(design, span.kept[order], span.dropped, whole[: span.rank, : span.rank], span.aliases[order])
+    # The fit passes through the heaviest rows, so their rounding leaves no residual.
+    capped = replace(data, weights=np.minimum(data.weights, data.weights[heavy[-1]]))
+    squares = float(np.sum(capped.weighted(data.y - offset) ** 2))
+    return _fit(data, span, offset, whole[:, -1], rounding_rss(capped, offset, squares))

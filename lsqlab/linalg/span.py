@@ -5,71 +5,16 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from lsqlab.arrays import Array, triangular, without_rounding
+from lsqlab.arrays import Array, without_rounding
 from lsqlab.design.design import Design
-from lsqlab.errors import LsqlabError
-from lsqlab.machine.blas import scipy_linalg
+from lsqlab.linalg.minimum_norm import CANCELLED, right_inverse, shortest
+from lsqlab.linalg.triangle import inverted
 
 _FAR = 1e4  # the frame's size, against that of its constant, at a point far from the data
-_DEPENDENT = 1e-12  # the share of a centred column that may be rounding
-
-
-def independent_columns(design: Design, triangle: Array, total_weight: float) -> tuple[Array, Array]:
-    """Columns that span the design, and each column's rounding error. Units and origin change neither."""
-    columns = triangle[:, : design.size]
-    error = _DEPENDENT * np.linalg.norm(columns, axis=0) + design.rounding * np.sqrt(total_weight)
-    if design.known_rank is not None:
-        return np.arange(design.known_rank), error
-    kept = _in_turn(columns, error)
-    if len(kept) < design.size and not design.ordered:
-        # Where there is a choice, the best conditioned columns are a better frame than the first ones.
-        free = int(design.constant is not None)
-        scaled = np.nan_to_num(columns[free:, free:] / error[free:])
-        pivots = (
-            scipy_linalg().qr(scaled, mode="r", pivoting=True)[1]
-            if scaled.size
-            else range(design.size - free)
-        )
-        order = np.r_[:free, np.add(pivots, free)]
-        kept = order[_in_turn(triangular(columns[:, order]), error[order])]
-    return kept, error
-
-
-def _in_turn(columns: Array, error: Array) -> Array:
-    """The columns of a triangle that add to the span of those before them.
-
-    A column adds nothing if what is left of it is within the rounding of the combination that cancels it.
-    """
-    most = min(columns.shape)
-    frame, inverse = np.zeros((most, len(columns))), np.zeros((most, most))
-    kept: list[int] = []
-    for j, column in enumerate(columns.T):
-        if (rank := len(kept)) == most:
-            break
-        known = frame[:rank, : j + 1]
-        inside = known @ column[: j + 1]
-        rest = column[: j + 1] - inside @ known
-        rest -= (known @ rest) @ known
-        combination, length = inverse[:rank, :rank] @ inside, np.sqrt(rest @ rest)
-        if length > error[j] + np.abs(combination) @ error[kept]:
-            frame[rank, : j + 1] = rest / length
-            inverse[:rank, rank], inverse[rank, rank] = -combination / length, 1 / length
-            kept.append(j)
-    if not kept:
-        raise LsqlabError("Every term is zero at every point. Add a term that is not, such as 1.")
-    return np.array(kept)
-
-
-def aliases_of(triangle: Array, dropped: Array, kept_error: Array, dropped_error: Array) -> Array:
-    """The dropped columns in terms of the kept ones, with the shares that are only rounding set to zero."""
-    aliases = np.linalg.solve(triangle, dropped)
-    uncertainty = (dropped_error + kept_error @ np.abs(aliases)) / 10
-    reach = np.linalg.norm(np.linalg.inv(triangle), axis=1)
-    cleaned = without_rounding(aliases, np.outer(reach, uncertainty), 1.0)
-    # Among nearly dependent columns even large shares are uncertain, but they cannot all be removed.
-    harmless = np.linalg.norm(triangle @ (aliases - cleaned), axis=0) <= 10 * uncertainty
-    least = without_rounding(aliases, np.outer(1 / np.linalg.norm(triangle, axis=0), uncertainty), 1.0)
-    return np.where(harmless, cleaned, least)
+_OFF_SPAN = 1e-8  # the share of a dependent column, at a new point, that is more than rounding
+_SLACK = 10.0  # times a column's own rounding error, likewise
+_LARGE = 2**16  # entries, from which it pays to skip a conversion's zeros
+_SAFE_SQUARES = (1e-280, 1e280)  # sums of squares in here have lost nothing to overflow or underflow
 
 
 class Span(Struct, frozen=True, eq=False, dict=True):
@@ -100,7 +45,7 @@ class Span(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def inverse(self) -> Array:
-        return np.linalg.inv(self.triangle)
+        return inverted(self.triangle)
 
     def working(self, inputs: Array) -> Array:
         columns = self.design.columns(inputs)
@@ -119,7 +64,7 @@ class Span(Struct, frozen=True, eq=False, dict=True):
         kept, dropped = columns[self.kept], columns[self.dropped]
         size = np.abs(dropped) + np.abs(self.aliases.T) @ (np.abs(kept) + self._typical[:, None])
         slack = self.design.rounding[self.dropped, None]
-        beyond = without_rounding(dropped - self.aliases.T @ kept, size + 1e9 * slack, 1e-8)
+        beyond = without_rounding(dropped - self.aliases.T @ kept, _OFF_SPAN * size + _SLACK * slack, 1.0)
         return self.design.from_user[self.dropped].T @ beyond if beyond.any() else None
 
     def extended(self, inputs: Array, values: Array, coefficients: Array) -> Array:
@@ -141,49 +86,41 @@ class Span(Struct, frozen=True, eq=False, dict=True):
     def _in_kept(self) -> Array:
         """Each term in the kept working columns: (rank, b)."""
         expansion = self.design.from_user
-        combined: Array = expansion[self.kept] + self.aliases @ expansion[self.dropped]
+        combined: Array = expansion[self.kept] + _product(expansion[self.dropped].T, self.aliases.T).T
         return combined
 
     @cached_property
     def terms_in_frame(self) -> Array:
         """The user's design as Q·M; this is M, of shape (rank, b)."""
-        coordinates: Array = self.triangle @ self._in_kept
-        return coordinates
+        if self.design.from_user.size < _LARGE:
+            return np.asarray(self.triangle @ self._in_kept)
+        working = np.empty((self.design.size, self.rank))
+        working[self.kept], working[self.dropped] = self.triangle.T, self.aliases.T @ self.triangle.T
+        return _product(self.design.from_user.T, working).T
 
     @cached_property
-    def _null(self) -> tuple[Array, Array]:
-        """The terms that the kept columns involve, and their shares in each combination that is zero."""
-        convert = self.design.to_user
-        involved = np.flatnonzero(convert[:, self.kept].any(axis=1))
-        kept, dropped = convert[np.ix_(involved, self.kept)], convert[np.ix_(involved, self.dropped)]
-        size = np.abs(dropped) + np.abs(kept) @ np.abs(self.aliases)
-        return involved, without_rounding(dropped - kept @ self.aliases, size, 1e-10)
+    def _ties(self) -> Array:
+        """For each dropped column, a combination of the terms that is zero on the data: (b, dropped)."""
+        kept, dropped = self.design.to_user[:, self.kept], self.design.to_user[:, self.dropped]
+        size = np.abs(dropped) + _product(np.abs(kept), np.abs(self.aliases))
+        return without_rounding(dropped - _product(kept, self.aliases), size, CANCELLED)
 
     @cached_property
     def estimable(self) -> Array:
         """Whether each term's coefficient is determined, rather than tied to others."""
-        free = np.full(self.design.size, not len(self.dropped))
-        if len(self.dropped):
-            involved, shares = self._null
-            free[involved] = ~shares.any(axis=1)
+        free: Array = ~self._ties.any(axis=1) if len(self.dropped) else np.ones(self.design.size, bool)
         return free
 
     @cached_property
     def to_terms(self) -> Array:
         """From coordinates in the frame to the coefficients of least norm in the user's units: (b, rank)."""
-        design, convert = self.design, self.design.to_user[:, self.kept]
-        if len(self.dropped) and design.known_rank is not None:
-            convert = np.where(self.estimable[:, None], convert, _right_inverse(self._in_kept))
-        elif len(self.dropped):
-            # Each working column is one term. Only tied terms may trade size, however large the others.
-            involved, shares = self._null
-            tied = ~self.estimable[involved]
-            held, dropped = involved[tied], design.from_user[self.dropped].argmax(axis=1)
-            if len(held):
-                ties = np.c_[np.eye(len(held)), -shares[tied]]
-                convert[np.r_[held, dropped]] = _right_inverse(ties) @ convert[held]
-        mapping: Array = convert @ self.inverse
-        return mapping
+        convert = self.design.to_user[:, self.kept]
+        if not len(self.dropped):
+            return _product(convert, self.inverse)
+        if self.design.known_rank is None:
+            return shortest(_product(convert, self.inverse), self._ties)
+        convert = np.where(self.estimable[:, None], convert, right_inverse(self._in_kept))
+        return np.asarray(convert @ self.inverse)
 
     @cached_property
     def unit_se(self) -> Array:
@@ -200,17 +137,19 @@ class Span(Struct, frozen=True, eq=False, dict=True):
 
 def lengths(vectors: Array) -> Array:
     """Euclidean lengths along the last axis, without overflow or underflow."""
-    norms: Array = np.hypot.reduce(vectors, axis=-1, initial=0.0)
-    return norms
+    with np.errstate(over="ignore", under="ignore"):
+        squares = np.einsum("...i,...i->...", vectors, vectors)
+    norms: Array = np.sqrt(squares, out=np.empty(np.shape(squares)))
+    risky = ~((squares > _SAFE_SQUARES[0]) & (squares < _SAFE_SQUARES[1]))
+    if risky.any():
+        norms[risky] = np.hypot.reduce(vectors[risky], axis=-1, initial=0.0)
+    return norms[()]
 
 
-def _right_inverse(matrix: Array) -> Array:
-    """The pseudoinverse at full row rank. Sorting and pivoting keep it right for columns of any size."""
-    if not np.isfinite(matrix).all():
-        return np.full(matrix.T.shape, np.nan)
-    linalg = scipy_linalg()
-    order = np.argsort(-np.abs(matrix).max(axis=0), kind="stable")
-    q, r, pivots = linalg.qr(matrix.T[order], mode="economic", pivoting=True)
-    result = np.empty(matrix.T.shape)
-    result[np.ix_(order, pivots)] = linalg.blas.dtrsm(1.0, r, q.T).T
-    return result
+def _product(conversion: Array, matrix: Array) -> Array:
+    """conversion @ matrix. Between many terms and their working columns, nearly every entry is zero."""
+    if conversion.size < _LARGE or 20 * np.count_nonzero(conversion) > conversion.size:
+        return np.asarray(conversion @ matrix)
+    from scipy.sparse import csr_array
+
+    return np.asarray(csr_array(conversion) @ matrix)
