@@ -15,7 +15,7 @@ _FOREIGN_NOTE = (
 def for_paper(result: Record, request: Request, format: str) -> tuple[str, list[str]]:
     """The text in `markdown` or `latex`, and the messages that do not belong in it."""
     views = whole_views(result, request, latex.WIDTH)
-    text = markdown(views) if format == "markdown" else latex.latex(views)
+    text = markdown(views) if format == "markdown" else latex.latex(views, whole=not request.is_usual)
     messages = [_FOREIGN_NOTE] if format == "latex" and FOREIGN + "{" in text else []
     if request.is_usual and (names := left_out(result, chosen_views(result, request))):
         messages.append(closing_line(names))
