@@ -1,0 +1,84 @@
+"""The tables of a fit's own points, and the note on terms that depend on each other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.data.dataset import Dataset, Variable
+from lsqlab.errors import listing
+from lsqlab.experiments.parts import Part
+from lsqlab.inference.influence import influence
+from lsqlab.linalg.smoother import Smoother
+from lsqlab.linalg.span import Span
+from lsqlab.record import View
+from lsqlab.tables import most_influential, spoken, taken
+
+_SHOWN_POINTS = 5
+_QUANTILES = 200
+
+
+def observations(data: Dataset) -> Table:
+    """With one number among factors, x is that number."""
+    numbers = numeric_inputs(data)
+    x = data.inputs[numbers[0]] if len(numbers) == 1 else data.x if len(data.inputs) else data.rows * 1.0
+    table = {"row": data.rows, "x": x, "y": data.y}
+    return table if data.weights is None else table | {"weight": data.weights}
+
+
+def numeric_inputs(data: Dataset) -> list[int]:
+    return [at for at, variable in enumerate(data.schema.variables) if variable.kind != "factor"]
+
+
+def as_given(variable: Variable, values: Array) -> Array:
+    """An input for a table: a factor by its labels, with an empty one for a missing value."""
+    if variable.kind != "factor":
+        return values
+    labels: Array = np.array([*variable.levels, ""])[np.nan_to_num(values, nan=-1).astype(np.intp)]
+    return labels
+
+
+def points(fit: Smoother, terms: Sequence[str] = ()) -> Part:
+    """Every point's influence, and the few with the most. Without leverages, only the residuals."""
+    table = observations(fit.data) | influence(fit, terms)
+    if "leverage" not in table:
+        return Part({"points": table}, [], [])
+    columns = ["row", "x", "residual", "leverage", "studentized", "cooks_distance", "dffits"]
+    top = taken({name: table[name] for name in columns}, most_influential(table, _SHOWN_POINTS))
+    row, leverage, cook = top["row"][0], top["leverage"][0], top["cooks_distance"][0]
+    if leverage >= 1:
+        caption = (
+            f"Row {row} has leverage 1: the fit passes through it whatever its y, and cannot be judged there."
+        )
+    elif np.isnan(cook):
+        caption = f"The fit is exact, so no point moves it. Row {row} has the most leverage, {leverage:.3g}."
+    else:
+        caption = (
+            f"Row {row} moves the fit most, with Cook's distance {cook:.3g}. Its leverage is "
+            f"{leverage:.3g}, against an average of {fit.df / fit.data.n:.3g}."
+        )
+    view = View("Most influential points", "influential", columns, caption)
+    return Part({"points": table, "influential": top}, [view], [])
+
+
+def quantiles(studentized: Array) -> Table:
+    """The studentized residuals against normal quantiles, thinned evenly along the normal axis."""
+    from scipy.special import ndtr, ndtri
+
+    ordered = np.sort(studentized)
+    count = np.count_nonzero(np.isfinite(ordered))
+    ranks = np.arange(count)
+    if count > _QUANTILES:
+        ranks = np.unique((ndtr(np.linspace(1, -1, _QUANTILES) * ndtri(0.5 / count)) * count).astype(int))
+    return {"normal_quantile": ndtri((ranks + 0.5) / max(count, 1)), "studentized": ordered[ranks]}
+
+
+def dependence(span: Span) -> list[str]:
+    """A note on a design of short rank."""
+    if span.rank == span.design.size:
+        return []
+    tied = listing(spoken(term) for term, free in zip(span.design.terms, span.estimable) if not free)
+    return [
+        f"The {span.design.size} terms have rank {span.rank}. These are linearly dependent: {tied}. "
+        "Their coefficients are the minimum-norm solution, and have no standard error."
+    ]
