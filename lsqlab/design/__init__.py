@@ -12,7 +12,7 @@ from lsqlab.design.algebra import expand
 from lsqlab.design.design import Design
 from lsqlab.design.factors import is_factor
 from lsqlab.design.families import FAMILIES
-from lsqlab.design.formula import formula_design, formula_layout, mentions
+from lsqlab.design.formula import formula_design, formula_layout, mentions, regrown
 from lsqlab.design.layout import Layout
 from lsqlab.design.notation import has_smooths
 from lsqlab.design.terms import columns_layout, terms_layout
@@ -28,6 +28,7 @@ __all__ = [
     "left_out",
     "listed_terms",
     "mentions",
+    "regrown",
     "sizes",
 ]
 

@@ -60,6 +60,8 @@ class Design(Struct, frozen=True, eq=False):
     known_rank: int | None = None  # of the polynomials of the first input up to a degree: min(b, distinct x)
     effects: tuple[Effect, ...] = ()
     smooths: tuple[Smooth, ...] = ()
+    stops: tuple[int, ...] = ()  # the leading parts that split no factor or spline; () if all do so
+    formula: str | None = None  # the text that it was built from
     monomials: tuple[Monomial | None, ...] = ()  # for each term, if it is one
     plain: Basis | Columns | Products | None = None  # the recipe of A, unless that is `direct` or W itself
 

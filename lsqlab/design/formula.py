@@ -7,6 +7,8 @@ import itertools
 import math
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset, Mentions
 from lsqlab.design.blocks import Block, block
@@ -62,6 +64,15 @@ def formula_design(text: str, data: Dataset, within: str | None = None) -> Desig
     return formula_layout(text, data, {}, within).design(data)
 
 
+def regrown(design: Design, data: Dataset, knots: Mapping[str, int]) -> Design:
+    """A formula's design with other k, given by the names of the smooths' effects. The rest keep theirs."""
+    assert design.formula is not None
+    present = {design.effects[smooth.effect].name: smooth.k for smooth in design.smooths}
+    layout = formula_layout(design.formula, data, {**present, **knots})
+    grown = layout.design(data, layout.sizes[len(design.stops) - 1], design.ordered)
+    return replace(grown, ordered=design.ordered)
+
+
 def formula_layout(text: str, data: Dataset, knots: Mapping[str, int], within: str | None = None) -> Layout:
     _require_response(text, data, within)
     others = [name for name in data.names if name not in _response_names(within or text, data)]
@@ -69,7 +80,7 @@ def formula_layout(text: str, data: Dataset, knots: Mapping[str, int], within: s
     used = sorted(frozenset().union(*formula.terms))
     blocks = {at: block(formula.variables[at], data, knots) for at in used}
     _require_sense(text, formula, blocks, data)
-    layout = Layout()
+    layout = Layout(text if within is None else None)
     if formula.constant:
         layout.add([], [ONE])
     codings = _every_level(formula, blocks)

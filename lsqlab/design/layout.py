@@ -26,6 +26,7 @@ def require_room(count: int, cause: str) -> None:
 
 @dataclass
 class Layout:
+    formula: str | None = None
     terms: list[Term] = field(default_factory=list)
     effects: list[Effect] = field(default_factory=list)
     smooths: list[Smooth] = field(default_factory=list)
@@ -58,7 +59,15 @@ class Layout:
         ]
         numbers = {effect.terms[0]: number for number, effect in enumerate(effects)}
         smooths = tuple(replace(each, effect=numbers[self.effects[each.effect].terms[0]]) for each in smooths)
-        return replace(design, terms=_told_apart(design.terms), effects=tuple(effects), smooths=smooths)
+        stops = tuple(size for size in self.sizes if size <= len(terms))
+        return replace(
+            design,
+            terms=_told_apart(design.terms),
+            effects=tuple(effects),
+            smooths=smooths,
+            stops=stops,
+            formula=self.formula,
+        )
 
 
 def _told_apart(names: Sequence[str]) -> tuple[str, ...]:
