@@ -78,6 +78,8 @@ def _errors(sheet: Sheet, result: Record) -> None:
             style.line(
                 axes, table[step], table["median_total"], color=style.ORANGE, ls="--", label="median total"
             )
+        if step == "b":
+            style.mark_n(axes, table[step], result.summary["n"])
         if style.log_axis(axes, "y", totals):
             least = totals[totals > 0].min()
             axes.set_ylim(least / _DEPTH, 3 * min(totals.max(), _HEIGHT * least))

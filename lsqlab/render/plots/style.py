@@ -113,6 +113,12 @@ def whole_numbers(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
+def mark_n(axes: Axes, sizes: Array, n: int) -> None:
+    """Where models begin to pass through every point, if the sizes go beyond it."""
+    if np.any(sizes > n):
+        axes.axvline(n, color=GREY, ls="--", lw=1.2, label=f"b = n = {n}")
+
+
 def line(axes: Axes, x: Array, y: Array, **look: Any) -> None:
     axes.plot(x, y, **_LINE | look)
 

@@ -22,15 +22,16 @@ def _against_b(sheet: Sheet, result: Record, title: str, ylabel: str, names: lis
         style.line(axes, table["b"], table[name], marker=mark, **look)
     if names[0] in _DASHES:
         style.log_axis(axes, "y", *(table[name] for name in names))
-    if "loocv" in names and np.isfinite(best):
-        axes.axvline(best, color=style.GREY, lw=1.2, label=f"best by LOOCV: b = {best}")
+    if (chooser := result.summary.get("best_b_criterion", "loocv")) in names and np.isfinite(best):
+        axes.axvline(best, color=style.GREY, lw=1.2, label=f"best by {quantity(chooser).label}: b = {best}")
+    style.mark_n(axes, table["b"], result.summary["n"])
     style.whole_numbers(axes)
 
 
 def _errors(sheet: Sheet, result: Record) -> None:
     """With weights, training MSE is a weighted sum over n and the others are weighted means."""
-    names = [name for name in _DASHES if name in result.tables["sweep"]]
-    if has(result, "points.weight"):
+    names = [name for name in _DASHES if np.isfinite(result.tables["sweep"].get(name, np.nan)).any()]
+    if has(result, "points.weight") and len(names) > 1:
         _against_b(sheet, result, "Training error", "weighted RSS/n", names[:1])
         _against_b(sheet, result, "Error on rows left out", "weighted mean squared error", names[1:])
     else:
@@ -42,7 +43,8 @@ def _information(sheet: Sheet, result: Record) -> None:
 
 
 def _fits(sheet: Sheet, result: Record) -> None:
-    fits, y = style.groups(result.tables["curve"], "b"), result.tables["points"]["y"]
+    fits = style.groups(result.tables.get("curves", result.tables["curve"]), "b")
+    y = result.tables["points"]["y"]
     title = "Fits over the data"
     if len(fits) > style.MOST_SERIES:
         title += f" (the first {style.MOST_SERIES} of {len(fits)} sizes)"
