@@ -56,7 +56,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = "ar1"
     truth: Annotated[
         Annotated[tuple[Real, ...], Listed] | str | None,
-        About("The true function: an expression in x, or the coefficients of 1, x, x**2, ..."),
+        About(
+            "The true function: an expression, or the coefficients of 1, x, x**2, ... or of 1, x1, x2, ..."
+        ),
     ] = (0.5, -1.2, 0.8, 0.3, -0.4)
     noise: Annotated[str, About("The noise family.")] = "gaussian"
     sigma: Annotated[

@@ -24,7 +24,7 @@ class Estimator(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Its fields are its options. One that has the name of a config key takes that key's value by default."""
 
     title: ClassVar[str] = "Fit"
-    model_type: ClassVar[type[Model]] = LinearModel  # for opening a saved run
+    model_type: ClassVar[type[Model]] = LinearModel  # a type of its own, for opening a saved run
     takes: ClassVar[Literal["terms", "smooths", "x"]] = "terms"  # of a design; "x" needs none
     needs_rank: ClassVar[bool] = False  # whether a repetition fails if its design loses rank
     only_in_brackets: ClassVar[tuple[str, ...]] = ()  # options that never come from a key
@@ -41,6 +41,11 @@ class Estimator(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def complexity(self) -> str:
         """The label that its path follows: b if the path grows the design."""
         return "b"
+
+    @property
+    def searches(self) -> bool:
+        """Whether it is shown every listed term, and itself keeps at most b of them."""
+        return False
 
     @property
     def flexibility(self) -> float:

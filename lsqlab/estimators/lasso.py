@@ -16,7 +16,6 @@ from lsqlab.estimators.adapter import Scaled, scaled_features, scikit_learn, wit
 from lsqlab.estimators.answers import Steps, Traced
 from lsqlab.estimators.base import Estimator, traced_in_turn
 from lsqlab.estimators.fit import Fit, fit_of_coefficients
-from lsqlab.estimators.model import Model, TermsModel
 from lsqlab.estimators.penalised import USUAL_STEPS
 from lsqlab.estimators.stage import Stage
 from lsqlab.streams import USUAL_FOLDS, random_folds
@@ -67,7 +66,6 @@ class Lasso(Estimator, frozen=True, kw_only=True):
     seed: int = DEFAULTS.seed
 
     title: ClassVar[str] = "Lasso"
-    model_type: ClassVar[type[Model]] = TermsModel
 
     def __post_init__(self) -> None:
         scikit_learn("linear_model")

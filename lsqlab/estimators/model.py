@@ -31,7 +31,7 @@ class Coefficients(NamedTuple):
     se: Array
 
 
-class Model(Struct, frozen=True, kw_only=True, dict=True):
+class Model(Struct, frozen=True, kw_only=True, dict=True, tag=True):
     noise_sd: float | None = None  # of a new row of weight 1, if that is known
     interval_df: float | None = None  # of the t distribution behind its intervals, if it has any
 
@@ -57,6 +57,35 @@ class Model(Struct, frozen=True, kw_only=True, dict=True):
         raise LsqlabError("This result has no curve. A spline has one; for other fits, use `predict`.")
 
 
+class Unseen(Struct, frozen=True):
+    """What a penalised fit of short rank leaves open: in the directions that the data never took, each scaled
+    coefficient keeps its prior variance σ²/λ."""
+
+    variance: float
+    centres: Array  # (b,): each term's mean, as a multiple of the constant
+    scales: Array  # (b,)
+    squares: Array  # (k,): the squared singular value of each direction that the data did take
+
+    def variances(self, design: Design, terms: Array, functions: Array) -> Array:
+        """Of the combinations of coefficients in the columns of `terms`, which load `functions` on those."""
+        if design.constant is not None:
+            terms = terms - np.outer(self.centres, terms[design.constant])
+        whole = np.sum((terms / self.scales[:, None]) ** 2, axis=0)
+        variances: Array = self.variance * np.maximum(whole - self.squares @ functions**2, 0.0)
+        return variances
+
+
+def _widened(
+    se: Array, unseen: Unseen | None, design: Design, inputs: Array | None, functions: Array
+) -> Array:
+    """Standard errors of predictions at `inputs`, or without any, of the coefficients."""
+    if unseen is None:
+        return se
+    terms = np.eye(design.size) if inputs is None else design.matrix(inputs)
+    widened: Array = np.sqrt(se**2 + unseen.variances(design, terms, functions))
+    return widened
+
+
 class LinearModel(Model, frozen=True, kw_only=True, dict=True):
     """offset + Σ coordinates·functions, for k functions that are combinations of the design's columns.
 
@@ -70,6 +99,7 @@ class LinearModel(Model, frozen=True, kw_only=True, dict=True):
     covariance: Covariance  # of the coordinates
     directions: Array | None = None  # (k, rank): each function in the span's working columns
     loadings: Array | None = None  # (b, k): each of those functions in the user's terms
+    unseen: Unseen | None = None
 
     def predict(self, inputs: Array) -> Predicted:
         span = self.span
@@ -82,11 +112,15 @@ class LinearModel(Model, frozen=True, kw_only=True, dict=True):
             return Predicted(mean, np.sqrt(variance))
         functions = span.extended(inputs, self.directions @ span.working(inputs), self.loadings.T)
         mean = self.offset + self.coordinates @ functions
-        return Predicted(mean, np.sqrt(self.covariance.variances(functions)))
+        se = np.sqrt(self.covariance.variances(functions))
+        return Predicted(mean, _widened(se, self.unseen, span.design, inputs, functions))
 
     def coefficients(self) -> Coefficients:
         if self.loadings is not None:
-            return Coefficients(self.estimates, self.covariance.standard_errors(self.loadings.T))
+            se = self.covariance.standard_errors(self.loadings.T)
+            return Coefficients(
+                self.estimates, _widened(se, self.unseen, self.span.design, None, self.loadings.T)
+            )
         se = self.covariance.standard_errors(self.span.to_terms.T)
         return Coefficients(self.estimates, np.where(self.span.estimable, se, np.nan))
 
@@ -95,16 +129,27 @@ class LinearModel(Model, frozen=True, kw_only=True, dict=True):
 
 
 class TermsModel(Model, frozen=True, kw_only=True, dict=True):
-    """Coefficients of the design's own terms, with no standard errors."""
+    """Coefficients of the design's own terms. They have standard errors if they are loadings·coordinates."""
 
     design: Design
     estimates: Array
+    loadings: Array | None = None  # (b, k)
+    covariance: Covariance | None = None  # of the k coordinates
+    unseen: Unseen | None = None
 
     def predict(self, inputs: Array) -> Predicted:
-        return Predicted(self.estimates @ self.design.matrix(inputs), np.full(inputs.shape[1], np.nan))
+        terms = self.design.matrix(inputs)
+        if self.loadings is None or self.covariance is None:
+            return Predicted(self.estimates @ terms, np.full(inputs.shape[1], np.nan))
+        functions = self.loadings.T @ terms
+        se = np.sqrt(self.covariance.variances(functions))
+        return Predicted(self.estimates @ terms, _widened(se, self.unseen, self.design, inputs, functions))
 
     def coefficients(self) -> Coefficients:
-        return Coefficients(self.estimates, np.full(self.design.size, np.nan))
+        if self.loadings is None or self.covariance is None:
+            return Coefficients(self.estimates, np.full(self.design.size, np.nan))
+        se = self.covariance.standard_errors(self.loadings.T)
+        return Coefficients(self.estimates, _widened(se, self.unseen, self.design, None, self.loadings.T))
 
     def rows_at_once(self) -> int:
         return rows_in_cache(self.design)

@@ -10,7 +10,7 @@ from lsqlab.data.dataset import Dataset, Schema
 from lsqlab.errors import LsqlabError
 from lsqlab.estimators import estimator_class, registered_name
 from lsqlab.estimators.base import Estimator
-from lsqlab.estimators.model import Model, Predicted
+from lsqlab.estimators.model import LinearModel, Model, Predicted, TermsModel
 from lsqlab.machine.parallel import on_threads, slices
 
 
@@ -66,7 +66,7 @@ def predictor_of(estimator: Estimator, model: Model, data: Dataset, level: float
 def opened(saved: msgspec.Raw) -> Predictor:
     try:
         found = msgspec.json.decode(saved, type=_Unparsed)
-        kind = estimator_class(found.estimator).model_type
+        kind: Any = estimator_class(found.estimator).model_type | LinearModel | TermsModel
         model = msgspec.json.decode(found.model, type=kind, dec_hook=decode_array)
     except msgspec.DecodeError as error:
         raise LsqlabError(f"The run's model is damaged ({error}). Restore the file, or fit again.") from None

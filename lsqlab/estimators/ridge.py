@@ -1,6 +1,6 @@
 """Ridge regression: the minimiser of RSS + λ·‖β‖² over every term but the constant."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -11,16 +11,17 @@ from lsqlab.estimators.answers import Answers, InFrames, Linear, Reading, Solver
 from lsqlab.estimators.base import traced_in_turn
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.frames import Frames, Projected
-from lsqlab.estimators.model import LinearModel, known, least_squares_model
+from lsqlab.estimators.model import LinearModel, TermsModel, Unseen, known, least_squares_model
 from lsqlab.estimators.penalised import USUAL_STEPS, Penalised
 from lsqlab.estimators.shares import Shares, linear_shares, shared_steps
 from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.inference.covariance import Covariance
 from lsqlab.linalg import search
-from lsqlab.linalg.least_squares import LeastSquares, least_squares
-from lsqlab.linalg.ridge import RidgePath
+from lsqlab.linalg.least_squares import least_squares
+from lsqlab.linalg.ridge import InFrame, RidgePath
 from lsqlab.linalg.shrinkage import Shrinkage, Turned, leftover, press, shrinkage, standard_deviations
 from lsqlab.linalg.smoother import noise_variance
+from lsqlab.linalg.wide import wide_directions
 from lsqlab.machine.parallel import slices
 
 _NUMBERS_AT_ONCE = 2**17  # left-out residuals that stay in cache
@@ -35,30 +36,39 @@ class Ridge(Penalised, frozen=True, kw_only=True):
     title: ClassVar[str] = "Ridge"
 
     def every_penalty(self, design: Design, data: Dataset) -> RidgePath:
-        return RidgePath(least_squares(design, data), self.standardize)
+        wide = None if self.penalty == 0 else wide_directions(design, data, self.standardize)
+        return RidgePath(wide or InFrame(least_squares(design, data), self.standardize))
 
     def fit(self, design: Design, data: Dataset) -> Fit:
         path = self.every_penalty(design, data)
         return self.fit_at(path, search.chosen_penalty(path, self.wanted))
 
     def fit_at(self, path: RidgePath, penalty: float) -> Fit:
-        fit, base = path.at(penalty), path.base
-        variance = noise_variance(fit.rss, fit.residual_df)
+        found, summary = path.directions, {"penalty": penalty}
         if not penalty:
-            model = least_squares_model(base, Covariance(variance), np.sqrt(variance))
-            return Fit(fit, model, {"penalty": penalty})
+            base = found.base if isinstance(found, InFrame) else least_squares(found.design, found.data)
+            variance = noise_variance(base.rss, base.residual_df)
+            return Fit(base, least_squares_model(base, Covariance(variance), np.sqrt(variance)), summary)
+        fit = path.at(penalty)
+        variance = noise_variance(fit.rss, fit.residual_df)
+        shared: dict[str, Any] = {
+            "estimates": path.coefficients(np.array([penalty]))[0],
+            "loadings": path.core.loadings,
+            "covariance": Covariance(variance * self.error_shares(fit.keep) ** 2),
+            "unseen": _unseen(path, float(variance) / penalty) if self.intervals == "posterior" else None,
+            "noise_sd": known(np.sqrt(variance)),
+            "interval_df": float(fit.residual_df),
+        }
+        if not isinstance(found, InFrame):
+            return Fit(fit, TermsModel(design=found.design, **shared), summary)
         model = LinearModel(
-            span=base.span,
-            offset=base.offset,
-            coordinates=fit.keep * path.centred,
-            estimates=path.coefficients(np.array([penalty]))[0],
-            covariance=Covariance(variance * self.error_shares(fit.keep) ** 2),
-            directions=path.to_directions,
-            loadings=path.core.loadings,
-            noise_sd=known(np.sqrt(variance)),
-            interval_df=float(fit.residual_df),
+            span=found.base.span,
+            offset=found.offset,
+            coordinates=fit.keep * path.turned.coordinates,
+            directions=found.in_working_columns,
+            **shared,
         )
-        return Fit(fit, model, {"penalty": penalty})
+        return Fit(fit, model, summary)
 
     def error_shares(self, keep: Array) -> Array:
         """Each direction's standard error, as a share of the noise's size."""
@@ -66,7 +76,8 @@ class Ridge(Penalised, frozen=True, kw_only=True):
 
     def solver(self, stage: Stage) -> Solver:
         looped = self.looped(stage)
-        if not stage.in_one_frame or (self.selects and self.select == "one_se"):
+        has_unseen = self.intervals == "posterior" and stage.noiseless.df < stage.design.size
+        if not stage.in_one_frame or has_unseen or (self.selects and self.select == "one_se"):
             return looped
         blocks = _Blocks(self, stage)
 
@@ -78,7 +89,7 @@ class Ridge(Penalised, frozen=True, kw_only=True):
         return Solver(solve, stage.at_once(), None if self.selects else blocks.linear)
 
     def fixed_steps(self, stage: Stage) -> Steps:
-        path = RidgePath(stage.noiseless, self.standardize)
+        path = RidgePath(InFrame(stage.noiseless, self.standardize))
         penalties, dfs = self.path_penalties(path, np.linspace(*path.df_range, USUAL_STEPS + 1)[1:])
 
         def shares_of(frames: Frames) -> Shares:
@@ -110,17 +121,36 @@ class Ridge(Penalised, frozen=True, kw_only=True):
         return shrinkage(terms, constant, scales)
 
 
-def linear_path(path: RidgePath, noiseless: LeastSquares, penalties: Array, test_inputs: Array) -> Linear:
-    """A fitted path as it acts on the truth, for exact theory. Its frame is made only if asked for."""
-    base, core = path.base, path.core
-    signal = base.project(noiseless.data.y - noiseless.offset)  # in the path's own frame
-    signal[0] += noiseless.offset * base.span.triangle[0, 0]
+def _unseen(path: RidgePath, prior_variance: float) -> Unseen | None:
+    design, data, scales = path.directions.design, path.directions.data, path.directions.scales
+    if path.df_range[1] == design.size or not np.isfinite(prior_variance):
+        return None
+    centres = np.zeros(design.size)
+    if design.constant is not None:
+        weights = data.weighted(data.weighted(np.ones(data.n)))
+        blocks = slices(data.n, path.block_rows)
+        centres = sum((design.matrix(data.inputs[:, rows]) @ weights[rows] for rows in blocks), centres)
+        centres = centres / centres[design.constant]
+    squares = np.where(np.isinf(path.core.squares), 0.0, path.core.squares)
+    return Unseen(prior_variance, centres, np.where(scales > 0, scales, 1.0), squares)
+
+
+def linear_path(path: RidgePath, truth: Array, penalties: Array, test_inputs: Array) -> Linear:
+    """A fitted path as it acts on the truth at its points, for exact theory."""
+    found, data = path.directions, path.directions.data
+    blocks = slices(data.n, path.block_rows)
+    level = 0.0 if found.design.constant is None else data.mean(truth)  # which would cost the rest digits
+    target = data.weighted(truth - level)
+    signal = np.sum([found.block(rows)[0] @ target[rows] for rows in blocks], axis=0)
+    readout = found.readout(test_inputs).T
+    if level:
+        signal[0] += level / readout[0, 0]  # the first direction is the constant
     return Linear(
-        signal @ core.rotation,
-        lambda: base.data.weighted(path.directions(base.data.inputs)),
-        core.keep(penalties),
-        path.readout(test_inputs).T,
-        core.loadings,
+        signal,
+        lambda: found.block(slice(0, data.n))[0],
+        path.core.keep(penalties),
+        readout,
+        path.core.loadings,
     )
 
 
@@ -129,7 +159,6 @@ class _Blocks:
 
     def __init__(self, ridge: Ridge, stage: Stage) -> None:
         self.ridge, self.stage = ridge, stage
-        self.df_range = RidgePath(stage.noiseless, ridge.standardize).df_range
         self.fixed = self._prepared(stage.projector.fixed)
 
     def _prepared(self, frames: Frames) -> tuple[Shrinkage, Reading, Array | None]:
@@ -140,7 +169,9 @@ class _Blocks:
         if ridge.penalty is not None:
             return core, reading, np.full((1, 1, 1), ridge.penalty)
         if ridge.df is not None:
-            found = search.penalties_at(np.array(ridge.df), core.degrees, core.scan(), self.df_range)
+            found = search.penalties_at(
+                np.array(ridge.df), core.degrees, core.scan(), (core.free, self.stage.noiseless.df)
+            )
             return core, reading, found[..., None]
         return core, reading, None
 

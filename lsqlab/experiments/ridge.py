@@ -42,9 +42,9 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         steps |= taken(risk, slice(2, None))
         found.append(_trade(taken(risk, slice(2)), steps))
     rest = parts.joined(*found, predictions(predictor, data, settings), points)
-    if path.base.df < design.size:
+    if path.df_range[1] < design.size:
         notes.append(
-            f"The {design.size} terms have rank {path.base.df}, so least squares has the least norm."
+            f"The {design.size} terms have rank {path.df_range[1]}, so least squares has the least norm."
         )
     views = [View("Ridge", None, ["n", "penalty", "df", "loocv", "gcv", "noise_variance"]), path_view]
     return Record(
@@ -58,15 +58,15 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
 
 
 def _coefficients(ridge: Ridge, path: RidgePath, fit: Fit, penalties: Array) -> parts.Part:
-    design, found = path.base.span.design, fit.model.coefficients()
+    design, found = path.directions.design, fit.model.coefficients()
     assert found is not None
     terms = np.array(design.terms)
     table = {
         "term": terms,
         "estimate": found.estimate,
         "se": found.se,
-        "ols_estimate": path.base.coefficients,
-        "scale": np.where(np.arange(design.size) == design.constant, 0.0, path.scales),
+        "ols_estimate": path.directions.least_squares_coefficients,
+        "scale": np.where(np.arange(design.size) == design.constant, 0.0, path.directions.scales),
     }
     along_path = {
         "penalty": np.repeat(penalties, design.size),
@@ -84,11 +84,11 @@ def _coefficients(ridge: Ridge, path: RidgePath, fit: Fit, penalties: Array) -> 
 
 
 def _risk(path: RidgePath, truth: Truth, settings: Settings, penalties: Array) -> Table:
-    data, design = path.base.data, path.base.span.design
+    data, design = path.directions.data, path.directions.design
     noiseless = least_squares(design, replace(data, y=truth.function(data.inputs)))
-    test = truth.test_points(data, max(256, 4 * path.base.df))
-    linear = linear_path(path, noiseless, penalties, test.inputs)
-    return exact_risk(linear, test, true_coefficients(settings, noiseless)[0], truth.spread(data.x))
+    test = truth.test_points(data, max(256, 4 * path.df_range[1]))
+    linear = linear_path(path, noiseless.data.y, penalties, test.inputs)
+    return exact_risk(linear, test, true_coefficients(settings, noiseless)[0], truth.covariance(data))
 
 
 def _trade(risk: Table, path: Table) -> parts.Part:

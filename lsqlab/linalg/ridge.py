@@ -1,51 +1,134 @@
 """Ridge regression: the minimiser of RSS + λ·‖w‖², for every λ from one factorisation."""
 
+import operator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from typing import Protocol
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.design.design import Design
+from lsqlab.linalg.least_squares import LeastSquares, over_blocks
 from lsqlab.linalg.shrinkage import Shrinkage, Turned, leftover, press, shrinkage, standard_deviations
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Scores
 from lsqlab.linalg.span import lengths
+from lsqlab.linalg.triangle import block_rows
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import slices
 
-_PENALTIES_AT_ONCE = 128
+_PENALTIES_AT_ONCE = 128  # so that a block's left-out residuals stay in cache
+
+
+class Directions(Protocol):
+    """A design and its y, turned to the directions that ridge shrinks. They are orthonormal on the data."""
+
+    @property
+    def data(self) -> Dataset: ...
+    @property
+    def design(self) -> Design: ...
+    @property
+    def offset(self) -> float:
+        """The mean of y, if the design has a constant to take it."""
+
+    @property
+    def scales(self) -> Array:
+        """What each column is divided by before it is penalised."""
+
+    @property
+    def turned(self) -> Turned:
+        """y less the offset."""
+
+    @property
+    def least_squares_coefficients(self) -> Array: ...
+
+    def block(self, rows: slice) -> tuple[Array, Array, Array]:
+        """The weighted directions at these rows, (rank, rows), and least squares' residuals and 1 − h."""
+
+    def readout(self, inputs: Array) -> Array:
+        """What each direction adds to the prediction at any inputs: (rank, m)."""
+
+
+@dataclass(frozen=True, eq=False)
+class InFrame:
+    """The directions as a rotation of least squares' own frame, which holds for any design."""
+
+    base: LeastSquares
+    standardize: bool
+
+    @property
+    def data(self) -> Dataset:
+        return self.base.data
+
+    @property
+    def design(self) -> Design:
+        return self.base.span.design
+
+    @property
+    def offset(self) -> float:
+        return self.base.offset
+
+    @property
+    def least_squares_coefficients(self) -> Array:
+        return self.base.coefficients
+
+    @cached_property
+    def scales(self) -> Array:
+        design, data = self.design, self.data
+        if not self.standardize:
+            return np.ones(design.size)
+
+        def columns() -> Array:
+            advice = "Add the term 1, or set `standardize: false`."
+            require_memory(3 * design.size * data.n, "Standardizing with no constant", advice)
+            return data.weighted(design.matrix(data.inputs))
+
+        roots = data.weighted(np.ones(data.n))
+        return standard_deviations(self.base.span.terms_in_frame, roots, columns, design.constant)
+
+    @cached_property
+    def turned(self) -> Turned:
+        base = self.base
+        core = shrinkage(base.span.terms_in_frame, self.design.constant, self.scales)
+        return Turned(core, base.centred @ core.rotation, np.array(base.rss), base.residual_df)
+
+    @cached_property
+    def in_working_columns(self) -> Array:
+        """Each direction: (rank, rank)."""
+        # Solved, not multiplied by the inverse, whose rounding would reach the well-determined directions.
+        return np.linalg.solve(self.base.span.triangle, self.turned.core.rotation).T
+
+    def _at(self, inputs: Array) -> Array:
+        values: Array = self.in_working_columns @ self.base.span.working(inputs)
+        return values
+
+    def block(self, rows: slice) -> tuple[Array, Array, Array]:
+        centred = self.turned.coordinates
+        directions = self.data.weighted(self._at(self.data.inputs[:, rows]), rows)
+        residual = self.base.target(rows) - centred @ directions
+        leverage = np.einsum("ji,ji->i", directions, directions)
+        return directions, *leftover(residual, leverage, lengths(centred), self.base.residual_df)
+
+    def readout(self, inputs: Array) -> Array:
+        return self.base.span.extended(inputs, self._at(inputs), self.turned.core.loadings.T)
 
 
 @dataclass(frozen=True, eq=False)
 class RidgePath:
-    base: LeastSquares
-    standardize: bool
+    directions: Directions
 
-    @cached_property
-    def scales(self) -> Array:
-        """What each column is divided by before it is penalised."""
-        span, data = self.base.span, self.base.data
-        if not self.standardize:
-            return np.ones(span.design.size)
+    @property
+    def turned(self) -> Turned:
+        return self.directions.turned
 
-        def columns() -> Array:
-            advice = "Add the term 1, or set `standardize: false`."
-            require_memory(3 * span.design.size * data.n, "Standardizing with no constant", advice)
-            return data.weighted(span.design.from_user.T @ span.design.columns(data.inputs))
-
-        return standard_deviations(
-            span.terms_in_frame, data.weighted(np.ones(data.n)), columns, span.design.constant
-        )
-
-    @cached_property
+    @property
     def core(self) -> Shrinkage:
-        return shrinkage(self.base.span.terms_in_frame, self.base.span.design.constant, self.scales)
+        return self.turned.core
 
-    @cached_property
-    def centred(self) -> Array:
-        rotated: Array = self.base.centred @ self.core.rotation
-        return rotated
+    @property
+    def block_rows(self) -> int:
+        return block_rows(self.directions.design.size + 1)
 
     @property
     def scan(self) -> Array:
@@ -53,36 +136,14 @@ class RidgePath:
 
     @property
     def df_range(self) -> tuple[int, int]:
-        return self.core.free, self.base.df
+        return self.core.free, len(self.core.squares)
 
     @property
     def interpolates(self) -> bool:
-        return self.base.residual_df == 0
+        return self.turned.spare_df == 0
 
     def degrees(self, penalties: Array) -> Array:
         return self.core.degrees(penalties)
-
-    @cached_property
-    def to_directions(self) -> Array:
-        # Solved, not multiplied by the inverse, whose rounding would reach the well-determined directions.
-        return np.linalg.solve(self.base.span.triangle, self.core.rotation).T
-
-    def directions(self, inputs: Array) -> Array:
-        """The frame, turned to the directions that ridge shrinks: (rank, m)."""
-        values: Array = self.to_directions @ self.base.span.working(inputs)
-        return values
-
-    def block(self, rows: slice) -> tuple[Array, Array, Array]:
-        """The weighted directions at these rows, and least squares' residuals and 1 − h."""
-        data = self.base.data
-        directions = data.weighted(self.directions(data.inputs[:, rows]), rows)
-        residual = self.base.target(rows) - self.centred @ directions
-        leverage = np.einsum("ji,ji->i", directions, directions)
-        return directions, *leftover(residual, leverage, lengths(self.centred), self.base.residual_df)
-
-    @cached_property
-    def turned(self) -> Turned:
-        return Turned(self.core, self.centred, np.array(self.base.rss), self.base.residual_df)
 
     def criterion(self, name: str, penalties: Array) -> Array:
         if name == "loocv":
@@ -90,45 +151,45 @@ class RidgePath:
         return self.turned.gcv(penalties) if name == "gcv" else self.turned.reml(penalties)
 
     def scores(self, penalties: Array) -> Scores:
-        lose = self.core.lose(penalties)
+        data, turned, lose = self.directions.data, self.turned, self.core.lose(penalties)
 
         def sums(rows: slice) -> Array:
-            block = self.block(rows)
+            block = self.directions.block(rows)
             parts = slices(len(lose), _PENALTIES_AT_ONCE)
-            found = np.concatenate([press(*block, lose[part], self.centred) for part in parts])
+            found = np.concatenate([press(*block, lose[part], turned.coordinates) for part in parts])
             return np.where((penalties == 0) & (block[2].min() < LEVERAGE_ONE), np.nan, found)
 
-        turned, total = self.turned, self.base.summed(sums)
+        total = reduce(operator.add, over_blocks(sums, data.n, self.block_rows))
         rss, residual_df = turned.rss(penalties), turned.residual_df(penalties)
-        return Scores(
-            self.base.data, rss, total, self.degrees(penalties), residual_df, turned.reml(penalties)
-        )
+        return Scores(data, rss, total, self.degrees(penalties), residual_df, turned.reml(penalties))
 
     def coefficients(self, penalties: Array) -> Array:
         """Shape (L, b)."""
-        shrunk = self.core.keep(penalties) * (self.base.coordinates @ self.core.rotation)
-        return np.where(penalties[:, None] == 0, self.base.coefficients, shrunk @ self.core.loadings.T)
-
-    def readout(self, inputs: Array) -> Array:
-        """What each direction adds to the prediction at any inputs: (rank, m)."""
-        return self.base.span.extended(inputs, self.directions(inputs), self.core.loadings.T)
+        design, core = self.directions.design, self.core
+        shrunk: Array = (core.keep(penalties) * self.turned.coordinates) @ core.loadings.T
+        if design.constant is not None:
+            shrunk[:, design.constant] += self.directions.offset / design.from_user[0, design.constant]
+        if not penalties.all():
+            shrunk[penalties == 0] = self.directions.least_squares_coefficients
+        return shrunk
 
     def curves(self, penalties: Array, inputs: Array) -> Array:
         """The predictions of every λ: (L, m)."""
-        values: Array = self.base.offset + (self.core.keep(penalties) * self.centred) @ self.readout(inputs)
+        shrunk = self.core.keep(penalties) * self.turned.coordinates
+        values: Array = self.directions.offset + shrunk @ self.directions.readout(inputs)
         return values
 
     def at(self, penalty: float) -> "RidgeFit":
         one = np.array([penalty])
-        rss, residual_df = self.turned.rss(one), self.turned.residual_df(one)
-        keep = self.core.keep(one)[0]
-        return RidgeFit(self, penalty, keep, self.core.lose(one)[0], rss[0], keep.sum(), residual_df[0])
+        (keep,), (lose,) = self.core.keep(one), self.core.lose(one)
+        return RidgeFit(
+            self, keep, lose, self.turned.rss(one)[0], keep.sum(), self.turned.residual_df(one)[0]
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class RidgeFit:
     path: RidgePath
-    penalty: float
     keep: Array
     lose: Array
     rss: float
@@ -137,18 +198,14 @@ class RidgeFit:
 
     @property
     def data(self) -> Dataset:
-        return self.path.base.data
+        return self.path.directions.data
 
     @property
     def block_rows(self) -> int:
-        return self.path.base.block_rows
+        return self.path.block_rows
 
     def points(self, rows: slice) -> Points:
-        if not self.penalty:
-            return self.path.base.points(rows)
-        directions, residual, room = self.path.block(rows)
-        residual += (self.lose * self.path.centred) @ directions
-        directions *= directions
-        return Points(
-            self.data.unweighted(residual, rows), self.keep @ directions, room + self.lose @ directions
-        )
+        directions, residual, room = self.path.directions.block(rows)
+        residual = residual + (self.lose * self.path.turned.coordinates) @ directions
+        squares = directions * directions
+        return Points(self.data.unweighted(residual, rows), self.keep @ squares, room + self.lose @ squares)

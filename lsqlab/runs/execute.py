@@ -20,6 +20,7 @@ from lsqlab.tables import finite_only
 from lsqlab.version import __version__
 
 _PER_POINT = 12  # numbers, whatever the design
+_PER_INPUT = 3  # for each further input: itself, and what is made in drawing or reading it
 
 
 def dataset_of(job: Job) -> Dataset:
@@ -38,7 +39,7 @@ def _require_room(job: Job, n: int, inputs: int) -> None:
     usual = USUAL_MAX_B if "max_b" in job.used else 0 if settings.data else USUAL_B
     listed = len(settings.terms or ()) or (inputs + 1 if inputs > 1 else max(usual, 2))
     size = max(settings.b or 0, settings.max_b or 0) or listed
-    numbers = (EXPERIMENTS[job.experiment].copies * size + _PER_POINT) * n
+    numbers = (EXPERIMENTS[job.experiment].copies * size + _PER_POINT + _PER_INPUT * (inputs - 1)) * n
     require_memory(numbers, f"{job.experiment} on {n:,} points", "Use fewer points, or fewer terms.")
 
 

@@ -67,6 +67,8 @@ def job_for(name: str, given: Mapping[str, Any]) -> Job:
     table = values["data"] if is_table(values.get("data")) else None
     if "data" in given:
         values = {"truth": None, "sigma": None} | values | ({} if table is None else {"data": IN_MEMORY})
+    if "predictors" in values:
+        values.setdefault("truth", tuple(keys.DEFAULTS.truth or ())[: values["predictors"] + 1])
     settings = Settings(**values)
     _check_expressions(settings)
     own = tuple(label for label, each in written.items() if not isinstance(each, str))

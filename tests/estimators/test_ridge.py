@@ -182,3 +182,71 @@ def test_nearly_dependent_columns_cost_ridge_no_digits(n, columns, kind):
     )
     assert_allclose(result.tables["predictions"]["predicted"], full[n:] @ mapping @ y, atol=1e-9)
     assert_allclose(result.summary["train_mse"], np.mean((y - smoother @ y) ** 2), rtol=1e-9)
+
+
+def dense(design, y, w, penalty, scale):
+    """Ridge by its normal equations: the coefficients, and the inverse behind its covariances."""
+    full = np.c_[np.ones(len(y)), design]
+    inverse = np.linalg.inv(full.T * w @ full + penalty * np.diag([0, *scale**2]))
+    return inverse @ (full.T * w) @ y, inverse, full
+
+
+@pytest.mark.parametrize(
+    ("n", "columns"), [(40, 5), (12, 30), (150, 500)], ids=["tall", "wide", "wide and large"]
+)
+@pytest.mark.parametrize("intervals", ["posterior", "sampling"])
+@pytest.mark.parametrize("standardize", [False, True])
+def test_errors_and_leverages_match_the_normal_equations(n, columns, intervals, standardize):
+    rng = np.random.default_rng(n)
+    design = (rng.normal(size=(n + 3, columns)) + 2) * rng.uniform(0.5, 2, columns)
+    y, w = rng.normal(5, 1, n), rng.uniform(0.2, 4, n)
+    data, new = ({f"x{j}": column for j, column in enumerate(rows.T)} for rows in (design[:n], design[n:]))
+    keys = {
+        "x": list(data),
+        "weights": "w",
+        "standardize": standardize,
+        "intervals": intervals,
+        "predict": new,
+    }
+    result = lsqlab.ridge(data=data | {"y": y, "w": w}, penalty=7.0, **keys)
+    scale = np.sqrt(np.diag(np.cov(design[:n].T, aweights=w, bias=True))) if standardize else np.ones(columns)
+    estimate, inverse, full = dense(design[:n], y, w, 7.0, scale)
+    leverage = w * np.sum(full @ inverse * full, axis=1)
+    variance = w @ (y - full @ estimate) ** 2 / (n - leverage.sum())
+    covariance = variance * (inverse if intervals == "posterior" else inverse @ (full.T * w @ full) @ inverse)
+    at, table = np.c_[np.ones(3), design[n:]], result.tables["coefficients"]
+    assert_allclose(table["estimate"], estimate, rtol=1e-8, atol=1e-11)
+    assert_allclose(table["se"], np.sqrt(np.diag(covariance)), rtol=1e-8)
+    assert_allclose(
+        table["ols_estimate"], np.linalg.lstsq(full * w[:, None] ** 0.5, y * w**0.5)[0], atol=1e-10
+    )
+    assert_allclose(result.tables["points"]["leverage"], leverage, rtol=1e-8)
+    assert_allclose(result.tables["predictions"]["predicted"], at @ estimate, rtol=1e-9)
+    assert_allclose(result.tables["predictions"]["se"] ** 2, np.sum(at @ covariance * at, axis=1), rtol=1e-8)
+
+
+def test_a_wide_design_that_is_ill_conditioned_loses_no_digits():
+    rng = np.random.default_rng(3)
+    design = rng.normal(size=(150, 20)) @ rng.normal(size=(20, 500)) + 1e-6 * rng.normal(size=(150, 500))
+    data = {f"x{j}": column for j, column in enumerate(design.T)}
+    y = rng.normal(size=150)
+    result = lsqlab.ridge(data=data | {"y": y}, x=list(data), penalty=1e-9, standardize=False)
+    peer = Ridge(alpha=1e-9, solver="svd").fit(design, y)
+    assert_allclose(result.tables["points"]["fitted"], peer.predict(design), atol=1e-6)
+
+
+def test_fit_prints_posterior_intervals():
+    keys = {"b": 8, "penalty": 0.5}
+    found = lsqlab.fit(estimator="ridge", **keys).tables["coefficients"]["se"]
+    assert_allclose(
+        found, lsqlab.ridge(intervals="posterior", **keys).tables["coefficients"]["se"], rtol=1e-12
+    )
+    assert np.all(found > lsqlab.ridge(**keys).tables["coefficients"]["se"])
+
+
+def test_ridge_needs_no_rank_when_rows_are_redrawn():
+    data, names, _ = problem(5, 50, 45)
+    keys = {"data": data, "x": names, "truth": "x0", "sigma": 1, "resample_x": True, "reps": 10}
+    table = lsqlab.biasvar(estimators="ridge", **keys).tables["decomposition"]
+    assert (table["failed"].max(), np.isfinite(table["total"]).all()) == (0, True)
+    assert lsqlab.montecarlo(estimators="ridge", **keys).summary["failed"] == 0
