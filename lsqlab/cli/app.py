@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lsqlab.cli import BAD_INPUT, compare, manage
+from lsqlab.cli import BAD_INPUT, compare, manage, predict, repeats
 from lsqlab.cli.experiment import experiment_command
 from lsqlab.cli.output import tell
 from lsqlab.errors import LsqlabError
@@ -19,6 +19,7 @@ _QUESTIONS = {name: each.question for name, each in EXPERIMENTS.items()} | {
 }
 _OTHERS: dict[str, tuple[Callable[..., None], str]] = {
     "demo": (manage.demo, ""),
+    "predict": (predict.predict, "model.json 0,0.5,2"),
     "check": (compare.check, "runs/baseline"),
     "show": (manage.show, "runs/baseline/demo.json --plot demo.png"),
     "list": (manage.list_runs, ""),
@@ -62,9 +63,15 @@ def build(only: str | None = None) -> typer.Typer:
         function: Any = _OTHERS[name][0] if name in _OTHERS else experiment_command(name)
         about = _QUESTIONS.get(name) or function.__doc__
         example = f"lsqlab {name} {EXAMPLES[name]}".strip()
-        app.command(name, help=about, short_help=about.splitlines()[0], epilog=f"\b\nExample:\n  {example}")(
-            function
+        register = app.command(
+            name,
+            cls=repeats.Command,
+            help=about,
+            short_help=about.splitlines()[0],
+            epilog=f"\b\nExample:\n  {example}",
+            context_settings={"ignore_unknown_options": name == "predict"},  # an x may begin with a minus
         )
+        register(function)
     return app
 
 

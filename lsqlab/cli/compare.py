@@ -24,7 +24,9 @@ def check(
     paths: Annotated[
         list[Path] | None, typer.Argument(help="Runs, or folders of them.  [default: runs/baseline]")
     ] = None,
-    update: Annotated[bool, typer.Option("--update", help="Rewrite the runs that differ.")] = False,
+    update: Annotated[
+        bool, typer.Option("--update", help="Rewrite the runs that differ, or lack what is new.")
+    ] = False,
     workers: Workers = None,
 ) -> None:
     """Run saved runs again, and exit with 1 if any number differs."""
@@ -37,13 +39,11 @@ def check(
             found = check_run(path)
         if found.fresh is None:
             state = "FAILED"
-        elif not found.differences:
-            state = "ok"
-        elif update:
+        elif update and (found.differences or found.additions or found.gains_model):
             store.save(found.fresh, path)
             state = "updated"
         else:
-            state = "DIFFERS"
+            state = "DIFFERS" if found.differences else "ok"
         failed += state in ("FAILED", "DIFFERS")
         additions += found.additions
         print(printable(f"{state:8}{path}: {found.problem}" if found.problem else f"{state:8}{path}"))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from lsqlab.config.layers import IN_MEMORY, STANDARD_INPUT
+from lsqlab.config.layers import IN_MEMORY
 from lsqlab.errors import LsqlabError, suggestion
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.record import Record, abridged
@@ -19,6 +19,7 @@ class Checked(NamedTuple):
     additions: list[Difference]  # what this release has, and the older one that saved the run had not
     fresh: Record | None
     problem: str = ""  # why it could not be run again
+    gains_model: bool = False
 
 
 def check(path: Path) -> Checked:
@@ -28,11 +29,14 @@ def check(path: Path) -> Checked:
         fresh = _rerun(saved)
     except LsqlabError as error:
         return Checked([], [], None, str(error).removeprefix(f"{path}: "))
-    return Checked(*apart_from_additions(compare(saved, abridged(fresh)), saved, fresh), fresh)
+    differences, additions = apart_from_additions(compare(saved, abridged(fresh)), saved, fresh)
+    return Checked(differences, additions, fresh, gains_model=saved.model is None and fresh.model is not None)
 
 
 def _rerun(saved: Record) -> Record:
-    if any(saved.config.get(key) in (STANDARD_INPUT, IN_MEMORY) for key in ("data", "predict")):
+    if saved.provenance.get("own_estimators"):
+        raise LsqlabError("It used a user's own estimator. Only a run of installed ones can be checked.")
+    if store.reads_standard_input(saved.config) or IN_MEMORY in map(saved.config.get, store.FILE_KEYS):
         raise LsqlabError("Its data came from memory or standard input. Only a run on files can be checked.")
     if saved.experiment == "study":
         return run_study(read_keys(saved.config, {}), cache=None)

@@ -5,16 +5,17 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array, Table
-from lsqlab.config.keys import DEFAULTS
-from lsqlab.quantities import quantity
-from lsqlab.quantities.entry import FLOOR, RELATIVE_TOLERANCE, SQUARE
+from lsqlab.arrays import Table
+from lsqlab.config.keys import SHOWING
+from lsqlab.errors import LsqlabError
 from lsqlab.record import Record
-from lsqlab.render.command import spelled
+from lsqlab.runs.plan import job_for, read_keys
 from lsqlab.runs.releases import is_older
+from lsqlab.runs.tolerance import Tolerance
 from lsqlab.tables import one_row
 
 _NAMING = ("estimator", "term", "b", "row", "k")
+_ONLY_SHOWING = (*SHOWING, "measure")
 ABSENT, PRESENT = "missing", "present"
 Side = Literal["old", "new"]
 
@@ -57,29 +58,38 @@ def compare(old: Record, new: Record) -> Iterator[Difference]:
             yield Difference(
                 f"{key.removesuffix('_sha256')} file changed", "", "sha256", str(before)[:12], str(after)[:12]
             )
-    for found in _tables("summary", one_row(old.summary), one_row(new.summary)):
+    tolerance = Tolerance(new)
+    for found in _tables("summary", one_row(old.summary), one_row(new.summary), tolerance):
         yield found._replace(row="")
     yield from (Difference(name, "", "", *sides) for name, sides in _unmatched(old.tables, new.tables))
     for name in old.tables:
         if name in new.tables:
-            yield from _tables(name, old.tables[name], new.tables[name])
+            yield from _tables(name, old.tables[name], new.tables[name], tolerance)
 
 
 def compare_configs(old: Record, new: Record) -> Iterator[Difference]:
+    """A key that one run lacks counts as only in the other if it would have had that value anyway."""
     first, second = ({"experiment": run.experiment} | run.config for run in (old, new))
+    implied_first, implied_second = _resolved(first), _resolved(second)
     for key in dict.fromkeys([*first, *second]):
-        if first.get(key) != second.get(key):
-            found = Difference("config", "", key, first.get(key, ABSENT), second.get(key, ABSENT))
-            yield found._replace(only_in=_lone_default(key, first, second))
+        before, after = first.get(key, ABSENT), second.get(key, ABSENT)
+        if before == after or key in _ONLY_SHOWING:
+            continue
+        only_in: Side | None = None
+        if key not in first and implied_first.get(key) == after:
+            only_in = "new"
+        elif key not in second and implied_second.get(key) == before:
+            only_in = "old"
+        yield Difference("config", "", key, before, after, only_in)
 
 
-def _lone_default(key: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Side | None:
-    """Which config alone has the key, if its value there is the default."""
-    if key in old and key in new:
-        return None
-    if spelled(old.get(key, new.get(key))) != spelled(getattr(DEFAULTS, key, None)):
-        return None
-    return "old" if key in old else "new"
+def _resolved(config: Mapping[str, Any]) -> dict[str, Any]:
+    """With every default that this release would fill in."""
+    try:
+        given = read_keys(config, {})
+        return job_for(given["experiment"], given).config
+    except (LsqlabError, KeyError):  # not a run that this release could repeat
+        return {}
 
 
 def _unmatched(
@@ -89,7 +99,7 @@ def _unmatched(
     yield from ((name, (ABSENT, PRESENT, "new")) for name in new if name not in old)
 
 
-def _tables(name: str, old: Table, new: Table) -> Iterator[Difference]:
+def _tables(name: str, old: Table, new: Table, tolerance: Tolerance) -> Iterator[Difference]:
     yield from (Difference(name, "", column, *sides) for column, sides in _unmatched(old, new))
     for column in old:
         if column not in new:
@@ -98,26 +108,9 @@ def _tables(name: str, old: Table, new: Table) -> Iterator[Difference]:
         if len(before) != len(after):
             yield Difference(name, "", column, f"{len(before)} rows", f"{len(after)} rows")
             continue
-        for i in np.flatnonzero(~_agree(column, before, after, new)):
+        for i in np.flatnonzero(~tolerance.agree(before, new, column)):
             key = ", ".join(
                 f"{label} = {new[label][i]}" for label in _NAMING if label in new and len(new[label]) > i
             )
             row = f"{i + 1} ({key})" if key else f"{i + 1}"
             yield Difference(name, row, column, before[i].item(), after[i].item())
-
-
-def _agree(name: str, old: Array, new: Array, table: Table) -> Array:
-    if "U" in (old.dtype.kind, new.dtype.kind):
-        return np.asarray(old.astype(str) == new.astype(str))
-    if new.dtype.kind in "biu":
-        return np.asarray(old == new)
-    known = quantity(name)
-    largest = np.fmax.reduce(np.abs(new), initial=0.0)
-    scale: Array | float = known.scale if not isinstance(known.scale, str) else largest
-    if isinstance(known.scale, str) and known.scale in table:
-        scale = np.where(table[known.scale] > 0, table[known.scale], largest)
-    if known.scale == SQUARE:
-        scale = 100 * np.sqrt(largest * np.abs(new)) + FLOOR * largest
-    close = np.abs(old - new) <= RELATIVE_TOLERANCE * np.abs(new) + FLOOR * scale + 1e-300
-    rounding = (np.abs(old) <= known.bound) & (np.abs(new) <= known.bound)
-    return np.asarray(close | rounding | (np.isnan(old * 1.0) & np.isnan(new)))

@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+from dataclasses import replace
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
@@ -37,14 +38,18 @@ class Document(Heading):
     model: msgspec.Raw = msgspec.Raw(_NO_MODEL)  # parsed only to predict
 
 
-def _model(model: Any) -> bytes:
-    if isinstance(model, msgspec.Raw):
-        return bytes(model)
-    return bytes(model.saved()) if hasattr(model, "saved") else _NO_MODEL
+def _with_model_as_json(result: Record) -> Record:
+    if result.model is None or isinstance(result.model, msgspec.Raw):
+        return result
+    if (content := result.model.saved()) is not None:
+        return replace(result, model=msgspec.Raw(content))
+    note = "The saved run cannot predict: its model is code, and a run holds only data."
+    return replace(result, model=None, notes=[*result.notes, note])
 
 
 def encode(result: Record) -> bytes:
     """All of the result, with a line to each column. NaN becomes null."""
+    result = _with_model_as_json(result)
 
     def nested(members: dict[str, bytes], depth: int) -> bytes:
         indent = b"\n" + b"  " * depth
@@ -72,7 +77,7 @@ def encode(result: Record) -> bytes:
         "provenance": flat(result.provenance),
     }
     if not is_first_format:
-        members |= {"routine": msgspec.json.encode(result.routine), "model": _model(result.model)}
+        members |= {"routine": msgspec.json.encode(result.routine), "model": bytes(result.model or _NO_MODEL)}
     return nested(members, 0) + b"\n"
 
 

@@ -79,3 +79,16 @@ def test_diff_fails_only_when_asked_to(cli):
     cli("sweep", "--seed", 12, "--out", "b.json")
     commands = [("b.json",), ("b.json", "--exit-code"), ("a.json", "--exit-code"), ("c.json", "--exit-code")]
     assert [cli("diff", "a.json", *rest).status for rest in commands] == [0, 1, 0, 2]
+
+
+def test_update_brings_an_older_run_up_to_date(cli):
+    cli("fit", "--out", "fit.json")
+    run = json.loads(Path("fit.json").read_text())
+    del run["model"], run["routine"]
+    Path("fit.json").write_text(json.dumps(run | {"format": 1, "provenance": {"lsqlab": "0.1.0"}}))
+    assert (cli("check", "fit.json").status, cli("predict", "fit.json", "-0.5,0").status) == (0, 2)
+    assert (
+        cli("check", "--update", "fit.json", edited(cli, "old.json", thin, "0.1.0")).out.count("updated") == 2
+    )
+    assert cli("predict", "fit.json", "-0.5,0").status == 0
+    assert "curve" in lsqlab.load("old.json").tables

@@ -180,3 +180,29 @@ def test_diff(cli):
 def test_a_released_format_opens_whole(cli, path):
     status, out, _ = cli("show", path, "--json", "--plot", "p.svg")
     assert (status, strict(out)) == (0, strict(path.read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6, 1e6])
+def test_a_fit_that_blew_up_hides_no_change_in_the_other_rows(unit):
+    run = lsqlab.biasvar(resample_x=True, max_b=25, reps=100, truth=[unit, -unit], sigma=0.3 * unit)
+    table = run.tables["decomposition"]
+    assert np.nanmax(table["variance"]) > 1e15 * unit**2
+    for column in ("variance", "total", "test_mse", "variance_mcse"):
+        changed = replace(run, tables=run.tables | {"decomposition": table | {column: table[column] * 1.001}})
+        assert len(list(compare(changed, run))) == np.isfinite(table[column]).sum(), column
+
+
+def test_one_cell_or_point_hides_no_change_in_another():
+    study = lsqlab.study(experiment="hat", grid={"sigma": [0.1, 1e15]})
+    far = lsqlab.fit(b=8, predict=[0, 0.5, 1e4])
+    for run, name, column in [(study, "points", "residual"), (far, "predictions", "predicted")]:
+        table = run.tables[name]
+        changed = replace(run, tables=run.tables | {name: table | {column: table[column] * 1.001}})
+        assert len(list(compare(changed, run))) == len(table[column])
+
+
+def test_the_rounding_of_large_data_is_no_difference():
+    run = lsqlab.sweep(truth=[3e6, 1e6], sigma=0, max_b=4)
+    table = run.tables["sweep"]
+    moved = table["test_mse"] + 1e-18  # the square of 3e6's last bits
+    assert not list(compare(replace(run, tables=run.tables | {"sweep": table | {"test_mse": moved}}), run))
