@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lsqlab.arrays import Array
 from lsqlab.config.keys import DEFAULTS, MAX_BASIS, USUAL_B, Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design.algebra import expand
+from lsqlab.design.algebra import expand, factored, summands
 from lsqlab.design.design import Design
 from lsqlab.design.factors import is_factor
 from lsqlab.design.families import FAMILIES
@@ -22,6 +22,7 @@ __all__ = [
     "FAMILIES",
     "build_design",
     "expand",
+    "factored",
     "formula_design",
     "has_smooths",
     "is_nested",
@@ -30,11 +31,13 @@ __all__ = [
     "mentions",
     "regrown",
     "sizes",
+    "summands",
 ]
 
 
 def _is_listed(settings: Settings, data: Dataset) -> bool:
-    return bool(settings.formula or settings.terms or len(data.names) != 1 or is_factor(0, data))
+    several = len(data.names) != 1 or (settings.predictors and not settings.data)
+    return bool(settings.formula or settings.terms or several or is_factor(0, data))
 
 
 def _layout(settings: Settings, data: Dataset, knots: Mapping[str, int] | None = None) -> Layout | None:

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -100,6 +101,23 @@ class _Tree:
                 return total
         raise ArithmeticError
 
+    def summands(self, node: ast.expr, times: float) -> list[Factored]:
+        with suppress(ArithmeticError):
+            monomials = self.expanded(node).items()
+            return [Factored(times * each, Counter(dict(powers))) for powers, each in monomials if each]
+        match node:
+            case ast.UnaryOp(ast.USub(), operand):
+                return self.summands(operand, -times)
+            case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
+                signed = times if isinstance(sign, ast.Add) else -times
+                return self.summands(left, times) + self.summands(right, signed)
+            case ast.BinOp(left, ast.Mult(), right) if (number := self.number(left)) is not None:
+                return self.summands(right, times * number)
+            case ast.BinOp(left, ast.Mult() | ast.Div() as sign, right) if number := self.number(right):
+                return self.summands(left, times * number if isinstance(sign, ast.Mult) else times / number)
+        whole = self.factored(node)
+        return [Factored(times * whole.times, whole.powers)]
+
 
 def _product(left: Polynomial, right: Polynomial) -> Polynomial:
     if len(left) * len(right) > _MOST_PRODUCTS:
@@ -127,3 +145,9 @@ def expand(text: str, positions: Mapping[str, int]) -> Polynomial | None:
         return {powers: times for powers, times in tree.expanded(tree.expression.tree).items() if times}
     except ArithmeticError:
         return None
+
+
+def summands(text: str, positions: Mapping[str, int]) -> list[Factored]:
+    """An expression as a sum, with its polynomial parts expanded. Like summands are not combined."""
+    tree = _Tree(text, positions)
+    return tree.summands(tree.expression.tree, 1.0)
