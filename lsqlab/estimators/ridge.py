@@ -165,12 +165,12 @@ class _Blocks:
         """What does not depend on y: the directions, their meaning, and λ unless it is selected."""
         ridge, core = self.ridge, self.ridge.shrinkage_of(frames)
         reading = Reading(self.stage.test, core.loadings, frames.readout(core.rotation, core.loadings))
-        core = core._replace(squares=core.squares[:, None])
+        core = core._replace(squares=core.squares[:, None], resolved_from=core.resolved_from[:, None])
         if ridge.penalty is not None:
             return core, reading, np.full((1, 1, 1), ridge.penalty)
         if ridge.df is not None:
             found = search.penalties_at(
-                np.array(ridge.df), core.degrees, core.scan(), (core.free, self.stage.noiseless.df)
+                np.array(ridge.df), core.degrees, core.scan(False), (core.free, self.stage.noiseless.df)
             )
             return core, reading, found[..., None]
         return core, reading, None
@@ -193,7 +193,7 @@ class _Blocks:
     def _selected(self, projected: Projected, turned: Turned) -> Array:
         """The λ that `fit` would select for each response: (G, K)."""
         core, wanted, data = turned.core, self.ridge.wanted, self.stage.data
-        scan = core.scan()
+        scan = core.scan(not turned.spare_df)
         count = scan.shape[-1] if wanted.penalties is None else len(wanted.penalties)
         if wanted.select == "loocv":
             directions = (core.rotation.mT @ projected.frames.frame)[:, None]

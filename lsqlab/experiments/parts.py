@@ -9,15 +9,17 @@ from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import USUAL_MAX_B, Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import listed_terms
+from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.inference.influence import influence
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
 from lsqlab.record import View
 from lsqlab.simulation.truth import known_truth
-from lsqlab.tables import most_influential, taken
+from lsqlab.tables import digits_to_reproduce, most_influential, taken
 
 CURVE_POINTS = 201
+_SAMPLED_ROWS = 200  # enough to find the size of each term, to a digit
 _SHOWN_POINTS = 5
 
 
@@ -66,6 +68,13 @@ def points(fit: Smoother, terms: Sequence[str] = ()) -> Part:
         [View("Most influential points", "influential", columns, caption)],
         [],
     )
+
+
+def digits_for(design: Design, data: Dataset, estimates: Array) -> int:
+    """How many digits to print of the coefficients, for them to give the fit again. Some rows tell that."""
+    rows = np.linspace(0, data.n - 1, min(data.n, _SAMPLED_ROWS)).astype(np.intp)
+    matrix = design.matrix(data.inputs[:, rows])
+    return digits_to_reproduce(estimates, np.abs(matrix).max(axis=1), float(np.ptp(estimates @ matrix)))
 
 
 def is_one_number(data: Dataset) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from lsqlab.arrays import Array, Table
@@ -38,11 +39,17 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     )
     found = [_coefficients(ridge, path, fit, steps["penalty"])]
     if truth := known_truth(settings, data):
-        risk = _risk(path, truth, settings, np.r_[0.0, choice.penalty, steps["penalty"]])
+        plain = 0.0 if path.reaches_least_squares else np.nan
+        risk = _risk(path, truth, settings, np.r_[plain, choice.penalty, steps["penalty"]])
         steps |= taken(risk, slice(2, None))
         found.append(_trade(taken(risk, slice(2)), steps))
-    rest = parts.joined(*found, predictions(predictor, data, settings), points)
-    if path.df_range[1] < design.size:
+    rest = parts.joined(*found, predictions(predictor, data, settings), points._replace(views=[]))
+    if not path.reaches_least_squares:
+        notes.append(
+            "Least squares would pass through every point, with terms that cancel to rounding. It is left "
+            "undefined, and the path ends where its values are resolved."
+        )
+    elif path.df_range[1] < design.size:
         notes.append(
             f"The {design.size} terms have rank {path.df_range[1]}, so least squares has the least norm."
         )
@@ -50,7 +57,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     return Record(
         summary | dict(rest.summary),
         {"path": steps, **rest.tables},
-        views + rest.views,
+        views + rest.views + [msgspec.structs.replace(view, extra=True) for view in points.views],
         notes + rest.notes,
         {"b": design.size},
         model=predictor,
@@ -60,12 +67,12 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
 def _coefficients(ridge: Ridge, path: RidgePath, fit: Fit, penalties: Array) -> parts.Part:
     design, found = path.directions.design, fit.model.coefficients()
     assert found is not None
-    terms = np.array(design.terms)
+    terms, plain = np.array(design.terms), path.directions.least_squares_coefficients
     table = {
         "term": terms,
         "estimate": found.estimate,
         "se": found.se,
-        "ols_estimate": path.directions.least_squares_coefficients,
+        "ols_estimate": plain if path.reaches_least_squares else np.full(design.size, np.nan),
         "scale": np.where(np.arange(design.size) == design.constant, 0.0, path.directions.scales),
     }
     along_path = {
@@ -73,13 +80,15 @@ def _coefficients(ridge: Ridge, path: RidgePath, fit: Fit, penalties: Array) -> 
         "term": np.tile(terms, len(penalties)),
         "estimate": path.coefficients(penalties).ravel(),
     }
-    shrunk, plain = (np.linalg.norm(table[name] * table["scale"]) for name in ("estimate", "ols_estimate"))
+    shrunk, whole = (np.linalg.norm(table[name] * table["scale"]) for name in ("estimate", "ols_estimate"))
+    against = f", against {whole:.4g} for least squares" if np.isfinite(whole) else ""
     errors = "leave out" if ridge.intervals == "sampling" else "allow, on average, for"
     caption = (
-        f"Times their scales, the estimates have length {shrunk:.4g}, against {plain:.4g} for least squares. "
+        f"Times their scales, the estimates have length {shrunk:.4g}{against}. "
         f"The standard errors {errors} the bias that shrinking brings."
     )
-    view = View("Coefficients", "coefficients", list(table), caption)
+    digits = {"estimate": parts.digits_for(design, fit.smoother.data, found.estimate)}
+    view = View("Coefficients", "coefficients", list(table), caption, digits=digits)
     return parts.Part({"coefficients": table, "coefficient_path": along_path}, [view], [])
 
 
@@ -95,10 +104,12 @@ def _trade(risk: Table, path: Table) -> parts.Part:
     """Least squares beside ridge at the λ in use."""
     best = int(np.argmin(path["test_mse"]))
     caption = (
-        f"Ridge changes the predictions' bias² by {risk['bias2'][1] - risk['bias2'][0]:+.3g} and their "
-        f"variance by {risk['variance'][1] - risk['variance'][0]:+.3g}. The best λ on the path, "
-        f"{path['penalty'][best]:.3g}, has test MSE {path['test_mse'][best]:.4g}."
+        f"The best λ on the path, {path['penalty'][best]:.3g}, has test MSE {path['test_mse'][best]:.4g}."
     )
+    bias2, variance = (np.diff(risk[name]).item() for name in ("bias2", "variance"))
+    if np.isfinite(variance):
+        change = f"the predictions' bias² by {bias2:+.3g} and their variance by {variance:+.3g}"
+        caption = f"Ridge changes {change}. {caption}"
     columns = ["estimator", "bias2", "variance", "test_mse", "coefficient_bias2", "coefficient_variance"]
     table = {"estimator": np.array(["ols", "ridge"])} | risk
     return parts.Part({"risk": table}, [View("Exact error at this λ", "risk", columns, caption)], [])

@@ -132,7 +132,7 @@ class RidgePath:
 
     @property
     def scan(self) -> Array:
-        return self.core.scan()
+        return self.core.scan(self.interpolates)
 
     @property
     def df_range(self) -> tuple[int, int]:
@@ -141,6 +141,11 @@ class RidgePath:
     @property
     def interpolates(self) -> bool:
         return self.turned.spare_df == 0
+
+    @property
+    def reaches_least_squares(self) -> bool:
+        """False if least squares is an interpolant that rounding would rule."""
+        return not (self.interpolates and self.core.resolved_from.any())
 
     def degrees(self, penalties: Array) -> Array:
         return self.core.degrees(penalties)

@@ -17,6 +17,7 @@ from lsqlab.machine.blas import scipy_linalg
 
 _GRADED = 1e-6  # singular values spread wider than this need an SVD of high relative accuracy
 _PER_DECADE = 4  # steps of the scan: a criterion has no dip narrower than this
+_CANCELLATION = 1e4  # LOOCV loses the square of this factor in accuracy, which leaves eight digits
 _NO_ROOM = 1e-13  # 1 − h below this is the rounding of h = 1
 
 
@@ -27,6 +28,7 @@ class Shrinkage(NamedTuple):
     squares: Array  # (..., rank): squared singular values; infinite for the constant
     loadings: Array  # (..., b, rank)
     free: int  # 1 if there is a constant, which is never penalised
+    resolved_from: Array  # (..., 1): below this λ, the fit rests on terms that cancel to rounding
 
     def keep(self, penalties: Array) -> Array:
         """s²/(s² + λ), of shape (..., L, rank) for penalties (..., L)."""
@@ -41,10 +43,15 @@ class Shrinkage(NamedTuple):
         df: Array = self.keep(penalties).sum(axis=-1)
         return df
 
-    def scan(self) -> Array:
-        """log λ, from where every direction is kept to 1 in 10⁴ to where each is lost to that."""
+    def scan(self, interpolates: bool) -> Array:
+        """log λ, from where every direction is kept to 1 in 10⁴ to where each is lost to that.
+
+        Towards an interpolant every criterion is a ratio of roundings, so there it starts where they are resolved.
+        """
         logs = np.log(self.squares[..., self.free :])
         first = np.floor(logs.min(axis=-1, keepdims=True) / DECADE - 4 + 1e-6)
+        if interpolates:
+            first = np.maximum(first, np.ceil(np.log10(self.resolved_from)))
         decades = np.max(np.ceil(logs.max(axis=-1, keepdims=True) / DECADE + 4 - 1e-6) - first)
         scan: Array = (first + np.arange(decades * _PER_DECADE + 1) / _PER_DECADE) * DECADE
         return scan
@@ -114,7 +121,12 @@ def shrinkage(terms: Array, constant: int | None, scales: Array) -> Shrinkage:
     if constant is not None:
         level = np.eye(rank)[0] - (terms[..., :1, :] @ loadings)[..., 0, :]
         loadings[..., constant, :] = level / terms[..., 0, constant, None]
-    return Shrinkage(rotation, squares, loadings, free)
+    # How much larger the terms of each direction are than their sum. A share `keep` of that reaches the fit.
+    cancellation = lengths(right * lengths(scaled.mT)[..., None, :]) / singular
+    resolved_from = np.max(
+        singular**2 * (cancellation / _CANCELLATION - 1), axis=-1, keepdims=True, initial=0.0
+    )
+    return Shrinkage(rotation, squares, loadings, free, resolved_from)
 
 
 def standard_deviations(

@@ -81,7 +81,7 @@ def wide_directions(design: Design, data: Dataset, standardize: bool) -> Wide | 
     level = np.eye(1, data.n)[0] / np.sqrt(data.total_weight) - means @ loadings
     loadings[design.constant] = level / means[design.constant]
     offset = response_offset(design, data)
-    core = Shrinkage(vectors.T, squares, loadings, free=1)
+    core = Shrinkage(vectors.T, squares, loadings, free=1, resolved_from=np.zeros(1))
     turned = Turned(core, vectors @ data.weighted(data.y - offset), np.array(0.0), spare_df=0)
     return Wide(data, design, offset, scales, turned, vectors, plain)
 

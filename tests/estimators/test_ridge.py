@@ -185,10 +185,12 @@ def test_nearly_dependent_columns_cost_ridge_no_digits(n, columns, kind):
 
 
 def dense(design, y, w, penalty, scale):
-    """Ridge by its normal equations: the coefficients, and the inverse behind its covariances."""
+    """Ridge as least squares with added rows: the coefficients, and their covariances per unit of noise."""
     full = np.c_[np.ones(len(y)), design]
-    inverse = np.linalg.inv(full.T * w @ full + penalty * np.diag([0, *scale**2]))
-    return inverse @ (full.T * w) @ y, inverse, full
+    stacked = np.r_[full * w[:, None] ** 0.5, penalty**0.5 * np.diag([0, *scale])]
+    solution = np.linalg.pinv(stacked)
+    mapping = solution[:, : len(y)]
+    return mapping @ (y * w**0.5), {"posterior": solution @ solution.T, "sampling": mapping @ mapping.T}, full
 
 
 @pytest.mark.parametrize(
@@ -196,7 +198,7 @@ def dense(design, y, w, penalty, scale):
 )
 @pytest.mark.parametrize("intervals", ["posterior", "sampling"])
 @pytest.mark.parametrize("standardize", [False, True])
-def test_errors_and_leverages_match_the_normal_equations(n, columns, intervals, standardize):
+def test_errors_and_leverages_match_a_dense_solve(n, columns, intervals, standardize):
     rng = np.random.default_rng(n)
     design = (rng.normal(size=(n + 3, columns)) + 2) * rng.uniform(0.5, 2, columns)
     y, w = rng.normal(5, 1, n), rng.uniform(0.2, 4, n)
@@ -210,10 +212,10 @@ def test_errors_and_leverages_match_the_normal_equations(n, columns, intervals, 
     }
     result = lsqlab.ridge(data=data | {"y": y, "w": w}, penalty=7.0, **keys)
     scale = np.sqrt(np.diag(np.cov(design[:n].T, aweights=w, bias=True))) if standardize else np.ones(columns)
-    estimate, inverse, full = dense(design[:n], y, w, 7.0, scale)
-    leverage = w * np.sum(full @ inverse * full, axis=1)
+    estimate, per_variance, full = dense(design[:n], y, w, 7.0, scale)
+    leverage = w * np.sum(full @ per_variance["posterior"] * full, axis=1)
     variance = w @ (y - full @ estimate) ** 2 / (n - leverage.sum())
-    covariance = variance * (inverse if intervals == "posterior" else inverse @ (full.T * w @ full) @ inverse)
+    covariance = variance * per_variance[intervals]
     at, table = np.c_[np.ones(3), design[n:]], result.tables["coefficients"]
     assert_allclose(table["estimate"], estimate, rtol=1e-8, atol=1e-11)
     assert_allclose(table["se"], np.sqrt(np.diag(covariance)), rtol=1e-8)
@@ -250,3 +252,15 @@ def test_ridge_needs_no_rank_when_rows_are_redrawn():
     table = lsqlab.biasvar(estimators="ridge", **keys).tables["decomposition"]
     assert (table["failed"].max(), np.isfinite(table["total"]).all()) == (0, True)
     assert lsqlab.montecarlo(estimators="ridge", **keys).summary["failed"] == 0
+
+
+@pytest.mark.parametrize("keys", [{"b": 31}, {"b": 40}, {"b": 30}, {"b": 45, "basis": "gaussian"}])
+def test_a_path_towards_interpolation_ends_where_it_is_resolved(keys):
+    """The order of the rows changes the rounding, as another processor would."""
+    points = lsqlab.ridge().tables["points"]
+    first, second = (
+        lsqlab.ridge(data={name: points[name][::step] for name in "xy"}, **keys) for step in (1, -1)
+    )
+    for name in ("penalty", "df", "loocv", "gcv"):
+        assert_allclose(first.tables["path"][name], second.tables["path"][name], rtol=1e-7)
+    assert first.summary["df"] < 10
