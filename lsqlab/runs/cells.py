@@ -1,58 +1,86 @@
-"""The cells of a study: planning them all, running some, and keeping the finished ones."""
+"""The cells of a study: planning them all, and running them in order."""
 
-import hashlib
 import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cache
+import time
+from collections.abc import Generator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-import numpy as np
-
+from lsqlab.arrays import Table
 from lsqlab.config import keys
-from lsqlab.config.layers import STANDARD_INPUT, is_table, overlay
+from lsqlab.config.layers import is_table, overlay
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError
-from lsqlab.files import write_atomically
-from lsqlab.record import Record
+from lsqlab.machine.cluster import on_processes
+from lsqlab.machine.parallel import Resources, computing, resources, slices
 from lsqlab.render.command import spelled
-from lsqlab.runs.document import decode, encode
 from lsqlab.runs.execute import dataset_of, execute
 from lsqlab.runs.plan import Job, job_for
-from lsqlab.runs.store import input_files
+from lsqlab.runs.store import FILE_KEYS, input_files, reads_standard_input
 
-_READING = ("data", *keys.COLUMNS, *keys.FILE_FORMAT, "terms", "predict", "truth")
+_READING = (
+    *FILE_KEYS,
+    *keys.COLUMNS,
+    *keys.FILE_FORMAT,
+    "time",
+    "cluster",
+    "formula",
+    "against",
+    "terms",
+    "truth",
+)
+_WORKERS_REPAY_SECONDS = 1.5  # they take about half of this to start, and with two cores halve the rest
+_SMALL_CELL = 10**6  # points times repetitions: a cell that is quick to try
+_BATCH_SECONDS, _LARGEST_BATCH = 0.1, 16  # quick cells travel together, yet a crash loses little
 
 
 class Cell(NamedTuple):
     values: dict[str, Any]  # of the grid's keys, as they are shown
     job: Job
     source: int | None  # which of the study's datasets it uses, unless it simulates its own
+    n: int
+
+
+class Outcome(NamedTuple):
+    """What a study keeps of a cell's Record."""
+
+    summary: dict[str, Any]
+    tables: dict[str, Table]
+    notes: list[str]
+    routine: dict[str, str]
 
 
 def label(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key} = {value}" for key, value in values.items())
 
 
+def recorded(key: str, value: Any) -> Any:
+    """A grid's value as plain data, with users' own estimators by their labels."""
+    if key == "estimators":
+        return [str(name) for name in value]
+    if key == "estimator" and not isinstance(value, str | None):
+        return ",".join(map(str, value)) if isinstance(value, Mapping) else type(value).__name__
+    return value
+
+
 def _shown(key: str, values: list[Any]) -> list[Any]:
     """A grid's values as they stand in a table. Files are named from the folder that holds them all."""
-    if paths := [path for value in values for path in input_files({key: value})]:
+    plain = [recorded(key, value) for value in values]
+    if paths := input_files({"grid": {key: plain}}):
         folder = os.path.commonpath([Path(path).parent for path in paths])
-        values = [Path(value).relative_to(folder).as_posix() if value in paths else value for value in values]
-    return [
-        value if isinstance(value, int | float) else "" if value is None else spelled(value)
-        for value in values
-    ]
+        plain = [Path(value).relative_to(folder).as_posix() if value in paths else value for value in plain]
+    return [_as_entry(value) for value in plain]
 
 
-def plan_cells(
-    experiment: str, given: Mapping[str, Any], grid: Mapping[str, list[Any]]
-) -> tuple[list[Cell], list[Dataset]]:
-    """Check every cell's settings and read every file, once each, before any work starts."""
+def _as_entry(value: Any) -> Any:
+    if isinstance(value, int | float):
+        return value
+    return "" if value is None else spelled(value)
+
+
+def _check_grid(grid: Mapping[str, list[Any]]) -> None:
     if (count := math.prod(map(len, grid.values()))) > keys.MAX_CELLS:
         raise LsqlabError(
             f"The grid has {count:,} cells, and the limit is {keys.MAX_CELLS:,}. Give fewer values."
@@ -61,81 +89,86 @@ def plan_cells(
         raise LsqlabError(f"In grid, {' and '.join(rivals)} each set λ. Give only one.")
     if any(value is None or is_table(value) for value in grid.get("data", [])):
         raise LsqlabError("In grid, data takes file paths.")
+    for key in grid.keys() & {"estimators", "estimator"}:
+        if len(set(_shown(key, grid[key]))) < len(grid[key]):
+            raise LsqlabError(f"In grid, two values of {key} have the same label. Give each its own.")
+
+
+def plan_cells(
+    experiment: str, given: Mapping[str, Any], grid: Mapping[str, list[Any]]
+) -> tuple[list[Cell], list[Dataset]]:
+    """Check every cell's settings and read every file, once each, before any work starts."""
+    _check_grid(grid)
     cells: list[Cell] = []
-    datasets: list[Dataset] = []
-    sources: dict[str, int] = {}
+    files = _Files()
     for combination in product(*(zip(each, _shown(key, each)) for key, each in grid.items())):
         values, shown = (dict(zip(grid, side)) for side in zip(*combination))
+        settings = {key: value for key, value in overlay(given, values).items() if value is not None}
         try:
-            job = job_for(
-                experiment, {key: value for key, value in overlay(given, values).items() if value is not None}
-            )
-            reading = _reading(job)
-            if reading is not None and reading not in sources:
-                if datasets and STANDARD_INPUT in (job.settings.data, job.settings.predict):
-                    raise LsqlabError("Standard input can be read only once. Put the data in a file.")
-                sources[reading] = len(datasets)
-                datasets.append(dataset_of(job))
+            job = job_for(experiment, settings)
+            source = files.source_of(job)
         except LsqlabError as error:
             raise LsqlabError(f"In the cell {label(shown)}: {error}") from None
-        cells.append(Cell(shown, job._replace(table=None), None if reading is None else sources[reading]))
-    return cells, datasets
+        n = job.settings.n if source is None else files.datasets[source].n
+        cells.append(Cell(shown, job._replace(table=None), source, n))
+    return cells, files.datasets
 
 
-def _reading(job: Job) -> str | None:
-    """What decides the job's dataset, if it comes from a file, which the workers may not have."""
-    if job.settings.data:
-        return repr([getattr(job.settings, key) for key in _READING])
-    return repr(job.config) if isinstance(job.settings.predict, str) else None
+class _Files:
+    """The datasets that come from files or from memory. They are read here, as workers may not have them."""
 
+    def __init__(self) -> None:
+        self.datasets: list[Dataset] = []
+        self._sources: dict[str, int] = {}
+        self._has_read_input = False
 
-def run_cells(datasets: Sequence[Dataset], cells: Sequence[Cell]) -> list[bytes | str]:
-    """Each cell's encoded result, or why it failed."""
-    results: list[bytes | str] = []
-    for cell in cells:
-        try:
-            result = execute(cell.job, None if cell.source is None else datasets[cell.source])
-            results.append(encode(replace(result, model=None)))
-        except Exception as error:  # whatever stops one cell, the others must finish
-            results.append(str(error) if isinstance(error, LsqlabError) else repr(error))
-    return results
-
-
-@cache
-def _code_version() -> bytes:
-    """A digest of lsqlab's source and its numerical libraries' versions, as each can move a number."""
-    import scipy
-
-    digest = hashlib.sha256(f"{np.__version__} {scipy.__version__}".encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.digest()
-
-
-def fingerprint(data: Dataset) -> bytes:
-    digest = hashlib.sha256(repr((data.names, data.notes, data.summary, data.provenance)).encode())
-    for values in (data.inputs, data.y, data.rows, data.weights, *(data.new or ())):
-        digest.update(b"" if values is None else np.ascontiguousarray(values).data)
-    return digest.digest()
-
-
-class Shelf(NamedTuple):
-    """Finished cells, each filed under a digest of its settings, its data and the code."""
-
-    folder: Path | None
-    fingerprints: list[bytes]
-
-    def _path(self, folder: Path, cell: Cell) -> Path:
-        settings = msgspec.json.encode([cell.job.experiment, cell.job.config, cell.job.unused])
-        data = b"" if cell.source is None else self.fingerprints[cell.source]
-        return folder / f"{hashlib.sha256(_code_version() + data + settings).hexdigest()[:32]}.cell"
-
-    def get(self, cell: Cell) -> Record | None:
-        try:
-            return None if self.folder is None else decode(self._path(self.folder, cell).read_bytes(), "cell")
-        except (OSError, LsqlabError):  # not there, or damaged: either way it is run again
+    def source_of(self, job: Job) -> int | None:
+        config = job.config
+        if job.settings.data:
+            reading = repr([config.get(key) for key in _READING])
+        elif any(isinstance(config.get(key), str) for key in FILE_KEYS):
+            reading = repr(config)
+        else:
             return None
+        if reading not in self._sources:
+            if reads_standard_input(config):
+                if self._has_read_input:
+                    raise LsqlabError("Standard input can be read only once. Put the data in a file.")
+                self._has_read_input = True
+            self._sources[reading] = len(self.datasets)
+            self.datasets.append(dataset_of(job))
+        return self._sources[reading]
 
-    def put(self, cell: Cell, content: bytes) -> None:
-        if self.folder is not None:
-            write_atomically(self._path(self.folder, cell), content)
+
+def run_cell(datasets: Sequence[Dataset], cell: Cell) -> Outcome | str:
+    """The cell's result, or why it failed."""
+    try:
+        with computing(Resources(resources.get().cores)):  # with no progress or cluster of its own
+            found = execute(cell.job, None if cell.source is None else datasets[cell.source])
+    except Exception as error:  # whatever stops one cell, the others must finish
+        return str(error) if isinstance(error, LsqlabError) else repr(error)
+    return Outcome(found.summary, found.tables, found.notes, found.routine)
+
+
+def _run_batch(datasets: Sequence[Dataset], cells: Sequence[Cell]) -> list[Outcome | str]:
+    return [run_cell(datasets, cell) for cell in cells]
+
+
+def run_cells(datasets: Sequence[Dataset], cells: Sequence[Cell]) -> Generator[Outcome | str, None, None]:
+    """In this process, until the cells so far show that the rest would repay starting others."""
+    done, pace = 0, math.inf
+    while done < len(cells) and not resources.get().scheduler and _is_small(cells[done]):
+        started = time.monotonic()
+        found = run_cell(datasets, cells[done])
+        pace = time.monotonic() - started
+        done += 1
+        yield found
+        if done > 1 and pace * (len(cells) - done) > _WORKERS_REPAY_SECONDS:  # the first pays for imports
+            break
+    size = max(1, int(_BATCH_SECONDS / max(pace, _BATCH_SECONDS / _LARGEST_BATCH)))
+    for batch in on_processes(_run_batch, datasets, [cells[part] for part in slices(len(cells), size, done)]):
+        yield from batch
+
+
+def _is_small(cell: Cell) -> bool:
+    return bool(cell.n * cell.job.config.get("reps", 1) <= _SMALL_CELL)

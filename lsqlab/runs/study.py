@@ -1,166 +1,115 @@
 """One experiment over a grid of settings."""
 
 import hashlib
-import time
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from lsqlab.arrays import Table
-from lsqlab.config.layers import IN_MEMORY, is_table, overlay
+from lsqlab.config.keys import SHOWING
+from lsqlab.config.layers import overlay
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.experiments import EXPERIMENTS
-from lsqlab.machine.cluster import on_processes
-from lsqlab.machine.parallel import ALONE, computing, resources, slices
+from lsqlab.machine.parallel import resources
+from lsqlab.notes import Routine
 from lsqlab.record import Record, View
-from lsqlab.runs.cells import Cell, Shelf, fingerprint, label, plan_cells, run_cells
-from lsqlab.runs.document import decode
+from lsqlab.runs.cells import Cell, Outcome, label, plan_cells, recorded, run_cell, run_cells
 from lsqlab.runs.execute import provenance, unused_note
-from lsqlab.tables import one_row, row_count, stacked
+from lsqlab.runs.gathering import Gathering
+from lsqlab.runs.measures import check_measures, measure_views
+from lsqlab.runs.shelf import Shelf
 
-_BATCH = 16
-_NOTES = 10
+_OF_THE_WHOLE = ("experiment", "grid", "measure", *SHOWING)  # the keys that no cell gets
 
 
 def run_study(keys: Mapping[str, Any], cache: Path | None) -> Record:
     """Call within `computing`. Finished cells are kept in `cache`, and taken from it."""
-    given = dict(keys)
-    name, grid = given.pop("experiment", None), given.pop("grid", None)
+    name, grid = keys.get("experiment"), keys.get("grid")
     if name is None or not grid:
         raise LsqlabError(
             f"A study needs `experiment` (one of {listing(EXPERIMENTS)}) and `grid`, "
             "as in `grid: {n: [20, 40]}`."
         )
+    check_measures(keys.get("measure", ()))
+    given = {key: value for key, value in keys.items() if key not in _OF_THE_WHOLE}
     cells, datasets = plan_cells(name, given, grid)
-    used = {key for cell in cells for key in cell.job.used}
+    used = {key for cell in cells for key in cell.job.used} - set(_OF_THE_WHOLE)
     if idle := [key for key in grid if key not in used]:
         raise LsqlabError(
             f"In grid, {name} does not use {idle[0]} with these settings. Remove it from the grid."
         )
-    shelf = Shelf(cache, [fingerprint(data) for data in datasets])
-    results: list[Record | str | None] = [shelf.get(cell) for cell in cells]
-    todo = [i for i, found in enumerate(results) if found is None]
-    reused = len(cells) - len(todo)
-    for done, (outcome, i) in enumerate(zip(_outcomes([cells[i] for i in todo], datasets), todo), reused + 1):
-        if isinstance(outcome, bytes):
-            shelf.put(cells[i], outcome)
-        results[i] = decode(outcome, "cell") if isinstance(outcome, bytes) else outcome
-        resources.get().progress(done, len(cells))
-    if not any(isinstance(found, Record) for found in results):
-        raise LsqlabError(f"Every cell failed. The first, {label(cells[0].values)}: {results[0]}")
-    settings = {key: value for key, value in overlay(given, grid).items() if key in used and key not in grid}
-    settings = (
-        _shared_defaults(cells, grid)
-        | settings
-        | ({"data": IN_MEMORY} if is_table(given.get("data")) else {})
-    )
-    tables, view, notes = _combined(cells, results)
-    summary = {"cells": len(cells), "failed": sum(isinstance(found, str) for found in results)}
-    hashes = "".join(str(value) for data in datasets for value in data.provenance.values())
+    gathering, reused = _gathered(cells, datasets, Shelf(cache, datasets))
+    tables, config = gathering.tables(), _config(keys, cells)
+    notes = [*unused_note(tuple(key for key in given if key not in used), name), *gathering.notes()]
+    summary = {"cells": len(cells), "failed": len(gathering.failures)}
     return Record(
         summary,
         tables,
-        [view],
-        [*unused_note(tuple(key for key in given if key not in used), name), *notes],
-        msgspec.json.decode(
-            msgspec.json.encode({"experiment": name, "grid": grid} | settings)
-        ),  # lists, not tuples
+        _views(tables, config, summary),
+        [str(note) for note in notes],
+        config,
         "study",
-        provenance()
-        | {"cells_reused": reused}
-        | ({"data_sha256": hashlib.sha256(hashes.encode()).hexdigest()} if hashes else {}),
+        provenance() | {"cells_reused": reused} | _origins(cells, datasets),
+        {str(note): note.brief for note in notes if isinstance(note, Routine)},
     )
 
 
-def _shared_defaults(cells: list[Cell], grid: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that every cell has alike, so that the saved study does not lean on today's defaults."""
-    configs = [cell.job.config for cell in cells]
-    return {
-        key: value
-        for key, value in configs[0].items()
-        if key not in grid and all(other.get(key) == value for other in configs)
-    }
-
-
-def _outcomes(cells: list[Cell], datasets: list[Dataset]) -> Iterator[bytes | str]:
-    available, done = resources.get(), 0
-    # Starting workers takes a moment, which a study of a few small cells would never win back.
-    deadline = time.monotonic() + 0.1
-    while (
-        not available.scheduler
-        and done < len(cells)
-        and time.monotonic() < deadline
-        and _is_small(cells[done], datasets)
-    ):
-        with computing(ALONE):
-            found = run_cells(datasets, cells[done : done + 1])
-        yield from found
-        done += 1
-    size = int(np.clip(done, 1, _BATCH))  # quick cells travel in batches
-    for batch in on_processes(run_cells, datasets, [cells[part] for part in slices(len(cells), size, done)]):
-        yield from batch
-
-
-def _is_small(cell: Cell, datasets: list[Dataset]) -> bool:
-    settings = cell.job.settings
-    n = settings.n if cell.source is None else datasets[cell.source].n
-    return n * settings.reps <= 10**6
-
-
-def _led(values: Mapping[str, Any], table: Table) -> Table:
-    """The table behind its cell's keys. A column of the same name as a key becomes `result_NAME`."""
-    count = row_count(table)
-    lead = {key: np.full(count, value) for key, value in values.items()}
-    return lead | {f"result_{name}" if name in values else name: column for name, column in table.items()}
-
-
-def _combined(cells: list[Cell], results: list[Any]) -> tuple[dict[str, Table], View, list[str]]:
-    finished: list[tuple[Cell, Record]] = [
-        pair for pair in zip(cells, results) if isinstance(pair[1], Record)
-    ]
-    failures = [
-        f"The cell {label(cell.values)} failed: {why}"
-        for cell, why in zip(cells, results)
-        if isinstance(why, str)
-    ]
-    rows = [
-        found.summary | ({"error": ""} if failures else {}) if isinstance(found, Record) else {"error": found}
-        for found in results
-    ]
-    tables = {"summary": stacked([_led(cell.values, one_row(row)) for cell, row in zip(cells, rows)])}
-    for name in dict.fromkeys(name for _, found in finished for name in found.tables):
-        tables[name] = stacked(
-            [_led(cell.values, found.tables[name]) for cell, found in finished if name in found.tables]
+def _gathered(cells: Sequence[Cell], datasets: Sequence[Dataset], shelf: Shelf) -> tuple[Gathering, int]:
+    """Every cell's outcome, and how many came from the shelf."""
+    gathering, reused = Gathering(cells), 0
+    shelved = [shelf.has(cell) for cell in cells]
+    with closing(run_cells(datasets, [cell for cell, has in zip(cells, shelved) if not has])) as fresh:
+        for done, (cell, is_shelved) in enumerate(zip(cells, shelved), 1):
+            if is_shelved and (kept := shelf.get(cell)) is not None:
+                gathering.add(kept)
+                reused += 1
+            else:
+                outcome = run_cell(datasets, cell) if is_shelved else next(fresh)
+                if isinstance(outcome, Outcome):
+                    shelf.put(cell, outcome)
+                gathering.add(outcome)
+            resources.get().progress(done, len(cells))
+    if len(gathering.failures) == len(cells):
+        raise LsqlabError(
+            f"Every cell failed. The first, {label(cells[0].values)}: {gathering.failures[0][1]}"
         )
-    grid, summary = list(cells[0].values), tables["summary"]
-    for table in tables.values():
-        for key in grid:
-            own = table.get(f"result_{key}")
-            if own is not None and np.all((own == table[key]) | (own != own)):
-                del table[f"result_{key}"]
-    headline = [
-        key for key in EXPERIMENTS[cells[0].job.experiment].headline if key in summary and key not in grid
-    ]
+    return gathering, reused
+
+
+def _config(keys: Mapping[str, Any], cells: Sequence[Cell]) -> dict[str, Any]:
+    """What was given, and each default that all the cells share, since a later release may change it."""
+    grid, configs = keys["grid"], [cell.job.config for cell in cells]
+    given = overlay(keys, grid)
+    config = {
+        "experiment": keys["experiment"],
+        "grid": {key: [recorded(key, value) for value in values] for key, values in grid.items()},
+    }
+    for key in dict.fromkeys(key for each in configs for key in each if key not in grid):
+        values = [each[key] for each in configs if key in each]
+        if key in given or values.count(values[0]) == len(cells):
+            config[key] = values[0]
+    config |= {key: keys[key] for key in ("measure", *SHOWING) if key in keys}
+    as_saved: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(config))  # with lists for tuples
+    return as_saved
+
+
+def _origins(cells: Sequence[Cell], datasets: Sequence[Dataset]) -> dict[str, Any]:
+    origins: dict[str, Any] = {}
+    if hashes := "".join(str(value) for data in datasets for value in data.provenance.values()):
+        origins["data_sha256"] = hashlib.sha256(hashes.encode()).hexdigest()
+    if own := dict.fromkeys(name for cell in cells for name in cell.job.own):
+        origins["own_estimators"] = list(own)
+    return origins
+
+
+def _views(tables: Mapping[str, Table], config: Mapping[str, Any], summary: Mapping[str, int]) -> list[View]:
+    *views, last = measure_views(tables, config)
+    failed = f", of which {summary['failed']:,} failed" if summary["failed"] else ""
     caption = (
-        f"{counted(len(cells), 'cell')} of {cells[0].job.experiment}, of which {len(failures):,} failed. "
-        f"--export writes their tables: {listing(list(tables)[1:])}."
+        f"{counted(summary['cells'], 'cell')} of {config['experiment']}{failed}. --measure picks the columns."
     )
-    common = Counter(note for _, found in finished for note in found.notes if not note.startswith("Not used"))
-    notes = [f"In {counted(count, 'cell')}: {note}" for note, count in common.most_common(_NOTES)]
-    shapes = {(*found.summary, *chain.from_iterable(found.tables.values())) for _, found in finished}
-    ragged = failures or len(shapes) > 1
-    gaps = ["A value is undefined where its cell failed, or has no such quantity."] * bool(ragged)
-    more = [f"{len(failures) - _NOTES:,} more cells failed; see `error` in the summary table."] * (
-        len(failures) > _NOTES
-    )
-    return (
-        tables,
-        View("Study", "summary", grid + headline, caption, keys=len(grid)),
-        failures[:_NOTES] + more + notes + gaps,
-    )
+    return [*views, msgspec.structs.replace(last, caption=caption)]

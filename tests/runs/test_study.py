@@ -11,7 +11,7 @@ import pytest
 
 import lsqlab
 from lsqlab.experiments import EXPERIMENTS
-from lsqlab.runs import cells
+from lsqlab.runs import shelf
 from lsqlab.tables import taken
 
 SLOW = {
@@ -104,7 +104,7 @@ def test_cells_are_reused_only_while_settings_data_and_code_stand(tmp_path, monk
     assert (reused(), reused(), reused(level=0.9)) == (0, 2, 0)
     data.write_text(data.read_text().replace("5,9", "5,8"))
     assert (reused(), reused()) == (0, 2)
-    monkeypatch.setattr(cells, "_code_version", lambda: b"another")
+    monkeypatch.setattr(shelf, "_code_version", lambda: b"another")
     assert reused() == 0
 
 
