@@ -1,0 +1,73 @@
+"""Arrow arrays as cells. Data frames, Parquet and large text files all arrive this way."""
+
+from typing import Any
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data.cells import Cells, from_objects, label_of, with_gaps
+
+
+def _raw(array: Any, dtype: Any) -> Array:
+    """The array's own memory, whatever lies under its nulls. Arrow's `to_numpy` would import pandas."""
+    if not len(array):
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def _nulls(array: Any) -> Array:
+    return _raw(array.is_null().cast("uint8"), bool) if array.null_count else np.zeros(len(array), bool)
+
+
+def _coded(array: Any, categorical: bool) -> Cells:
+    texts = [label_of(value) for value in array.dictionary.to_pylist()]
+    codes = _raw(array.indices.cast("int32"), np.int32)
+    if array.null_count:
+        codes, texts = np.where(_nulls(array), np.int32(len(texts)), codes), [*texts, ""]
+    return Cells(None, codes, texts, categorical)
+
+
+def _numpy_type(kind: Any) -> str | None:
+    from pyarrow import types
+
+    if types.is_timestamp(kind):
+        return f"M8[{kind.unit}]"
+    if types.is_duration(kind) or types.is_time64(kind):
+        return f"m8[{kind.unit}]"
+    for test, letter in ((types.is_floating, "f"), (types.is_signed_integer, "i"), (types.is_integer, "u")):
+        if test(kind):
+            return f"{letter}{kind.byte_width}"
+    return None
+
+
+def from_arrow(array: Any, *, categorical: bool = True) -> Cells | None:
+    """None for a type that is not one value a row. A dictionary is a factor's levels, if `categorical`."""
+    import pyarrow as pa
+
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    kind, types = array.type, pa.types
+    if types.is_dictionary(kind):
+        return _coded(array, categorical)
+    if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
+        return _coded(array.cast(pa.large_string()).dictionary_encode(), False)
+    if types.is_boolean(kind):
+        return Cells(
+            None, np.where(_nulls(array), 2, _raw(array.cast("uint8"), np.int8)), ["false", "true", ""]
+        )
+    if types.is_decimal(kind):  # by way of its digits: a whole number stays exact, any other is rounded once
+        digits = array.cast(pa.string())
+        return from_arrow(digits.cast(pa.float64()) if kind.scale else digits)
+    if types.is_date(kind) or types.is_time32(kind):
+        return from_arrow(array.cast(pa.timestamp("ms") if types.is_date(kind) else pa.time64("us")))
+    if types.is_interval(kind) or types.is_null(kind):
+        return from_objects(map(_duration, array.to_pylist()))
+    dtype = _numpy_type(kind)
+    return None if dtype is None else with_gaps(_raw(array, dtype), _nulls(array))
+
+
+def _duration(interval: Any) -> Any:
+    """Months have no fixed length, so an interval that has them stays text."""
+    if interval is None or interval.months:
+        return interval and f"{interval.months} months"
+    return np.timedelta64(interval.days, "D") + np.timedelta64(interval.nanoseconds, "ns")

@@ -1,0 +1,174 @@
+"""A column as its source holds it: typed values, text, or some of each."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from lsqlab.arrays import Array
+
+TYPED = -1  # the code of a cell that is not text
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Row i holds `texts[codes[i]]`, or `values[i]` if its code is TYPED.
+
+    A text is kept once, however often it occurs, so it is parsed once. A missing cell is the empty
+    text, NaN or NaT. With no text there are no codes, and with nothing else there are no values.
+    """
+
+    values: Array | None = None
+    codes: Array | None = None
+    texts: Sequence[str] = ()
+    categorical: bool = False  # whether the texts are levels, in their order
+
+    def __len__(self) -> int:
+        held = self.values if self.codes is None else self.codes
+        return 0 if held is None else len(held)
+
+    def text(self, row: int) -> str:
+        if self.codes is not None and self.codes[row] != TYPED:
+            return self.texts[int(self.codes[row])]
+        return "" if self.values is None else label_of(self.values[row])
+
+    def typed(self, rows: Array | slice = slice(None)) -> Array:
+        """The typed values among these rows."""
+        if self.values is None:
+            return np.empty(0)
+        return self.values[rows] if self.codes is None else self.values[rows][self.codes[rows] == TYPED]
+
+    def texts_in(self, rows: Array) -> list[str]:
+        if self.codes is None:
+            return []
+        present = np.zeros(len(self.texts) + 1, bool)
+        present[self.codes[rows]] = True
+        return [text for text, found in zip(self.texts, present.tolist()) if found]
+
+    def holding(self, texts: Iterable[str]) -> Array:
+        """Which rows hold one of these texts."""
+        wanted = set(texts)
+        if self.codes is None or not wanted:
+            return np.zeros(len(self), bool)
+        found: Array = np.array([*(text in wanted for text in self.texts), False])[self.codes]
+        return found
+
+    def filled(self, typed: Array | None, parsed: Array) -> Array:
+        """One value for each row, from the typed values and the value of each text."""
+        if self.codes is None or not len(parsed):
+            return parsed if typed is None else typed
+        found: Array = parsed[self.codes]
+        return found if typed is None else np.where(self.codes == TYPED, typed, found)
+
+    def as_text(self) -> "Cells":
+        if self.values is None:
+            return self
+        distinct, codes = np.unique(self.values, return_inverse=True)
+        codes += len(self.texts)
+        if self.codes is not None:
+            codes = np.where(self.codes == TYPED, codes, self.codes)
+        return Cells(None, codes, [*self.texts, *map(label_of, distinct)])
+
+
+def label_of(value: Any) -> str:
+    """A typed value as a label. A whole number has no decimal point, and a missing value is empty."""
+    if isinstance(value, str):
+        return value.strip()
+    if _is_missing(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="auto"))
+    if isinstance(value, np.timedelta64):
+        return _clock_label(int(value.astype("m8[us]").astype(np.int64)))
+    return str(value).removesuffix(".0") if isinstance(value, Real) else str(value).strip()
+
+
+def _clock_label(microseconds: int) -> str:
+    minutes, rest = divmod(abs(microseconds), 60 * 10**6)
+    sign = "-" if microseconds < 0 else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{rest / 1e6:09.6f}".removesuffix(".000000")
+
+
+def _is_missing(value: Any) -> bool:
+    if value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType"):  # of pandas
+        return True
+    return isinstance(value, float | np.generic) and bool(value != value)
+
+
+def with_gaps(values: Array, missing: Array) -> Cells:
+    if not missing.any():
+        return Cells(values)
+    if values.dtype.kind == "f":
+        return Cells(np.where(missing, np.nan, values))
+    return Cells(values, np.where(missing, np.int8(0), np.int8(TYPED)), [""])
+
+
+def from_texts(texts: Iterable[str]) -> Cells:
+    positions: dict[str, int] = {}
+    codes = [positions.setdefault(text, len(positions)) for text in texts]
+    return Cells(None, np.array(codes, np.int32), list(positions))
+
+
+def _typed(value: Any) -> tuple[str, Any]:
+    """What kind of thing a Python object is, and the object as NumPy takes it."""
+    if type(value) is float:
+        return "number", value
+    if isinstance(value, str | bool | np.bool_) or _is_missing(value):
+        return "text", value
+    if hasattr(value, "to_numpy") and isinstance(value, datetime | timedelta):  # pandas has nanoseconds
+        value = value.to_numpy()
+    if isinstance(value, datetime) and value.tzinfo:
+        value = value.astimezone(UTC).replace(tzinfo=None)
+    if isinstance(value, time):
+        value = datetime.combine(date.min, value.replace(tzinfo=None)) - datetime.min
+    if isinstance(value, date | np.datetime64):
+        return "date", np.datetime64(value)
+    if isinstance(value, timedelta | np.timedelta64):
+        return "time", np.timedelta64(value)
+    if isinstance(value, Integral):
+        return ("number", value) if abs(int(value)) < 2**53 else ("text", value)  # doubles would round it
+    return ("number", float(value)) if isinstance(value, Real | Decimal) else ("text", value)
+
+
+def from_objects(objects: Iterable[Any]) -> Cells:
+    """A list, or a column of a workbook. Its commonest type stays typed, and the rest becomes text."""
+    found = [_typed(value) for value in objects]
+    counts = Counter(kind for kind, _ in found if kind != "text")
+    if not counts:
+        return from_texts(label_of(value) for _, value in found)
+    usual = counts.most_common(1)[0][0]
+    is_typed = np.array([kind == usual for kind, _ in found])
+    typed = np.array([value for kind, value in found if kind == usual])
+    if is_typed.all():
+        return Cells(typed)
+    others = from_texts(label_of(value) for kind, value in found if kind != usual)
+    values, codes = np.full(len(found), typed[0]), np.full(len(found), TYPED, np.int32)
+    values[is_typed], codes[~is_typed] = typed, others.codes
+    return Cells(values, codes, others.texts)
+
+
+def joined(pieces: list[Cells]) -> Cells:
+    """Consecutive pieces of one column. The list is emptied on the way, to free their memory."""
+    if len(pieces) == 1:
+        return pieces.pop()
+    stop = sum(map(len, pieces))
+    types = [piece.values.dtype for piece in pieces if piece.values is not None]
+    values = np.zeros(stop, np.result_type(*types)) if types else None
+    codes = np.full(stop, TYPED, np.int32)
+    positions: dict[str, int] = {}
+    while pieces:
+        piece = pieces.pop()
+        rows, stop = slice(stop - len(piece), stop), stop - len(piece)
+        if values is not None and piece.values is not None:
+            values[rows] = piece.values
+        if piece.codes is not None:
+            moved = [positions.setdefault(text, len(positions)) for text in piece.texts]
+            codes[rows] = np.array([*moved, TYPED], np.int32)[piece.codes]
+    return Cells(values, codes, list(positions))

@@ -1,0 +1,138 @@
+"""Tables in memory: data frames of any kind, and mappings of arrays, series or lists."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from lsqlab.data.arrow import from_arrow
+from lsqlab.data.cells import Cells, from_objects, label_of, with_gaps
+from lsqlab.data.source import Source
+from lsqlab.errors import LsqlabError, listing
+
+
+class Columns(Source):
+    """Arrays, series or lists, by name."""
+
+    def __init__(self, label: str, columns: Sequence[tuple[Any, Any]]) -> None:
+        super().__init__(label, [str(name) for name, _ in columns])
+        self.columns = [column for _, column in columns]
+
+    def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
+        columns = _aligned({self.name(j): self.columns[j] for j in indices}, self.label)
+        return [cells_of(column, name) for name, column in columns.items()]
+
+
+class Frame(Source):
+    """A frame that narwhals knows. Of a lazy one, only the used columns are computed."""
+
+    def __init__(self, label: str, table: Any) -> None:
+        import narwhals as nw
+
+        try:
+            self.frame = nw.from_native(table)
+            super().__init__(label, self.frame.collect_schema().names())
+        except Exception as error:  # each library has its own errors
+            raise LsqlabError(f"{label} cannot be read as a table: {_first_line(error)}") from None
+
+    def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
+        import narwhals as nw
+
+        try:
+            chosen = self.frame.select(nw.nth(*indices))
+            chosen = chosen.collect() if isinstance(chosen, nw.LazyFrame) else chosen
+        except Exception as error:
+            raise LsqlabError(f"{self.label} cannot be computed: {_first_line(error)}") from None
+        return [_from_series(series) for series in chosen.iter_columns()]
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
+
+
+def from_memory(table: Any, label: str) -> Source:
+    if isinstance(table, np.ndarray):
+        return Columns(label, [(name, table[name]) for name in table.dtype.names or ()])
+    if isinstance(table, Mapping) or _is_pandas(table):  # whose names may repeat, and need not be text
+        return Columns(label, list(table.items()))
+    return Frame(label, table)
+
+
+def _is_pandas(value: Any) -> bool:
+    return hasattr(value, "iloc") and hasattr(value, "items") and not hasattr(value, "compute")
+
+
+def _aligned(columns: dict[str, Any], label: str) -> dict[str, Any]:
+    """Series pair by their index, as they do in pandas."""
+    indexes = [column.index for column in columns.values() if _is_pandas(column)]
+    if all(index.equals(indexes[0]) for index in indexes):
+        return columns
+    first = indexes[0]
+    same_rows = all(each.is_unique and len(each) == len(first) and each.isin(first).all() for each in indexes)
+    if not same_rows or len(indexes) < len(columns):
+        raise LsqlabError(
+            f"{label}: the Series among {listing(columns)} have different indexes, so it is unclear which rows "
+            "belong together. Join them in one frame, or pass `.to_numpy()` to pair them by position."
+        )
+    return {name: column.reindex(first) for name, column in columns.items()}
+
+
+def cells_of(column: Any, name: str) -> Cells:
+    if isinstance(column, list | tuple | range) and not any(
+        isinstance(each, list | tuple) for each in column
+    ):
+        return from_objects(column)
+    if not isinstance(column, np.ndarray):
+        import narwhals as nw
+
+        series = nw.from_native(column, series_only=True, pass_through=True)
+        if isinstance(series, nw.Series):
+            return _from_series(series)
+        if hasattr(column, "categories"):  # a pandas Categorical
+            return _from_categorical(column)
+        column = np.asarray(column, object if isinstance(column, list | tuple) else None)
+    if column.ndim == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if column.ndim != 1 or column.dtype.kind in "cV":
+        raise LsqlabError(
+            f"Column {name!r} has shape {column.shape} and type {column.dtype}. Give one real value a row."
+        )
+    return _from_numpy(column)
+
+
+def _from_numpy(array: Any) -> Cells:
+    values, masked = np.ma.getdata(array), np.ma.getmaskarray(array)
+    if values.dtype.kind in "fiuMm":
+        return with_gaps(values, masked)
+    if values.dtype.kind == "b":
+        return Cells(None, np.where(masked, 2, values), ["false", "true", ""])
+    return from_objects((array.astype(str) if values.dtype.kind == "S" else array).tolist())
+
+
+def _from_categorical(categorical: Any) -> Cells:
+    levels = [label_of(level) for level in categorical.categories]
+    codes = np.asarray(categorical.codes, np.int32)
+    return Cells(None, np.where(codes < 0, len(levels), codes), [*levels, ""], categorical=True)
+
+
+def _from_series(series: Any) -> Cells:
+    import narwhals as nw
+
+    native = series.to_native()
+    if _is_pandas(native) and hasattr(native.array, "categories"):
+        return _from_categorical(native.array)
+    if _is_pandas(native) and isinstance(native.dtype, np.dtype) and native.dtype.kind != "O":
+        return cells_of(native.to_numpy(), str(series.name))
+    if series.dtype == nw.Categorical and series.implementation.is_polars():
+        # Only an Enum has an order in Polars. A Categorical's codes depend on what else the process has seen.
+        series = series.cast(nw.String)
+        series = series.cast(nw.Enum(sorted(series.drop_nulls().unique().to_list())))
+    try:
+        found = from_arrow(series.to_arrow())
+    except (ValueError, TypeError, OverflowError, NotImplementedError):  # objects of several types
+        found = None
+    if found is not None:
+        return found
+    if series.dtype.is_nested():
+        raise LsqlabError(f"Column {series.name!r} has type {series.dtype}. Give one real value a row.")
+    return from_objects(series.to_list())
