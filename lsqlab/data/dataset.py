@@ -1,8 +1,9 @@
 """The points of one experiment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -24,6 +25,12 @@ class Variable(Struct, frozen=True, omit_defaults=True):
     origin: float = 0.0
     unit: int = 1
     levels: tuple[str, ...] = ()
+    nanoseconds: int = 0  # of the origin, beyond its microseconds
+
+    @property
+    def is_boolean(self) -> bool:
+        """Whether the levels are false and true, so that their positions are 0 and 1."""
+        return tuple(level.lower() for level in self.levels) in product(("false", "f"), ("true", "t"))
 
 
 class Schema(Struct, frozen=True):
@@ -35,6 +42,7 @@ class Schema(Struct, frozen=True):
     )  # for each name in expressions
     y_name: str = "y"
     weights: str | None = None  # a column or an expression
+    weight_columns: tuple[str, ...] = ()  # the names in `weights` that are columns, or `weights` itself
 
 
 class Mentions(NamedTuple):
@@ -44,6 +52,7 @@ class Mentions(NamedTuple):
     names: tuple[str, ...]  # on the right-hand side, in order
     labels: tuple[str, ...] = ()  # those that it calls factors, whatever their cells look like
     rest: bool = False  # whether it has a dot, for every other column
+    without: tuple[str, ...] = ()  # those that it takes out of the dot
 
 
 class NewRows(NamedTuple):
@@ -101,6 +110,16 @@ class Dataset:
     @cached_property
     def root_weights(self) -> Array | None:
         return None if self.weights is None else np.sqrt(self.weights)
+
+    def taken(self, rows: Array | slice) -> "Dataset":
+        """Some of the points, with the same schema and domain."""
+        optional = {"weights": self.weights, "time": self.time, "cluster": self.cluster}
+        parts: dict[str, Any] = {
+            name: values[rows] for name, values in optional.items() if values is not None
+        }
+        if self.cluster is not None:
+            parts["cluster"] = np.unique(parts["cluster"], return_inverse=True)[1]
+        return replace(self, inputs=self.inputs[:, rows], y=self.y[rows], rows=self.rows[rows], **parts)
 
     def weighted(self, values: Array, rows: slice | Array = slice(None)) -> Array:
         """Values along the last axis times √w, which turns a weighted problem into a plain one."""

@@ -1,0 +1,149 @@
+"""Dates in text, as nanoseconds since 1970. A column is read by one format, which must be the only one to fit."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime, tzinfo
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data import clocks
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
+_WEEKDAY = re.compile(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_MOMENT = re.compile(
+    r"(?P<day>[^:]{4,30}?)(?:T|,? {1,3}| at )(?P<clock>\d\d?:[\d:.,]++(?:\s?[AaPp]\.?[Mm]\b\.?)?) ?(?P<zone>\S*)"
+)
+_NAMED = [
+    order.replace("M", month).replace("Y", year)
+    for year in ("%Y", "%y")
+    for order in ("%d M Y", "M %d Y")
+    for month in ("%b", "%B")
+] + ["%b %Y", "%B %Y", "%Y %b %d", "%Y %b"]
+# For each shape of date, the readings that compete for it. A reading is formats, with spaces for marks.
+_SHAPES: dict[str, list[list[str]]] = {
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/]\d\d?|\d{4}年\d\d?月(\d\d?日)?": [["%Y %m %d", "%Y %m"]],
+    r"\d\d?/\d{4}": [["%m %Y"]],
+    r"\d\d?\. ?\d\d?\. ?\d{4}": [["%d %m %Y"]],
+    r"\d\d?[-/]\d\d?[-/]\d{4}": [["%d %m %Y"], ["%m %d %Y"]],
+    r"\d\d?([-/.])\d\d?\1\d\d": [["%d %m %y"], ["%m %d %y"], ["%y %m %d"]],
+    rf"(\d{{1,4}}(st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ]?\d[-/\d,stndrh ]*|\d{{1,4}}[-/ ]{_MONTH}": [_NAMED],
+}
+
+
+class Moment(NamedTuple):
+    day: datetime
+    clock: int = 0
+    zone: tzinfo | None = None
+    short_year: bool = False
+
+    def since_epoch(self, first_year: int) -> int | None:
+        day = self.day
+        try:
+            if self.short_year:
+                day = day.replace(year=first_year + (day.year - first_year) % 100)
+            hour = min(self.clock // (3600 * clocks.SECOND), 23)  # decides summer time
+            local = day.replace(hour=hour, tzinfo=self.zone or UTC)
+            return clocks.nanoseconds(local - _EPOCH) + self.clock - hour * 3600 * clocks.SECOND
+        except (ValueError, OverflowError):
+            return None
+
+
+def _day_of(text: str) -> str:
+    text = _WEEKDAY.sub("", text)
+    return match["day"] if (match := _MOMENT.fullmatch(text)) else text
+
+
+def _readings(text: str) -> list[list[str]]:
+    day = _day_of(text)
+    return next((found for shape, found in _SHAPES.items() if re.fullmatch(shape, day)), [])
+
+
+def looks_like_date(text: str) -> bool:
+    return len(text) < 80 and bool(_readings(text))
+
+
+def by_format(text: str, date_format: str) -> datetime | None:
+    try:
+        return datetime.strptime(text, date_format)
+    except (ValueError, re.error):
+        return None
+
+
+def names_a_day(date_format: str) -> bool:
+    return bool(re.search(r"%[YyGmbBdjcx]", date_format))
+
+
+def _day(text: str, formats: Sequence[str]) -> Moment | None:
+    if _ISO.fullmatch(text):
+        try:
+            return Moment(datetime.fromisoformat(text))
+        except ValueError:
+            return None
+    words = re.findall(r"\d+|(?!(?<=\d)(?:st|nd|rd|th))(?<![A-Za-z])[A-Za-z]+", text.replace("Sept ", "Sep "))
+    for form in formats if looks_like_date(text) else ():
+        if day := by_format(" ".join(words), form):
+            return Moment(day, short_year="%y" in form)
+    return None
+
+
+def _moments(texts: Iterable[str], formats: Sequence[str]) -> list[Moment | None]:
+    days: dict[str, Moment | None] = {}
+
+    def read(text: str) -> Moment | None:
+        match = _MOMENT.fullmatch(text := _WEEKDAY.sub("", text))
+        if (name := match["day"] if match else text) not in days:
+            days[name] = _day(name, formats)
+        if not match or not (day := days[name]):
+            return days[name]
+        clock, zone = clocks.clock(match["clock"]), clocks.zone(match["zone"])
+        if clock is None or clock > 86_400 * clocks.SECOND or (match["zone"] and not zone):
+            return None
+        return Moment(day.day, clock, zone, day.short_year)
+
+    return [read(text) for text in texts]
+
+
+def _stated(text: str, date_format: str) -> Moment | None:
+    if found := by_format(text, date_format):
+        day = datetime(found.year, found.month, found.day)
+        return Moment(day, clocks.since_midnight(found), found.tzinfo, "%y" in date_format)
+    return _moments([text], [])[0]
+
+
+def readings(texts: Sequence[str], date_format: str | None) -> dict[str, list[Moment | None]]:
+    """The texts under each of the formats that fit the most of them, by the format as a user would give it."""
+    if date_format:
+        return {date_format: [_stated(text, date_format) for text in texts]}
+    dated = [text for text in texts[:: len(texts) // 200 + 1] if looks_like_date(text)]
+    typical = next((text for text in dated if not _ISO.match(text)), "2000-01-01")
+    mark = next((mark for mark in "/.-" if mark in _day_of(typical)), " ")
+    found = {formats[0].replace(" ", mark): _moments(texts, formats) for formats in _readings(typical)}
+    fewest = min(moments.count(None) for moments in found.values())
+    return {name: moments for name, moments in found.items() if moments.count(None) == fewest}
+
+
+def first_year(years: Collection[int]) -> int | None:
+    """The start of the century in which two-digit years lie closest together; None if that is unclear.
+
+    The years come as strptime reads them, from 1969 to 2068.
+    """
+    ordered = np.array(sorted(years))
+    gaps = np.diff(ordered, prepend=ordered[-1] - 100)
+    if gaps[0] < gaps.max() <= 2 * np.sort(gaps)[-2]:
+        return None
+    first = int(ordered[gaps.argmax()])
+    last = first + 100 - int(gaps.max())
+    return first - 100 if last >= 2050 else first  # records of the 1950s are likelier than of the 2050s
+
+
+def as_array(nanoseconds: Sequence[int | None], kind: str) -> Array:
+    """As datetime64 (kind "M") or timedelta64 ("m"), in microseconds unless that would lose digits."""
+    known = [value for value in nanoseconds if value is not None]
+    fine = any(value % 1000 for value in known) and all(abs(value) < 2**63 for value in known)
+    scale, missing = 1 if fine else 1000, np.iinfo(np.int64).min
+    ticks = np.array([missing if value is None else value // scale for value in nanoseconds], np.int64)
+    return ticks.view(f"{kind}8[{'ns' if fine else 'us'}]")

@@ -1,0 +1,80 @@
+"""Comparing labels as labels: `1.10` is not `1.1`, nor `01` `1`."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from decimal import Decimal, InvalidOperation
+
+from lsqlab.data import numbers
+
+_TRUTH = {"true": True, "t": True, "false": False, "f": False}
+
+
+def tidy(label: str) -> str:
+    return unicodedata.normalize("NFC", label.strip())
+
+
+def truth_of(label: str) -> bool | None:
+    return _TRUTH.get(label.lower())
+
+
+def are_booleans(labels: Collection[str]) -> bool:
+    """A lone `F` is not false, but may be a grade or a sex."""
+    lowered = {label.lower() for label in labels}
+    return lowered <= _TRUTH.keys() and lowered not in (set(), {"f"}, {"t"})
+
+
+def exact_number(label: str, decimal: str = "point") -> Decimal | None:
+    spelled = numbers.plain(label, decimal) or numbers.plain(
+        label, "comma" if decimal == "point" else "point"
+    )
+    try:
+        return Decimal(spelled) if spelled else None
+    except InvalidOperation:  # an exponent of many digits
+        return None
+
+
+def _whole(label: str) -> str:
+    """2020.0 is how a program that has only doubles writes 2020."""
+    return match[1] if (match := re.fullmatch(r"(-?\d+)[.,]0", label)) else label
+
+
+def spellings(wanted: str, labels: Collection[str], decimal: str = "point") -> list[str]:
+    """The labels that are the same number as the wanted one."""
+    number = exact_number(wanted)
+    return [] if number is None else [label for label in labels if exact_number(label, decimal) == number]
+
+
+def are_one(labels: Collection[str]) -> bool:
+    return len({_whole(label) for label in labels}) == 1
+
+
+def matching(wanted: str, labels: Collection[str], decimal: str = "point") -> list[str]:
+    """The labels that a user means by this one.
+
+    Failing the label itself, `true` finds `T`, and a number with no spare zeros finds its one spelling.
+    """
+    wanted = tidy(wanted)
+    if wanted.lower() in ("true", "false"):
+        return [label for label in labels if truth_of(label) == truth_of(wanted)]
+    if same := [label for label in labels if _whole(tidy(label)) == _whole(wanted)]:
+        return same
+    if truth_of(wanted) is not None:
+        return [label for label in labels if truth_of(label) == truth_of(wanted) and len(label) > 1]
+    padded = re.search(r"^[-+]?0\d|[.,]\d*0$", _whole(wanted))
+    found = [] if padded else spellings(wanted, labels, decimal)
+    return found if are_one(found) else []
+
+
+def position_of(label: str, levels: Sequence[str]) -> int | None:
+    if label in levels:
+        return levels.index(label)
+    found = matching(label, levels)
+    return levels.index(found[0]) if len(found) == 1 else None
+
+
+def in_order(labels: Collection[str]) -> list[str]:
+    """Sorted, by value if all are numbers."""
+    if all(exact_number(label) is not None for label in labels):
+        return sorted(labels, key=lambda label: (exact_number(label), label))
+    return sorted(labels)

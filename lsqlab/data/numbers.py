@@ -1,0 +1,80 @@
+"""How text spells a number, and what shows which mark is the decimal one."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+MARKS = {"point": ".", "comma": ","}
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "?"}
+_SPACERS = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+
+
+def _spelling(mark: str, other: str) -> re.Pattern[str]:
+    thousands = rf"[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+"
+    lakhs = rf"[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"  # 12,34,567
+    digits = rf"(?:\d++|{thousands}|{lakhs})(?:[{mark}]\d*+)?|[{mark}]\d++"
+    return re.compile(rf"[-+−]?(?:{digits})(?:[eED][-+−]?\d++)?", re.ASCII)
+
+
+_SPELLINGS = {"point": _spelling(".", ","), "comma": _spelling(",", ".")}
+_TO_PYTHON = {
+    "point": str.maketrans("−D", "-e", "," + _SPACERS),
+    "comma": str.maketrans("−D,", "-e.", "." + _SPACERS),
+}
+# Reads as about one, or as about a thousand.
+_EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+_QUANTITY = re.compile(
+    r"[<>≤≥~≈(=\"'$€£¥]{0,2} ?(?:[A-Z]{3} )?[-+−–]{0,2}[$€£¥]?[.,]?\d[\d.,' ]*+(?:[eE][-+]?\d+)?"
+    r" ?(?P<unit>[^\d\s]{0,7}[23]?|(?:±|\+/-|\().*)"
+)
+
+
+def is_missing(text: str) -> bool:
+    return text.lower() in _MISSING or not text.strip("*")
+
+
+def is_number(text: str) -> bool:
+    return bool(_SPELLINGS["point"].fullmatch(text) or _SPELLINGS["comma"].fullmatch(text))
+
+
+def plain(text: str, decimal: str) -> str | None:
+    """The number as Python spells it, if the text is one."""
+    return text.translate(_TO_PYTHON[decimal]) if _SPELLINGS[decimal].fullmatch(text) else None
+
+
+def value_of(text: str, decimal: str) -> float:
+    """Infinite if the text is not a number."""
+    return float(plain(text, decimal) or math.inf)
+
+
+def reads_either_way(text: str) -> bool:
+    return bool(_EITHER_WAY.fullmatch(text))
+
+
+def mark_shown(texts: Iterable[str]) -> str | None:
+    """The decimal mark of most of the texts that can be read in only one way."""
+    point, comma = _SPELLINGS["point"].fullmatch, _SPELLINGS["comma"].fullmatch
+    votes = sum(bool(point(text)) - bool(comma(text)) for text in texts if not reads_either_way(text))
+    return None if not votes else "point" if votes > 0 else "comma"
+
+
+def shows_thousands(texts: Iterable[str], decimal: str) -> bool:
+    """Whether some text has a thousands mark that can be nothing else, as in 1.234,5."""
+    other = "," if decimal == "point" else "."
+    return any(other in text and plain(text, decimal) and not reads_either_way(text) for text in texts)
+
+
+def quantities(texts: Collection[str]) -> list[str]:
+    """The texts that are numbers, or numbers with a unit or a currency.
+
+    Letters after a number are a unit only if they follow another number too, so `1st, 2nd` are labels.
+    """
+    by_unit = defaultdict(list)
+    for text in texts:
+        if is_number(text):
+            by_unit[""].append(text)
+        elif match := _QUANTITY.fullmatch(text):
+            by_unit["" if match["unit"].startswith(("±", "+/-", "(")) else match["unit"]].append(text)
+    by_unit.pop("th", None)
+    return [text for unit, found in by_unit.items() if len(found) > 1 or not unit for text in found]
