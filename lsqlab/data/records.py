@@ -1,0 +1,92 @@
+"""Splitting lines of text into cells."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+SPACES, NO_SEPARATOR = " ", "\x1f"
+_MOST_BROKEN_CELLS = 500  # cells with line breaks in one row
+_COMMENT = re.compile(r" *(?:%|#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!|##+[,;\t]))")
+
+
+class Record(NamedTuple):
+    """A row that holds anything, or a comment."""
+
+    line: int
+    cells: list[str]
+    text: str = ""  # its first line as it stands
+    is_comment: bool = False
+    fault: str = ""  # "open" if the lines ended inside a quote, and "stray" if a quote cannot be right
+
+
+def starts_as_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
+
+
+def split_lines(text: str) -> list[str]:
+    lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+    return lines if lines[-1] else lines[:-1]
+
+
+@cache
+def _cell_pattern(separator: str) -> re.Pattern[str]:
+    inside, mark = r'(?:[^"]++|"")*+', r" \t" if separator == SPACES else re.escape(separator)
+    end = r"[ \t]++" if separator == SPACES else rf" *+[{mark}]"
+    return re.compile(
+        rf' *+(?:"(?P<quoted>{inside})"|(?P<open>"{inside}\Z)|(?P<bare>[^{mark}]*+))(?:(?P<more>{end})| *+\Z)'
+    )
+
+
+def split_cells(text: str, separator: str) -> list[str] | None:
+    """None if the text ends inside a quote. A quote within a cell, such as an inch mark, is itself."""
+    if '"' not in text:
+        return text.split() if separator == SPACES else [cell.strip() for cell in text.split(separator)]
+    cells = []
+    for match in _cell_pattern(separator).finditer(text.strip() if separator == SPACES else text):
+        if match["open"]:
+            return None
+        if match["bare"] and "\n" in match["bare"]:
+            return None
+        cells.append(
+            (match["bare"] if match["quoted"] is None else match["quoted"].replace('""', '"')).strip()
+        )
+        if match["more"] is None:
+            break
+    return cells
+
+
+def _continued(lines: Sequence[str], start: int, separator: str) -> tuple[list[str] | str, int]:
+    """The cells of a row with line breaks inside quotes, or its fault; and its last line."""
+    attempts = 0
+    for end in range(start + 1, len(lines)):
+        if lines[end].count('"') % 2:
+            if (cells := split_cells("\n".join(lines[start : end + 1]), separator)) is not None:
+                # Two stray quotes, such as ditto marks, would make one row of several whole ones.
+                whole = len(cells) > 1 and all(
+                    lines[at].count(separator) == len(cells) - 1 for at in (start, end)
+                )
+                return ("stray", start) if whole and separator != SPACES else (cells, end)
+        if '"' in lines[end] and (attempts := attempts + 1) > _MOST_BROKEN_CELLS:
+            return "stray", start
+    return "open", start
+
+
+def records(
+    lines: Sequence[str], first: int, separator: str, is_comment: Callable[[str], bool]
+) -> Iterator[Record]:
+    """The lines are numbered from `first`."""
+    end = -1
+    for at, text in enumerate(lines):
+        if at <= end:
+            continue
+        comment = ("#" in text or "%" in text) and is_comment(text)
+        cells: list[str] | str | None = split_cells(text, separator)
+        if cells is None and not comment:
+            cells, end = _continued(lines, at, separator)
+        if not isinstance(cells, list):
+            yield Record(
+                first + at, split_cells(text.replace('"', ""), separator) or [], text, comment, cells or ""
+            )
+        elif any(cells):
+            yield Record(first + at, cells, text, comment)

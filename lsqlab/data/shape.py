@@ -1,0 +1,76 @@
+"""What the rows of a table look like, which tells them from its title, its units and its footnotes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lsqlab.data import dates
+from lsqlab.data.numbers import is_missing
+from lsqlab.data.records import Record
+
+_VALUE = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/'’TZ+eED−-]*(?:[AP]M|[A-Z]{3,4})?")
+_RULE = re.compile(r"[-=_~+|:\s]{3,}$|\W*[-=<>*_]{3}")
+_FEW = 10  # rows, of which none can be spared
+_TYPICAL = 200  # rows, from which the shape is judged
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number, a date or a time."""
+    return len(cell) < 80 and bool(
+        _VALUE.fullmatch(cell) or (cell[-1:].isdigit() and dates.looks_like_date(cell))
+    )
+
+
+def is_rule(record: Record) -> bool:
+    """Such as `------`, or `>>>Begin data<<<`."""
+    return bool(_RULE.match(" ".join(record.cells))) and not all(map(is_missing, record.cells))
+
+
+class Shape(NamedTuple):
+    width: int
+    numeric: frozenset[int]  # the columns that hold values
+    rows: list[Record]  # typical ones, of that width
+    regularity: float  # the share of typical rows that have that width
+
+    def values_in(self, record: Record) -> int:
+        return sum(is_value(cell) for j, cell in enumerate(record.cells) if j in self.numeric)
+
+    def is_row(self, record: Record) -> bool:
+        """Whether a record is plainly an observation."""
+        cells = [cell for j, cell in enumerate(record.cells) if j in self.numeric]
+        clean = all(is_value(cell) or is_missing(cell) for cell in cells)
+        return len(record.cells) == self.width and clean and any(map(is_value, cells))
+
+    def may_be_row(self, record: Record) -> bool:
+        """Whether a record is too like an observation to be passed over."""
+        filled = [cell for cell in record.cells if not is_missing(cell)]
+        if len(record.cells) == self.width and (self.values_in(record) or not filled):
+            return True
+        if (
+            len(record.cells) == self.width
+            and self.numeric
+            and all(is_missing(record.cells[j]) for j in self.numeric if j < self.width)
+            and 0 not in self.numeric
+        ):
+            return any(record.cells[1:])
+        return bool(filled) and len(record.cells) > 1 and all(map(is_value, filled))
+
+
+def shape_of(rows: Sequence[Record]) -> Shape:
+    """Judged on the later rows, which are past any preamble, and most on those that are rich in values."""
+    valued = [row for row in rows if any(map(is_value, row.cells))] or list(rows)
+    typical = valued[len(valued) // 2 :][:_TYPICAL] if len(valued) > _FEW else valued
+    weights: Counter[int] = Counter()
+    for row in typical:
+        weights[len(row.cells)] += 1 + 100 * sum(map(is_value, row.cells)) ** 2 // len(row.cells) ** 2
+    width = weights.most_common(1)[0][0] if typical else 0
+    alike = [row for row in typical if len(row.cells) == width]
+    votes: Counter[int] = Counter()
+    for row in typical:
+        if len(row.cells) >= width:
+            votes.update(
+                {j: 1 if is_value(cell) else -1 for j, cell in enumerate(row.cells) if not is_missing(cell)}
+            )
+    numeric = frozenset(j for j, vote in votes.items() if vote > 0)
+    return Shape(width, numeric, alike, weights[width] / max(weights.total(), 1))
