@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from lsqlab.config.keys import DEFAULTS, MODEL, SMOOTHING, TYPES
-from lsqlab.config.values import checked
+from lsqlab.config.tables import IN_MEMORY as IN_MEMORY
+from lsqlab.config.tables import hold, with_arrays_as_data
+from lsqlab.config.tables import is_table as is_table
+from lsqlab.config.values import checked, chooses_rows
 from lsqlab.config.yaml_file import read_config
 from lsqlab.errors import LsqlabError, listing, quoted, suggestion
 from lsqlab.files import local_path
@@ -14,12 +17,31 @@ from lsqlab.files import local_path
 Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
 Choices: TypeAlias = Mapping[str, Collection[str]]  # the names that a key may take
 STANDARD_INPUT = "-"
-IN_MEMORY = "<memory>"
 
 
-def is_table(value: Any) -> bool:
-    """Whether a value is columns in memory: a mapping of arrays, or a data frame."""
-    return isinstance(value, Mapping) or hasattr(value, "columns")
+def names_a_file(key: str, value: Any) -> bool:
+    """Whether a checked value is the path of an input. A checked condition is never one string under `test`."""
+    is_text = key in ("data", "predict", "test") and isinstance(value, str)
+    return is_text and value not in (STANDARD_INPUT, IN_MEMORY)
+
+
+def _is_users_own(key: str, value: Any) -> bool:
+    """An estimator that is an object, or some of them."""
+    if key == "estimators" and isinstance(value, list | tuple):
+        return any(hasattr(each, "fit") for each in value)
+    return key in ("estimator", "estimators") and (hasattr(value, "fit") or isinstance(value, Mapping))
+
+
+def _is_path(value: Any, folder: Path) -> bool:
+    """Whether `test` is a file, though it may have the signs of a condition, as in split=test/part.csv."""
+    if not isinstance(value, str):
+        return isinstance(value, os.PathLike)
+    return not chooses_rows(value) or os.path.isabs(value) or os.path.isfile(folder / value)  # noqa: PTH113, PTH117
+
+
+def checked_value(key: str, value: Any) -> Any:
+    """One value as a keyword would give it."""
+    return _value(key, value, "", Path(), {})
 
 
 def _value(key: str, value: Any, where: str, folder: Path, choices: Choices) -> Any:
@@ -27,9 +49,13 @@ def _value(key: str, value: Any, where: str, folder: Path, choices: Choices) -> 
         raise LsqlabError(f"{where}unknown key {quoted(key)}. {suggestion(str(key), TYPES, most=len(TYPES))}")
     if key == "data" and is_table(value):
         return value
-    if key == "estimators" and isinstance(value, Mapping):  # users' own objects, by label
-        return value
-    value = checked(key, value, where)
+    if _is_users_own(key, value):
+        return tuple(value) if isinstance(value, list) else value
+    if key in ("predict", "test") and (held := hold(key, value)):
+        return held
+    if key == "test" and isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    value = os.fspath(value) if key == "test" and _is_path(value, folder) else checked(key, value, where)
     for name in ([value] if isinstance(value, str) else value or ()) if key in choices else ():
         if name not in choices[key]:
             raise LsqlabError(f"{where}{key} cannot be {quoted(name)}. Choose from: {listing(choices[key])}.")
@@ -39,16 +65,14 @@ def _value(key: str, value: Any, where: str, folder: Path, choices: Choices) -> 
             name: [_value(name, item, inside, folder, choices) for item in items]
             for name, items in value.items()
         }
-    if key in ("data", "predict") and isinstance(value, str) and value not in (STANDARD_INPUT, IN_MEMORY):
-        return str(local_path(value, folder))
-    return value
+    return str(local_path(value, folder)) if names_a_file(key, value) else value
 
 
 def _layer(
     values: Mapping[str, Any], places: Mapping[str, str], folder: Path, choices: Choices
 ) -> dict[str, Any]:
     layer = {}
-    for key, value in values.items():
+    for key, value in with_arrays_as_data(values).items():
         where = places.get(key, "")
         if value is None and getattr(DEFAULTS, key, None) is not None:
             raise LsqlabError(f"{where}{key} has no value. Give one, or remove the key.")
@@ -63,6 +87,10 @@ def _layer(
 def overlay(base: Mapping[str, Any], top: Mapping[str, Any]) -> dict[str, Any]:
     """`base` under `top`. One of a set of alternatives replaces the others."""
     replaced = {key for rivals in (SMOOTHING, MODEL) if top.keys() & set(rivals) for key in rivals}
+    if "formula" in top:
+        replaced |= {"x", "y"}
+    elif top.keys() & {"x", "y"}:
+        replaced.add("formula")
     return {key: value for key, value in base.items() if key not in replaced} | dict(top)
 
 

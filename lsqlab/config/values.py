@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from lsqlab.config.keys import ABOUT, TYPES
+from lsqlab.config.tables import as_list
 from lsqlab.config.yaml_file import parse_yaml
 from lsqlab.errors import LsqlabError, quoted
 
@@ -38,6 +39,10 @@ def split_list(text: str) -> list[str]:
     text = text.strip()
     if re.fullmatch(r"\[[^][]*\]", text):
         text = text[1:-1]
+    return [item.strip() for item in _items(text)]
+
+
+def _items(text: str) -> list[str]:
     items, depth = [""], 0
     for piece in re.findall(r"`[^`]*`|[^,`()\[\]]+|.", text):
         depth += (piece in "([") - (piece in ")]")
@@ -45,7 +50,7 @@ def split_list(text: str) -> list[str]:
             items.append("")
         else:
             items[-1] += piece
-    return [item.strip() for item in items]
+    return items
 
 
 def _scalar(value: Any, text: bool) -> Any:
@@ -60,10 +65,9 @@ def _scalar(value: Any, text: bool) -> Any:
 
 
 def _plain(value: Any, text: bool) -> Any:
-    """Built-in types, from arrays, data frames, paths and dates."""
-    if isinstance(value, Mapping) or hasattr(value, "columns"):
-        names = value.columns if hasattr(value, "columns") else value
-        return {str(name): _plain(value[name], text) for name in names}
+    """Built-in types, from arrays, paths and dates."""
+    if isinstance(value, Mapping):
+        return {str(name): _plain(item, text) for name, item in value.items()}
     if hasattr(value, "__array__"):
         array = np.asarray(value)
         if array.dtype.kind in "fiu" and not text:
@@ -76,29 +80,85 @@ def _plain(value: Any, text: bool) -> Any:
     return _scalar(value, text)
 
 
-def _pairs(key: str, typed: list[str]) -> dict[str, Any]:
-    """`name=value` flags, or one YAML mapping, as a mapping."""
-    found: dict[str, Any] = {}
+def chooses_rows(text: str) -> bool:
+    """Whether a text has the signs of name=value or of a condition."""
+    return bool(re.search(r"[=<>≤≥≠{]|^\s*(not\s|!)|\sin\s*[(\[]", text))
+
+
+def as_pairs(text: str) -> dict[str, Any] | None:
+    """`a=1,b=2` or a YAML mapping, as a mapping of labels; None for a condition."""
+    if text.lstrip().startswith("{"):
+        pairs: dict[str, Any] = _plain(parse_yaml(text, "where", as_text=True).values, True)
+        return pairs
+    if not re.match(r"""[^=<>!"]+=(?!=)""", text):
+        return None
+    return _merged("where", [_named(pair) for pair in re.split(r",(?=[^,=<>!]+=[^=])", text)], text)
+
+
+def _named(pair: str) -> dict[str, Any]:
+    name, _, value = pair.partition("=")
+    return {name.strip(): value}
+
+
+def _merged(key: str, mappings: list[dict[str, Any]], typed: Any) -> dict[str, Any]:
+    found = {name: value for mapping in mappings for name, value in mapping.items()}
+    if len(found) < sum(map(len, mappings)):
+        raise LsqlabError(f"{key} is {quoted(typed)}. Give name=value, and each name only once.")
+    return found
+
+
+def _rows(key: str, typed: list[str]) -> Any:
+    """One mapping if all are pairs. A condition under `test` stays in a list, to tell it from a path."""
+    pairs = [found for text in typed if (found := as_pairs(text)) is not None]
+    if len(pairs) == len(typed):
+        return _merged(key, pairs, typed)
+    return typed[0] if key == "where" and len(typed) == 1 else typed
+
+
+def _grid(typed: list[str]) -> dict[str, Any]:
+    """`key=value,value` flags, or YAML mappings. Commas and = within brackets separate nothing."""
+    found: list[dict[str, Any]] = []
     for text in typed:
         if text.lstrip().startswith("{"):
-            found |= parse_yaml(text, key).values
+            found.append(parse_yaml(text, "grid").values)
             continue
-        for pair in re.split(r",(?=[^,=<>]+=[^=])", text):
-            name, equals, value = pair.partition("=")
-            if not equals or name.strip() in found:
-                raise LsqlabError(f"{key} is {quoted(text)}. Give name=value, and each name only once.")
-            found[name.strip()] = split_list(value) if key == "grid" else value
-    return found
+        lists: list[list[str]] = []
+        for item in _items(text):
+            # In `where=site=a,site=b`, only `where` is a key.
+            if (match := re.match(r"\s*(\w+)\s*=(?!=)", item)) and (not lists or match[1] in TYPES):
+                lists.append([match[1], item[match.end() :]])
+            elif lists:
+                lists[-1].append(item)
+            else:
+                raise LsqlabError(f"grid is {quoted(text)}. Give name=value, and each name only once.")
+        found += [{name: split_list(",".join(items))} for name, *items in lists]
+    return _merged("grid", found, typed)
+
+
+def _markers(text: str) -> list[str]:
+    """`-99,9` may be one number or two, so it is refused rather than split."""
+    items = split_list(text)
+    if re.search(r"(?<![\d.])\d+,\d+(?![\d.])", text) and not text.lstrip().startswith("["):
+        raise LsqlabError(
+            f"missing is {quoted(text)}, which may be one number with a decimal comma, or several. "
+            "Write a decimal point, as in -99.9, or give each marker its own --missing."
+        )
+    return items
 
 
 def _shaped(key: str, value: Any) -> Any:
     """Read the short forms: comma-separated lists, name=value pairs, and one item for a list of one."""
-    if key in ("where", "grid") and isinstance(value, str | list):
-        return _pairs(key, [value] if isinstance(value, str) else [str(item) for item in value])
+    if key in ("where", "test", "grid") and isinstance(value, str | list):
+        typed = [value] if isinstance(value, str) else [str(item) for item in value]
+        return _grid(typed) if key == "grid" else _rows(key, typed)
     if key == "predict" and isinstance(value, str) and value.lstrip().startswith("{"):
-        return _pairs(key, [value])
-    if key == "terms" and isinstance(value, list):  # YAML splits `[max(x, 0)]` at its comma
-        return split_list(", ".join(map(str, value)))
+        return parse_yaml(value, key).values
+    if key == "missing" and isinstance(value, str):
+        return _markers(value)
+    if (
+        key in ("terms", "estimators") and isinstance(value, list) and value
+    ):  # YAML splits `[max(x, 0)]` at its comma
+        return split_list(", ".join(map(str, value)) + ",")[:-1]
     if key in ("truth", "predict") and isinstance(value, str):
         items = split_list(value)
         listed = all(_NUMBER.fullmatch(item) or _DATE_OR_TIME.fullmatch(item) for item in items)
@@ -110,11 +170,33 @@ def _shaped(key: str, value: Any) -> Any:
     return value
 
 
+def _new_rows(value: Any) -> Any:
+    """Text in a mapping stays text, since it may be a label such as 01."""
+    shaped = _shaped(
+        "predict",
+        value
+        if isinstance(value, Mapping)
+        else _plain(value, True)
+        if isinstance(value, os.PathLike)
+        else value,
+    )
+    if isinstance(shaped, Mapping):
+        return {str(name): as_list(values) for name, values in shaped.items()}
+    if isinstance(shaped, str):
+        return shaped
+    return [
+        _scalar(item, False)
+        if isinstance(item, str) and _NUMBER.fullmatch(item) and not re.match(r"0\d", item)
+        else item
+        for item in as_list(shaped)
+    ]
+
+
 def checked(key: str, value: Any, where: str) -> Any:
     """The value in its key's type, or an error that says what the key takes."""
     text = ABOUT[key].text or key == "grid"  # a grid's values are checked under their own keys
-    shaped = _plain(_shaped(key, _plain(value, text)), text)
-    if key in ("grid", "predict") and isinstance(shaped, dict):
+    shaped = _plain(_shaped(key, _plain(value, text)), text) if key != "predict" else _new_rows(value)
+    if key == "grid" and isinstance(shaped, dict):
         shaped = {name: items if isinstance(items, list) else [items] for name, items in shaped.items()}
     try:
         result = msgspec.convert(shaped, TYPES[key], strict=False)

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lsqlab.config.encoding import codec_of, decode
+from lsqlab.config.keys import ABOUT
 from lsqlab.errors import LsqlabError
-from lsqlab.files import decode, read_bytes
+from lsqlab.files import read_bytes
 
 MAX_BYTES = 2**18
 MAX_DEPTH = 10
@@ -17,10 +19,12 @@ class Parsed(NamedTuple):
 
 
 def read_config(path: Path) -> Parsed:
-    return parse_yaml(decode(read_bytes(path, MAX_BYTES), str(path)), str(path))
+    content = read_bytes(path, MAX_BYTES)
+    return parse_yaml(decode(content, codec_of(content)), str(path))
 
 
-def parse_yaml(text: str, where: str) -> Parsed:
+def parse_yaml(text: str, where: str, *, as_text: bool = False) -> Parsed:
+    """With `as_text`, and under keys that take text, a value such as 1.10 or 010 stays as it was written."""
     import yaml
     from yamlcore import CoreLoader
 
@@ -40,6 +44,7 @@ def parse_yaml(text: str, where: str) -> Parsed:
         if root.id != "mapping":
             raise LsqlabError(f"{where}: found no keys. Write a `key: value` on each line, as in `n: 30`.")
         _check_nodes(root, where)
+        _keep_spelling(root, as_text)
         values = loader.construct_document(root)
     except LsqlabError:
         raise
@@ -53,6 +58,19 @@ def parse_yaml(text: str, where: str) -> Parsed:
         ) from None
     lines = {str(key.value): key.start_mark.line + 1 for key, _ in root.value}
     return Parsed({str(key): value for key, value in values.items()}, lines)
+
+
+def _keep_spelling(node: Any, as_text: bool) -> None:
+    if node.id == "mapping":
+        for key, value in node.value:
+            _keep_spelling(
+                value, as_text or (key.id == "scalar" and key.value in ABOUT and ABOUT[key.value].text)
+            )
+    elif node.id == "sequence":
+        for item in node.value:
+            _keep_spelling(item, as_text)
+    elif as_text and node.tag.endswith((":int", ":float")):
+        node.tag = "tag:yaml.org,2002:str"
 
 
 def _check_nodes(root: Any, where: str) -> None:

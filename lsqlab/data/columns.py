@@ -1,203 +1,207 @@
-"""One column of a source, read as numbers. Nothing is guessed: a cell is a value, missing, or an error."""
+"""What the cells of one column mean. Nothing is guessed: a cell is a value, missing, or an error."""
 
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from functools import cached_property
+from typing import Literal, NamedTuple, NoReturn
 
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.config.keys import Settings
-from lsqlab.data import formats
-from lsqlab.data.database import connect
-from lsqlab.data.formats import literal
+from lsqlab.config.keys import LARGEST, Settings
+from lsqlab.data import clocks, dates, labels, numbers
+from lsqlab.data.cells import Cells, label_of
 from lsqlab.errors import LsqlabError, quoted
+from lsqlab.notes import Routine
 
-_TIDY = r"regexp_replace(coalesce(raw, ''), '^[\s\x{a0}\x{feff}]+|[\s\x{a0}]+$', '', 'g')"
-_SAMPLE = 200
-_TRUTH_VALUES = {"true": ("true", "t"), "false": ("false", "f")}
+Kind = Literal["number", "date", "time", "factor"]
+_SAMPLE = 400  # distinct cells, from which a column's kind is judged
+_NUMBER_SHARE = 1 / 3  # of them; with so many numbers, the rest are typos or remarks and not levels
 
 
-class Numbers(NamedTuple):
-    """NaN is missing and infinity is unreadable. Dates and times are in microseconds."""
+class Column(NamedTuple):
+    """Floats, datetime64 or timedelta64. NaN or NaT is missing. A factor holds positions in `levels`."""
 
     values: Array
-    kind: str = "number"
-    advice: str = "Correct it, or declare it a missing value with `missing`."
+    kind: Kind = "number"
+    levels: tuple[str, ...] = ()
     note: str = ""
 
 
-class Column(Protocol):
-    def numbers(self, settings: Settings, keep: Array | None, place: Callable[[int], str]) -> Numbers: ...
-    def matches(self, wanted: Sequence[str]) -> Array: ...
-    def cell(self, row: int) -> str: ...
-    def examples(self) -> list[str]: ...
-
-
-def as_floats(texts: Sequence[str]) -> list[float]:
-    """Those of the texts that are numbers."""
-    return [
-        float(text)
-        for text in texts
-        if formats.is_number(text) and text.isascii() and not set(text) & set(", '")
-    ]
-
-
 @dataclass(frozen=True)
-class ArrayColumn:
-    """A column that already has a numeric type."""
+class Reading:
+    """One column's cells, and what is known around them. Only the rows in `keep` must make sense."""
 
-    values: Array
-    kind: str = "number"
-
-    def numbers(self, settings: Settings, keep: Array | None, place: Callable[[int], str]) -> Numbers:
-        return Numbers(self.values, self.kind)
-
-    def matches(self, wanted: Sequence[str]) -> Array:
-        flags = [float(text.lower() == "true") for text in wanted if text.lower() in _TRUTH_VALUES]
-        return np.isin(self.values, as_floats(wanted) + flags)
-
-    def cell(self, row: int) -> str:
-        return str(self.values[row])
-
-    def examples(self) -> list[str]:
-        return [f"{value:g}" for value in np.unique(self.values[:10_000])[:13]]
-
-
-@dataclass(frozen=True)
-class TextColumn:
-    """A column of text in the DuckDB table `cells`. `decimal` is the mark that the rest of its file uses."""
-
-    database: Any
+    cells: Cells
+    keep: Array
+    settings: Settings
     name: str
-    decimal: str | None = None
-    separator: str = ","
+    place: Callable[[int], str]
+    usual_decimal: str | None  # for this kind of source
+    decimal_elsewhere: Callable[[], str | None]  # as the other used columns show it
 
-    def _query(self, what: str, rest: str = "") -> Any:
-        cells = f"SELECT {self.name} AS raw, rowid AS position FROM cells"
-        return self.database.execute(f"SELECT {what} FROM (SELECT *, {_TIDY} AS cell FROM ({cells})) {rest}")
+    def refuse(self, texts: Sequence[str], problem: str) -> NoReturn:
+        """Name the first kept row that holds one of the texts."""
+        self.refuse_row(int((self.cells.holding(texts) & self.keep).argmax()), problem)
 
-    def _floats(self, sql: str, otherwise: str) -> Array:
-        """Placed by position, since DuckDB may turn an expression into a join that reorders the rows."""
-        found = self._query(f"position, coalesce(({sql})::DOUBLE, {otherwise}) AS value").fetchnumpy()
-        values = np.empty(len(found["value"]))
-        values[found["position"]] = found["value"]
-        return values
-
-    def cell(self, row: int) -> str:
-        return str(self._query("cell", f"WHERE position = {int(row)}").fetchone()[0])
-
-    def examples(self) -> list[str]:
-        return [cell for (cell,) in self._query("DISTINCT cell", "ORDER BY cell LIMIT 13").fetchall()]
-
-    def matches(self, wanted: Sequence[str]) -> Array:
-        texts = [unicodedata.normalize("NFC", text.strip()) for text in wanted]
-        tests = [f"nfc_normalize(cell) IN ({', '.join(map(literal, texts))})"]
-        tests += [
-            f"lower(cell) IN {_TRUTH_VALUES[text.lower()]}" for text in texts if text.lower() in _TRUTH_VALUES
-        ]
-        number = formats.number_sql(self.decimal or "point")
-        tests += [f"{number} = '{value!r}'::DOUBLE" for value in as_floats(texts) if abs(value) < 2**53]
-        return self._floats(" OR ".join(tests), "0") > 0
-
-    def numbers(self, settings: Settings, keep: Array | None, place: Callable[[int], str]) -> Numbers:
-        markers = ", ".join(
-            literal(text.strip().lower()) for text in (*formats.MISSING, *(settings.missing or ()))
-        )
-        missing = rf"(list_contains([{markers}], lower(cell)) OR regexp_full_match(cell, '\*+'))"
-        sample = [cell for (cell,) in self._query("cell", f"WHERE NOT {missing} LIMIT {_SAMPLE}").fetchall()]
-
-        def read(sql: str) -> Array:
-            return self._floats(f"CASE WHEN {missing} THEN 'nan'::DOUBLE ELSE {sql} END", "'inf'::DOUBLE")
-
-        typical = sample[len(sample) // 2] if sample else "0"
-        if not formats.is_number(typical) or self._is_numeric_date(typical, settings.date_format):
-            kind, readings = formats.date_readings(typical, settings.date_format)
-            if readings:
-                return self._dates(kind, {name: read(sql) for name, sql in readings.items()}, keep, place)
-        decimal = settings.decimal or formats.decimal_evidence(sample) or self.decimal
-        assumed = decimal or ("comma" if self.separator == ";" else "point")
-        values = self._floats(formats.plain_number_sql(assumed), "'inf'::DOUBLE")
-        if settings.missing or not np.isfinite(values).all():
-            values = read(formats.number_sql(assumed))
-            decimal = decimal or self._settle(assumed, values, read, keep, place)
-            values = values if decimal == assumed else read(formats.number_sql(decimal))
-        advice = (
-            "Correct it, declare it a missing value with `missing`, or set the decimal mark with `decimal`."
-        )
-        return Numbers(values, advice=advice, note="has decimal commas" * (decimal == "comma"))
-
-    @staticmethod
-    def _is_numeric_date(cell: str, date_format: str | None) -> bool:
-        """Such as 20240131, which is a date only when `date_format` says so."""
-        from datetime import datetime
-
-        try:
-            return datetime.strptime(cell, date_format or "").strftime(date_format or "") == cell
-        except ValueError:
-            return False
-
-    def _settle(
-        self,
-        assumed: str,
-        values: Array,
-        read: Callable[[str], Array],
-        keep: Array | None,
-        place: Callable[[int], str],
-    ) -> str:
-        """The decimal mark when the first rows left it open: 1,234 may be a thousand or about one."""
-        other = "point" if assumed == "comma" else "comma"
-        rival, used = read(formats.number_sql(other)), True if keep is None else keep
-        fails, rival_fails = (np.count_nonzero(np.isinf(found) & used) for found in (values, rival))
-        if fails != rival_fails:
-            return assumed if fails < rival_fails else other
-        grouped = (np.abs(values) > np.abs(rival)) & used
-        if grouped.any():
-            row = int(grouped.argmax())
-            raise LsqlabError(
-                f"{place(row)}: {quoted(self.cell(row))} could be {values[row]:g} or {rival[row]:g}. "
-                "Say which mark is the decimal one, with `--decimal point` or `--decimal comma`."
-            )
-        return assumed
-
-    def _dates(
-        self, kind: str, readings: dict[str, Array], keep: Array | None, place: Callable[[int], str]
-    ) -> Numbers:
-        used = True if keep is None else keep
-        failures = {name: np.count_nonzero(np.isinf(values)) for name, values in readings.items()}
-        best, *rivals = (name for name, count in failures.items() if count == min(failures.values()))
-        for rival in rivals:
-            if (differs := (np.abs(readings[best] - readings[rival]) > 0) & used).any():
-                row = int(differs.argmax())
-                raise LsqlabError(
-                    f"{place(row)}: the date {quoted(self.cell(row))} can be read in more than one way. "
-                    f"Say which, with `--date-format {best}` or `--date-format {rival}`."
-                )
-        advice = f"The column was read as {best}. Correct the cell, or give the format with `--date-format`."
-        return Numbers(readings[best], kind, advice, f"was read as {best}" * (len(readings) > 1))
-
-
-def column_of(values: Any, name: str) -> Column:
-    """A column from a list, an array or a series."""
-    array = np.asarray(values) if not isinstance(values, np.ndarray) else values
-    if array.ndim != 1 or array.dtype.kind == "c":
+    def refuse_row(self, row: int, problem: str) -> NoReturn:
         raise LsqlabError(
-            f"Column {name!r} has shape {array.shape} and type {array.dtype}. Give one real value a row."
+            f"{self.place(row)}, column {self.name!r}: {quoted(self.cells.text(row))} {problem}"
         )
-    if array.dtype.kind in "fiub":
-        return ArrayColumn(
-            np.ma.filled(array.astype(float), np.nan)
-            if type(array) is not np.ndarray
-            else array.astype(float)
+
+    @cached_property
+    def markers(self) -> set[str]:
+        return {marker.strip().lower() for marker in self.settings.missing or ()}
+
+    @cached_property
+    def absent(self) -> set[str]:
+        """The texts that mark a missing value."""
+        return {text for text in self.cells.texts if numbers.is_missing(text) or text.lower() in self.markers}
+
+    @cached_property
+    def present(self) -> list[str]:
+        """The other texts, in kept rows."""
+        return [text for text in self.cells.texts_in(self.keep) if text not in self.absent]
+
+    def sample(self) -> list[str]:
+        typed = [] if self.cells.values is None else self.cells.typed(np.flatnonzero(self.keep[: 2**20]))
+        found = [label_of(value) for value in np.unique(typed[:_SAMPLE])]
+        return [*self.present[:: len(self.present) // _SAMPLE + 1], *filter(None, found)]
+
+
+def kind_of(reading: Reading) -> Kind:
+    cells, date_format = reading.cells, reading.settings.date_format
+    if cells.categorical:
+        return "factor"
+    if cells.values is not None and cells.values.dtype.kind in "Mm":
+        return "date" if cells.values.dtype.kind == "M" else "time"
+    if not reading.present and not date_format:
+        return "number"
+    sample = reading.sample()
+
+    def mostly(test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(text)) for text in sample) >= len(sample) > 0
+
+    if date_format and mostly(lambda text: has_format(text, date_format)):
+        return "date" if dates.names_a_day(date_format) else "time"
+    if mostly(numbers.is_number):
+        return "number"
+    if mostly(lambda text: clocks.clock(text) is not None):
+        return "time"
+    if mostly(dates.looks_like_date):
+        return "date"
+    return "number" if len(numbers.quantities(sample)) >= _NUMBER_SHARE * len(sample) else "factor"
+
+
+def has_format(text: str, date_format: str) -> bool:
+    """A number, such as 20240131, is a date only if it has every digit that the format would write."""
+    found = dates.by_format(text, date_format)
+    return found is not None and (not numbers.is_number(text) or found.strftime(date_format) == text)
+
+
+def as_numbers(reading: Reading, advice: str = "") -> Column:
+    cells, decimal = reading.cells, _decimal(reading)
+    parsed = [np.nan if text in reading.absent else numbers.value_of(text, decimal) for text in cells.texts]
+    values = cells.filled(cells.values, np.array(parsed, float)).astype(float, copy=False)
+    if codes := [numbers.value_of(marker.upper(), _mark_of(marker, decimal)) for marker in reading.markers]:
+        codes = [code for code in codes if np.isfinite(code)]
+        if cells.values is not None and cells.values.dtype.kind == "f":  # −999.9 is not itself in float32
+            codes += np.array(codes, cells.values.dtype).tolist()
+        values = np.where(np.isin(values, codes), np.nan, values)
+    _require_moderate(reading, values, advice)
+    commas = decimal == "comma" and any("," in text for text in reading.present)
+    note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
+    return Column(values, note=note if commas else "")
+
+
+def _mark_of(marker: str, decimal: str) -> str:
+    return numbers.mark_shown([marker]) or decimal
+
+
+def _require_moderate(reading: Reading, values: Array, advice: str) -> None:
+    used = values if reading.keep.all() else np.where(reading.keep, values, np.nan)
+    largest = max(np.fmax.reduce(used, initial=0.0), -np.fmin.reduce(used, initial=0.0))
+    if largest > LARGEST or 0 < largest < 1 / LARGEST:
+        row = int(np.nanargmax(np.abs(used)))
+        problem = (
+            f"is its largest, outside {1 / LARGEST:g} to {LARGEST:g} in size. Change the column's units."
         )
-    if array.dtype.kind in "Mm":
-        ticks = array.astype(f"{array.dtype.kind}8[us]")
-        return ArrayColumn(
-            np.where(np.isnat(ticks), np.nan, ticks.view(np.int64)),
-            "date" if array.dtype.kind == "M" else "time",
+        if np.isinf(largest):
+            problem = f"is not a number. Correct it, declare it with `missing`, or end the data with `lines`.{advice}"
+            if numbers.plain(text := reading.cells.text(row), "point") != numbers.plain(text, "comma"):
+                problem = "is not a number with the decimal mark of the column. Correct it, or set `decimal`."
+        reading.refuse_row(row, problem)
+
+
+def _decimal(reading: Reading) -> str:
+    """The column's decimal mark. It is an error if a cell such as 1.234 is left in doubt."""
+    if reading.settings.decimal:
+        return reading.settings.decimal
+    texts = [text for text in reading.cells.texts if text not in reading.absent]
+    own = numbers.mark_shown(texts)
+    doubtful = list(filter(numbers.reads_either_way, reading.present))
+    decimal = own or (doubtful and reading.decimal_elsewhere()) or reading.usual_decimal or "point"
+    grouped = [text for text in doubtful if numbers.MARKS[decimal] not in text]
+    if not doubtful:
+        return decimal
+    if own:  # 1.210 among 0,42 and 1,62 is as likely a slip as a thousand
+        doubtful = [] if numbers.shows_thousands(texts, own) else grouped
+    elif reading.decimal_elsewhere():
+        doubtful = grouped if decimal == "comma" and reading.usual_decimal == "point" else []
+    elif reading.usual_decimal and not _looks_like_counts(texts, doubtful):
+        doubtful = grouped
+    if doubtful:
+        first = reading.cells.text(int((reading.cells.holding(doubtful) & reading.keep).argmax()))
+        small, large = sorted((numbers.value_of(first, mark) for mark in numbers.MARKS), key=abs)
+        reading.refuse(
+            doubtful,
+            f"could be {large:g} or {small:g}. "
+            "Say which mark is the decimal one, with `--decimal point` or `--decimal comma`.",
         )
-    database = connect()
-    joined = "\x1f".join(str(item).replace("\x1f", " ") for item in array.tolist())
-    database.execute("CREATE TEMP TABLE cells AS SELECT unnest(string_split(?, chr(31))) AS c", [joined])
-    return TextColumn(database, "c")
+    return decimal
+
+
+def _looks_like_counts(texts: Sequence[str], doubtful: Sequence[str]) -> bool:
+    """As in 850, 990, 1.210: whole numbers far above what the others would be as decimals."""
+    smallest = min(abs(float(text.replace(",", ".").replace("−", "-"))) for text in doubtful)
+    return any(text.isdecimal() and 10 * smallest < float(text) < 1000 for text in texts)
+
+
+def as_factor(reading: Reading) -> Column:
+    cells = reading.cells.as_text()
+    tidied = [labels.tidy(text) for text in cells.texts]
+
+    def is_level(text: str) -> bool:
+        stated = text.lower() in reading.markers
+        # `None` is a usual name for a control group.
+        return (
+            bool(text)
+            and not stated
+            and (cells.categorical or text.lower() == "none" or not numbers.is_missing(text))
+        )
+
+    found = dict.fromkeys(filter(is_level, tidied))
+    if labels.are_booleans(truths := [text for text in found if text.lower() != "none"]):
+        spelled = {labels.truth_of(text): text for text in truths}
+        levels = [spelled.get(False, "false"), spelled.get(True, "true")]
+        positions = {text: int(bool(labels.truth_of(text))) for text in truths}
+    else:
+        levels = list(found) if cells.categorical else labels.in_order(found)
+        positions = {level: at for at, level in enumerate(levels)}
+    values = cells.filled(None, np.array([positions.get(text, np.nan) for text in tidied], float))
+    return Column(values, "factor", tuple(levels))
+
+
+def numbers_keep_labels(reading: Reading) -> bool:
+    """Whether numbers would tell a column's labels apart, and name them, as well as their text does."""
+    texts = [text for text in reading.cells.as_text().texts if text and text not in reading.absent]
+    plain = all(
+        numbers.plain(text, "point") == text
+        and not text.lstrip("-")[:2].startswith(tuple(f"0{d}" for d in range(10)))
+        for text in texts
+    )
+    return (
+        plain
+        and len(set(map(float, texts))) == len(set(texts))
+        and all(abs(float(text)) < 2**53 for text in texts)
+    )

@@ -1,9 +1,10 @@
 """Arithmetic on columns, such as `sin(2*pi*x)`. An expression is never run as Python."""
 
 import ast
+import operator
 import re
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,8 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
+from lsqlab.data.dataset import Variable
+from lsqlab.data.scope import Inputs, Literal, Scope, indicator
 from lsqlab.errors import LsqlabError, quoted, suggestion
 
 MAX_CHARACTERS = 2000
@@ -26,29 +29,38 @@ FUNCTIONS: dict[str, Any] = {
 } | {"min": np.minimum, "max": np.maximum}
 
 
-def _indicator(compare: np.ufunc) -> Callable[[Any, Any], Any]:
-    return lambda left, right: compare(left, right) * 1.0
-
-
-_OPERATORS: dict[type, Any] = {
+_ARITHMETIC: dict[type, Any] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
     ast.Div: np.divide,
     ast.Mod: np.mod,
-    ast.Pow: lambda base, power: base**power,
+    ast.Pow: operator.pow,
     ast.USub: np.negative,
     ast.UAdd: np.positive,
-    ast.Lt: _indicator(np.less),
-    ast.LtE: _indicator(np.less_equal),
-    ast.Gt: _indicator(np.greater),
-    ast.GtE: _indicator(np.greater_equal),
-    ast.Eq: _indicator(np.equal),
-    ast.NotEq: _indicator(np.not_equal),
 }
-_ALLOWED = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Name, ast.Load, ast.Constant, *_OPERATORS)
+_COMPARISONS: dict[type, Any] = {
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+}
+_MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE}
+_LOGIC = (ast.BoolOp, ast.And, ast.Or, ast.Not)
+_PARTS = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Name, ast.Load, ast.Constant)
+_ALLOWED = (*_PARTS, *_LOGIC, *_ARITHMETIC, *_COMPARISONS)
+# A name in backticks, text in quotes, a date, and the signs that Python spells otherwise or ranks otherwise.
+_TOKEN = re.compile(
+    r"""`(?P<name>[^`]*)`|(?P<text>"[^"]*"|'[^']*')|(?P<date>\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]+)?)"""
+    r"|&&?|\|\|?|!(?!=)|[\^−≤≥≠\n]"
+)
+_RESPELLED = {"^": "**", "−": "-", "≤": "<=", "≥": ">=", "≠": "!=", "!": " not ", "\n": " "}
+_RESPELLED |= {"&": " and ", "&&": " and ", "|": " or ", "||": " or "}
 _HELP = (
-    "Use numbers, columns (in `backticks` if they have spaces), + - * / **, one comparison, and functions."
+    "Use numbers, columns (in `backticks` if they have spaces), + - * / **, functions, "
+    "and one comparison, or several joined by `and` or `or`."
 )
 
 
@@ -60,6 +72,7 @@ class Expression:
     tree: ast.expr
     variables: dict[str, str]
     numbers: dict[str, np.float64]
+    spellings: dict[str, str]  # of the numbers
 
     def require_known(self, names: Collection[str]) -> None:
         for column in self.variables.values():
@@ -69,20 +82,107 @@ class Expression:
                     f"{suggestion(column, [*names, *CONSTANTS])}"
                 )
 
-    def __call__(self, inputs: Array, positions: Mapping[str, int]) -> Array:
-        """The values at inputs of shape (columns, ...)."""
-        names: dict[str, Any] = dict(self.numbers)
-        for identifier, column in self.variables.items():
-            names[identifier] = (
-                inputs[positions[column]] if column in positions else np.float64(CONSTANTS[column])
-            )
-        if isinstance(self.tree, ast.Name):
-            value = names[self.tree.id]
-        else:
-            from simpleeval import SimpleEval
-
-            value = SimpleEval(_OPERATORS, FUNCTIONS, names).eval(self.text, self.tree)
+    def __call__(
+        self, inputs: Array, positions: Mapping[str, int], variables: Sequence[Variable] = ()
+    ) -> Array:
+        """The values at inputs of shape (columns, ...). Without `variables`, every input is a number."""
+        value = self.on(Inputs(inputs, positions, variables, self.text))
         return value if np.ndim(value) else np.full(inputs.shape[1:], value)
+
+    def on(self, scope: Scope) -> Array:
+        value: Array = self._value(self.tree, scope)
+        return value
+
+    def equated(self) -> set[str]:
+        """The columns that are tested for being equal to something, which makes their spelling matter."""
+        return {
+            self.variables[side.id]
+            for node in ast.walk(self.tree)
+            if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq)
+            for side in (node.left, *node.comparators)
+            if isinstance(side, ast.Name) and side.id in self.variables
+        }
+
+    def _value(self, node: ast.expr, scope: Scope) -> Any:
+        match node:
+            case ast.Name(id=identifier) if identifier in self.numbers:
+                return self.numbers[identifier]
+            case ast.Name(id=identifier):
+                name = self.variables[identifier]
+                return (
+                    np.float64(CONSTANTS[name])
+                    if name in CONSTANTS and not scope.has(name)
+                    else scope.numbers(name)
+                )
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return indicator(np.equal, self._value(operand, scope), 0.0)
+            case ast.UnaryOp(op=sign, operand=operand):
+                return _ARITHMETIC[type(sign)](self._value(operand, scope))
+            case ast.BinOp(left=left, op=sign, right=right):
+                return _ARITHMETIC[type(sign)](self._value(left, scope), self._value(right, scope))
+            case ast.Call(func=ast.Name(id=function), args=arguments):
+                return FUNCTIONS[function](*(self._value(argument, scope) for argument in arguments))
+            case ast.BoolOp(op=word, values=parts):
+                return _joined(
+                    word, [indicator(np.not_equal, self._value(part, scope), 0.0) for part in parts]
+                )
+            case ast.Compare(left=left, ops=[sign], comparators=[right]):
+                return self._compared(left, type(sign), right, scope)
+        raise LsqlabError(
+            f'{quoted(self.text)}: text in quotes can only be compared with a column, as in g == "a".'
+        )
+
+    def _compared(self, left: ast.expr, sign: type, right: ast.expr, scope: Scope) -> Array:
+        for column, test, other in ((left, sign, right), (right, _MIRRORED.get(sign, sign), left)):
+            name = self.variables.get(column.id) if isinstance(column, ast.Name) else None
+            if name is not None and scope.has(name) and (literal := self._literal(other)):
+                return scope.compare(name, _COMPARISONS[test], literal)
+        return indicator(_COMPARISONS[sign], self._value(left, scope), self._value(right, scope))
+
+    def _literal(self, node: ast.expr) -> Literal | None:
+        match node:
+            case ast.Constant(value=str(text)):
+                return Literal(text, False)
+            case ast.Name(id=identifier) if identifier in self.spellings:
+                return Literal(self.spellings[identifier], True)
+            case ast.UnaryOp(op=ast.USub(), operand=ast.Name(id=identifier)) if identifier in self.spellings:
+                return Literal("-" + self.spellings[identifier], True)
+        return None
+
+
+def _joined(word: ast.boolop, parts: list[Array]) -> Array:
+    """One false part decides `and`, and one true part `or`, even if another is missing."""
+    deciding = 0.0 if isinstance(word, ast.And) else 1.0
+    stacked = np.array(np.broadcast_arrays(*parts))
+    undecided = np.where(np.isnan(stacked).any(axis=0), np.nan, 1 - deciding)
+    return np.where((stacked == deciding).any(axis=0), deciding, undecided)
+
+
+def _in_python(text: str, ticked: dict[str, str]) -> str:
+    def respelled(match: re.Match[str]) -> str:
+        if match["name"] is not None:
+            ticked[identifier := f"_column_{len(ticked)}"] = match["name"]
+            return f" {identifier} "
+        if match["text"] or match["date"]:
+            return repr(match["date"] or match["text"][1:-1])
+        return _RESPELLED[match[0]]
+
+    return _TOKEN.sub(respelled, text).strip()
+
+
+def _without_lists(node: ast.AST) -> ast.AST:
+    """`g in ("a", "b")` as `g == "a" or g == "b"`."""
+    match node:
+        case ast.Compare(
+            left=ast.Name(id=name),
+            ops=[ast.In() | ast.NotIn() as sign],
+            comparators=[ast.Tuple() | ast.List() as items],
+        ) if items.elts:
+            anyof = ast.BoolOp(
+                ast.Or(), [ast.Compare(ast.Name(name), [ast.Eq()], [item]) for item in items.elts]
+            )
+            return anyof if isinstance(sign, ast.In) else ast.UnaryOp(ast.Not(), anyof)
+    return node
 
 
 def parse(text: str) -> Expression:
@@ -90,12 +190,7 @@ def parse(text: str) -> Expression:
     if len(text) > MAX_CHARACTERS:
         raise LsqlabError(f"{quoted(text)}: longer than {MAX_CHARACTERS} characters. Shorten the expression.")
     ticked: dict[str, str] = {}
-
-    def placeholder(match: re.Match[str]) -> str:
-        ticked[identifier := f"_column_{len(ticked)}"] = match[1]
-        return f" {identifier} "
-
-    source = re.sub(r"`([^`]*)`", placeholder, text).replace("^", "**").replace("−", "-").strip()
+    source = _in_python(text, ticked)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -103,14 +198,23 @@ def parse(text: str) -> Expression:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise LsqlabError(f"{quoted(text)} is not an expression. {_HELP}") from None
     variables: dict[str, str] = {}
-    numbers: dict[str, np.float64] = {}
+    spellings: dict[str, str] = {}
 
     def visit(node: ast.AST, depth: int) -> Any:
-        _check(node, depth, text)
-        if isinstance(node, ast.Constant):  # as NumPy floats, so that 9**9**9 overflows instead of running on
-            numbers[identifier := f"_number_{len(numbers)}"] = np.float64(str(node.value))
+        _check(node := _without_lists(node), depth, text)
+        if isinstance(node, ast.Constant) and isinstance(node.value, bool):
+            return ast.Constant(str(node.value).lower())
+        if isinstance(node, ast.Constant) and not isinstance(node.value, str):
+            written = (
+                str(ast.get_source_segment(source, node))
+                if isinstance(node.value, float)
+                else str(node.value)
+            )
+            spellings[identifier := f"_number_{len(spellings)}"] = written.replace("_", "")
             return ast.Name(identifier)
         if isinstance(node, ast.Name):
+            if node.id in ("true", "false", "TRUE", "FALSE"):
+                return ast.Constant(node.id.lower())
             variables[node.id] = ticked.get(node.id, node.id)
         for name, child in ast.iter_fields(node):
             if isinstance(child, list):
@@ -119,7 +223,10 @@ def parse(text: str) -> Expression:
                 setattr(node, name, visit(child, depth + 1))
         return node
 
-    return Expression(text.strip(), visit(tree, 0), variables, numbers)
+    tree = visit(tree, 0)
+    # NumPy floats, so that 9**9**9 overflows instead of running on.
+    numbers = {identifier: np.float64(written) for identifier, written in spellings.items()}
+    return Expression(text.strip(), tree, variables, numbers, spellings)
 
 
 def _check(node: ast.AST, depth: int, text: str) -> None:
@@ -127,7 +234,7 @@ def _check(node: ast.AST, depth: int, text: str) -> None:
         raise LsqlabError(f"{quoted(text)}: nested more than {MAX_DEPTH} deep. Simplify the expression.")
     if (
         not isinstance(node, _ALLOWED)
-        or (isinstance(node, ast.Constant) and type(node.value) not in (int, float))
+        or (isinstance(node, ast.Constant) and type(node.value) not in (int, float, str, bool))
         or (isinstance(node, ast.Compare) and len(node.ops) > 1)
         or (isinstance(node, ast.Call) and not isinstance(node.func, ast.Name))
     ):

@@ -1,168 +1,211 @@
-"""From settings that name a user's table to a Dataset, and to the new rows to predict at."""
+"""From settings that name a user's table to a Dataset."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.config.keys import Settings
-from lsqlab.config.layers import IN_MEMORY, STANDARD_INPUT
-from lsqlab.data.columns import Numbers
+from lsqlab.config.keys import MAX_N, Settings
+from lsqlab.config.layers import STANDARD_INPUT
+from lsqlab.config.tables import Held
+from lsqlab.data import moments
+from lsqlab.data.columns import Column
+from lsqlab.data.conditions import Condition, conditions_of, meeting
 from lsqlab.data.dataset import Dataset, Mentions, NewRows, Schema, Variable
-from lsqlab.data.expressions import CONSTANTS, parse
-from lsqlab.data.selection import select
-from lsqlab.data.sources import Source, from_file, from_memory
-from lsqlab.errors import LsqlabError, listing
-
-_SECOND, _DAY = 10**6, 86_400 * 10**6
-
-
-def _described(variable: Variable) -> tuple[str, str]:
-    moment = str(np.datetime64(int(variable.origin), "us")).removesuffix(".000000").removesuffix("T00:00:00")
-    return "days" if variable.unit == _DAY else "seconds", moment if variable.kind == "date" else "00:00:00"
-
-
-def _as_input(variable: Variable, values: Array) -> Array:
-    return values if variable.kind == "number" else (values - variable.origin) / variable.unit
-
-
-def _variable(name: str, column: Numbers) -> Variable:
-    if column.kind == "number":
-        return Variable(name)
-    if column.kind == "time":
-        return Variable(name, "time", 0.0, _SECOND)
-    first, last = column.values.min(), column.values.max()
-    in_days = last - first >= 2 * _DAY or not (column.values % _DAY).any()
-    return Variable(name, "date", float(first), _DAY if in_days else _SECOND)
-
-
-def _x_names(source: Source, settings: Settings) -> list[str]:
-    """A comma separates names, unless a column has that very name."""
-    if isinstance(settings.x, str):
-        return [settings.x] if source.find(settings.x) is not None else _split(settings.x)
-    return list(settings.x or [])
-
-
-def _split(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
-
-
-def _roles(source: Source, settings: Settings, variables: list[str]) -> tuple[list[int], dict[str, int], int]:
-    """The input columns, the input that each name in an expression means, and the response column."""
-    xs, y = [source.require(name) for name in _x_names(source, settings)], settings.y
-    response = source.find("y") if y is None else source.require(y)
-    others = sorted({j for j, name in enumerate(source.names) if name} - {response, *xs})
-    variables = [name for name in variables if name not in CONSTANTS or source.find(name) is not None]
-    if not xs and ("x" in variables or not variables):
-        named = source.find("x")
-        xs = [named] if named is not None else others[:1] if len(others) == 1 + (response is None) else []
-        others = [j for j in others if j not in xs]
-    if response is None and len(others) == 1:
-        response = others[0]
-    if response is None or not (xs or variables):
-        raise LsqlabError(
-            f"{source.label}: say which columns to use, with --x and --y. It has: "
-            f"{listing(source.names, 30)}."
-        )
-    means = {"x": xs[0]} if len(xs) == 1 else {}
-    means |= {name: source.require(name) for name in variables if name not in means}
-    inputs = xs + [j for j in dict.fromkeys(means.values()) if j not in xs]
-    return inputs, {name: inputs.index(j) for name, j in means.items()}, response
+from lsqlab.data.new_rows import for_another_file
+from lsqlab.data.new_rows import read_new_rows as read_new_rows
+from lsqlab.data.opening import opened
+from lsqlab.data.points import Points, complete_points
+from lsqlab.data.roles import Roles, aliases_of, expressions_of, measure_of, roles_of, wanted_names
+from lsqlab.data.summary_rows import refuse_summary_rows
+from lsqlab.data.table import Table
+from lsqlab.data.variables import as_input, column_like, input_column, variable_of
+from lsqlab.errors import LsqlabError, counted, listing
+from lsqlab.notes import Routine
 
 
 def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | None = None) -> Dataset:
-    """`table` holds the columns when they are in memory."""
-    texts = [*(settings.terms or []), *([settings.truth] if isinstance(settings.truth, str) else [])]
-    variables = list(dict.fromkeys(name for text in texts for name in parse(text).variables.values()))
-    if table is not None:
-        source = from_memory(table, "data")
-    elif settings.data == IN_MEMORY:
-        raise LsqlabError("This run's data were in memory. Pass them again as `data`.")
+    """`table` holds the columns when they are in memory, and `mentions` are those of a formula."""
+    piped = [key for key in ("data", "test", "predict") if getattr(settings, key) == STANDARD_INPUT]
+    if len(piped) > 1:
+        raise LsqlabError(f"{piped[0]} and {piped[1]} cannot both be standard input. Put one in a file.")
+    apart = _is_apart(settings, mentions)
+    test = [] if apart else conditions_of(settings.test)
+    wanted = wanted_names(settings, mentions, [*conditions_of(settings.where), *test])
+    with opened("data", settings.data if table is None else table, wanted, settings) as source:
+        roles = roles_of(source, settings, mentions, test)
+        data = _dataset(Table(source, roles.used, roles.as_text, settings), roles)
+    for expression in expressions_of(settings):
+        if expression.text not in expression.variables.values() or expression.text == settings.truth:
+            expression(
+                data.inputs[:, :1], data.positions, data.schema.variables
+            )  # refuses arithmetic on labels
+    return with_new_rows(_with_test_table(data, settings, wanted) if apart else data, settings)
+
+
+def _is_apart(settings: Settings, mentions: Mentions | None) -> bool:
+    """Whether `test` is a table of its own. A mapping is one if it has the response, and other columns as long."""
+    test = settings.test
+    if not isinstance(test, Mapping):
+        return isinstance(test, str | Held)
+    lengths = {len(values) if isinstance(values, list) else None for values in test.values()}
+    response = mentions.response if mentions else settings.y or "y"
+    return len(test) > 1 and len(lengths) == 1 and None not in lengths and response in test
+
+
+def _keep_where(table: Table, where: list[Condition]) -> None:
+    if not where:
+        return
+    met = meeting(where, table)
+    table.keep = met == 1
+    if not table.keep.any():
+        raise LsqlabError(
+            f"{table.source.label}: no row has {' and '.join(each.text for each in where)}. Change `where`."
+        )
+    kept = f"`where` kept {np.count_nonzero(table.keep):,} of {counted(len(met), 'row')}"
+    if unknown := np.count_nonzero(np.isnan(met)):
+        table.note(f"{kept}. A missing value left out {unknown:,} of the others.")
     else:
-        xs = [settings.x, *_split(settings.x)] if isinstance(settings.x, str) else settings.x or ["x"]
-        wanted = [
-            *xs,
-            settings.y or "y",
-            *variables,
-            *(settings.where or {}),
-            *filter(None, [settings.weights]),
-        ]
-        source = from_file(str(settings.data), wanted, settings.sheet)
-    inputs, positions, response = _roles(source, settings, variables)
-    indices = [*inputs, response, *([source.require(settings.weights)] if settings.weights else [])]
-    columns, rows, dropped, notes = select(
-        source, indices, settings, weights_last=bool(settings.weights), filtered=True
+        table.note(Routine(f"{kept}.", kept))
+
+
+def _require_rows(table: Table, chosen: Array) -> None:
+    if not 0 < (count := np.count_nonzero(chosen)) <= MAX_N:
+        why = f" ({listing(table.gaps)} has missing values)" if table.gaps else ""
+        raise LsqlabError(
+            f"{table.source.label}: {count:,} rows can be used{why}. A fit takes from 1 to {MAX_N:,}."
+        )
+
+
+def _held_out(table: Table, test: list[Condition]) -> Array:
+    if not test:
+        return np.zeros(len(table.keep), bool)
+    met = meeting(test, table)
+    table.drop("the column of `test`", np.isnan(met))
+    held: Array = met == 1
+    if not held.any() or not (table.keep & ~held).any():
+        raise LsqlabError(
+            f"{table.source.label}: `test` holds out {'all' if held.any() else 'none'} of the usable rows. "
+            "Choose some to test on, and leave the others to fit."
+        )
+    table.note(Routine(f"`test` held out {counted(np.count_nonzero(held), 'row')}."))
+    return held
+
+
+def _points(table: Table, roles: Roles) -> tuple[Points, dict[str, Column]]:
+    """The points, and the columns of `time` and `cluster`."""
+    inputs = {j: input_column(table, j, j in roles.labels) for j in roles.inputs}
+    others = {}
+    if roles.time is not None:
+        kind = table.kind(roles.time)
+        others["time"] = table.column(roles.time, "number" if kind == "factor" else kind)
+    if roles.cluster is not None:
+        others["cluster"] = table.column(roles.cluster, "factor")
+    refuse_summary_rows(table, [*roles.inputs, *roles.response.columns.values()])
+    for key, column in others.items():
+        table.drop(table.source.name(getattr(roles, key)), np.isnan(column.values))
+    points = complete_points(table, inputs, roles.response, roles.weights)
+    return points._replace(inputs=[inputs[j] for j in roles.inputs]), others
+
+
+def _dataset(table: Table, roles: Roles) -> Dataset:
+    source = table.source
+    table.aliases |= aliases_of(source, roles.inputs)
+    _keep_where(table, roles.where)
+    points, others = _points(table, roles)
+    _require_rows(table, table.keep)
+    held = _held_out(table, roles.test)
+    table.note_dropped()
+    training = table.keep & ~held
+    rows = slice(None) if training.all() else training
+    variables = [variable_of(source.name(j), column, rows) for j, column in zip(roles.inputs, points.inputs)]
+    if not variables:  # a formula such as `y ~ 1`
+        variables, points = [Variable("row")], points._replace(inputs=[Column(np.arange(1.0, len(held) + 1))])
+    weights, weight_columns = (
+        (roles.weights.text, tuple(roles.weights.columns)) if roles.weights else (None, ())
     )
-    for j, column in list(zip(indices, columns))[len(inputs) :]:
-        if column.kind != "number":
-            raise LsqlabError(
-                f"{source.label}: column {source.names[j]!r} holds a {column.kind}, which can only be an x."
-            )
-    names = [source.names[j] for j in inputs]
-    axes = [_variable(name, column) for name, column in zip(names, columns)]
-    summary: dict[str, Any] = {"rows_dropped": dropped}
-    for at, (name, axis) in enumerate(zip(names, axes)):
-        if axis.kind != "number":
-            unit, origin = _described(axis)
-            notes.append(f"{name} is in {unit} since {origin}.")
-            summary |= {} if at else {"x_unit": unit, "x_origin": origin}
-    values = np.array([_as_input(axis, column.values) for axis, column in zip(axes, columns)])
-    data = Dataset(
-        values,
-        columns[len(inputs)].values,
-        rows,
-        (float(values[0].min()), float(values[0].max())),
-        Schema(tuple(axes), positions, source.names[response], settings.weights),
-        columns[-1].values if settings.weights else None,
+    schema = Schema(tuple(variables), roles.positions, roles.response.text, weights, weight_columns)
+    summary = {"rows_dropped": table.dropped} | _scale("x", variables[0])
+    numbered = {}
+    for key, column in others.items():
+        variable = variable_of(source.name(getattr(roles, key)), column, rows)
+        numbered[key] = as_input(table, column, variable, np.flatnonzero(training))
+        summary |= _scale(key, variable)
+    for variable in variables:
+        if variable.kind in ("date", "time"):
+            text = "{} is in {} since {}".format(variable.name, *moments.described(variable))
+            table.note(Routine(f"{text}.", text))
+    return replace(
+        points.dataset(schema, training),
+        test=points.dataset(schema, held) if roles.test else None,
+        time=numbered.get("time"),
+        cluster=np.unique(numbered["cluster"], return_inverse=True)[1] if "cluster" in numbered else None,
         summary=summary,
-        notes=tuple(notes),
-        provenance={"data_sha256": source.sha256} if source.sha256 else {},
+        notes=tuple(table.notes),
+        provenance=_hashed("data", source.sha256),
     )
-    return with_new_rows(data, settings)
+
+
+def _scale(key: str, variable: Variable) -> dict[str, Any]:
+    if variable.kind not in ("date", "time"):
+        return {}
+    return dict(zip((f"{key}_unit", f"{key}_origin"), moments.described(variable)))
+
+
+def _hashed(key: str, sha256: str | None) -> dict[str, str]:
+    return {f"{key}_sha256": sha256} if sha256 else {}
+
+
+def _prefixed(prefix: str, note: str) -> str:
+    return Routine(prefix + note) if isinstance(note, Routine) else prefix + note
+
+
+def _with_test_table(data: Dataset, settings: Settings, wanted: Collection[str]) -> Dataset:
+    """Test rows from a file or a frame of their own, which is read as the training table was."""
+    schema, given, settings = data.schema, settings.test, for_another_file(settings)
+    with opened("test", given, [*wanted, *data.names, schema.y_name], settings) as source:
+        indices = [source.require(name) for name in data.names]
+        aliases = aliases_of(source, indices)
+        response = measure_of(source, schema.y_name, aliases)
+        weights = measure_of(source, schema.weights, aliases) if schema.weights else None
+        used = [*indices, *(j for each in (response, weights) if each for j in each.columns.values())]
+        factors = {j for j, variable in zip(indices, schema.variables) if variable.kind == "factor"}
+        table = Table(source, used, factors, settings)
+    inputs = {j: column_like(table, j, variable) for j, variable in zip(indices, schema.variables)}
+    refuse_summary_rows(table, used)
+    points = complete_points(table, inputs, response, weights)._replace(inputs=[inputs[j] for j in indices])
+    _require_rows(table, table.keep)
+    table.note_dropped()
+    return replace(
+        data,
+        test=points.dataset(schema, table.keep),
+        notes=(*data.notes, *(_prefixed("In test: ", note) for note in table.notes)),
+        provenance={**data.provenance, **_hashed("test", source.sha256)},
+    )
 
 
 def with_new_rows(data: Dataset, settings: Settings) -> Dataset:
-    """The dataset with the rows of `predict`."""
+    """The dataset with the complete rows of `predict`."""
     if settings.predict is None:
         return data
-    if settings.predict == settings.data == STANDARD_INPUT:
-        raise LsqlabError("data and predict cannot both be standard input. Put one in a file.")
     new, notes, sha256 = read_new_rows(settings.predict, data.schema, settings)
+    gaps = np.isnan(new.inputs)
+    complete = ~gaps.any(axis=0)
+    if not complete.all():
+        lacking = listing(name for name, missing in zip(data.names, gaps) if missing.any())
+        if not complete.any():
+            raise LsqlabError(
+                f"predict: 0 rows can be used ({lacking} has missing values). Give a complete row."
+            )
+        notes.append(
+            f"Dropped {counted(np.count_nonzero(~complete), 'row')} with a missing value in {lacking}."
+        )
+        new = NewRows(new.inputs[:, complete], new.weights[complete], new.rows[complete])
     return replace(
         data,
         new=new,
-        notes=(*data.notes, *(f"In predict: {note}" for note in notes)),
-        provenance={**data.provenance, **({"predict_sha256": sha256} if sha256 else {})},
+        notes=(*data.notes, *(_prefixed("In predict: ", note) for note in notes)),
+        provenance={**data.provenance, **_hashed("predict", sha256)},
     )
-
-
-def read_new_rows(wanted: Any, schema: Schema, settings: Settings) -> tuple[NewRows, list[str], str | None]:
-    """The rows of a checked `predict` value, notes on them, and their file's hash."""
-    names = [variable.name for variable in schema.variables]
-    if isinstance(wanted, str):
-        source = from_file(wanted, [*names, "x"], None)
-    elif isinstance(wanted, list) and len(names) > 1:
-        raise LsqlabError(
-            f"predict needs a value for each of {listing(names)}. Give a file with those columns."
-        )
-    else:
-        source = from_memory(wanted if isinstance(wanted, dict) else {names[0]: wanted}, "predict")
-    if len(names) == 1 and source.find(names[0]) is None and source.names in (["x"], ["column1"]):
-        indices = [0]
-    else:
-        indices = [source.require(name) for name in names]
-    weight = source.find(settings.weights) if settings.weights else None
-    indices += [] if weight is None else [weight]
-    columns, rows, _, notes = select(
-        source, indices, settings, weights_last=weight is not None, filtered=False
-    )
-    inputs = []
-    for name, axis, column in zip(names, schema.variables, columns):
-        if column.kind not in ("number", axis.kind):
-            raise LsqlabError(
-                f"predict gives a {column.kind} for {name}. Give a {axis.kind}, as in the data."
-            )
-        inputs.append(column.values if column.kind == "number" else _as_input(axis, column.values))
-    weights = np.ones(len(rows)) if weight is None else columns[-1].values
-    return NewRows(np.array(inputs), weights, rows), notes, source.sha256

@@ -1,50 +1,119 @@
-"""One sheet of a workbook as CSV, so that its title, header and cells follow the rules of any other file."""
+"""One sheet of a workbook as a source. Its layout is found as a text file's is, and its cells stay typed."""
 
-import csv
-import io
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import IO, Any
 
-from lsqlab.data.layout import folded
-from lsqlab.errors import LsqlabError, listing
+from lsqlab.config.keys import Settings
+from lsqlab.data.cells import Cells, from_objects, label_of
+from lsqlab.data.dialect import last_stated_line
+from lsqlab.data.grid import Grid
+from lsqlab.data.layout import SAMPLE, find_layout
+from lsqlab.data.records import Record
+from lsqlab.data.source import folded
+from lsqlab.errors import LsqlabError, counted, listing
 
 _HEADER_ROWS = 100
+_ENDS = 2000  # rows at each end of a sheet, whose every cell is looked at
 
 
-def sheet_as_text(content: bytes, label: str, sheet: str | None, wanted: Collection[str]) -> str:
-    """The named sheet, or else the only one that holds the most of the wanted columns."""
+def _sheets(file: IO[bytes], label: str) -> dict[str, Any]:
     try:
         import python_calamine
     except ImportError:
         raise LsqlabError(
             f"{label}: a workbook needs lsqlab's `xlsx` extra. Install it, or save as CSV."
         ) from None
+
+    def loaded(name: str) -> Any:
+        try:
+            return book.get_sheet_by_name(name, load_merged_cells=True)
+        except python_calamine.MergedCellsNotSupported:
+            return book.get_sheet_by_name(name, load_merged_cells=False)
+
     try:
-        book = python_calamine.load_workbook(io.BytesIO(content))
-        every = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+        book = python_calamine.load_workbook(file)
+        return {name: sheet for name in book.sheet_names if (sheet := loaded(name)).height}
     except python_calamine.CalamineError as error:
         raise LsqlabError(
             f"{label}: not a workbook that can be read ({error}). Save it as xlsx or CSV."
         ) from None
-    sheets = {name: found for name, found in every.items() if found.height}
+
+
+def _chosen(sheets: dict[str, Any], label: str, stated: str | None, wanted: Collection[str]) -> Any:
+    """The named sheet, or else the only one that holds the most of the wanted columns."""
     names = set(map(folded, wanted))
     matches = {
         name: max(
-            len(names & set(map(folded, map(_text, row)))) for row in found.to_python(nrows=_HEADER_ROWS)
+            len(names & {folded(label_of(cell)) for cell in row})
+            for row in sheet.to_python(nrows=_HEADER_ROWS)
         )
-        for name, found in sheets.items()
-        if sheet is None or folded(name) == folded(sheet)
+        for name, sheet in sheets.items()
+        if stated is None or folded(name) == folded(stated)
     }
     chosen = [name for name, count in matches.items() if count == max(matches.values())]
     if len(chosen) != 1:
         raise LsqlabError(
             f"{label}: name one sheet with `--sheet`. Those with data: {listing(sheets) or 'none'}."
         )
-    text = io.StringIO()
-    rows = sheets[chosen[0]].to_python(skip_empty_area=False)
-    csv.writer(text, lineterminator="\n").writerows(map(_text, row) for row in rows)
-    return text.getvalue()
+    return sheets[chosen[0]]
 
 
-def _text(cell: Any) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def _rows(sheet: Any) -> list[list[Any]]:
+    """An error cell is a missing value, and a merged cell is in each of its rows."""
+    from python_calamine import CellError, MergedCellsNotLoaded, MergedCellsNotSupported
+
+    found = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows = [["#N/A" if isinstance(cell, CellError) else cell for cell in row] for row in found]
+    try:
+        merges = sheet.merged_cell_ranges
+    except (MergedCellsNotLoaded, MergedCellsNotSupported):
+        merges = []
+    for (top, left), (bottom, _) in merges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
+def _is_comment(row: Sequence[Any]) -> bool:
+    """`#1` beside numbers is an id. A row is commented out by `# `."""
+    first = row[0]
+    if not isinstance(first, str) or not first.startswith("#") or first == "#N/A":
+        return False
+    return first.startswith("# ") or all(isinstance(cell, str) for cell in row)
+
+
+def _record(line: int, row: Sequence[Any]) -> Record:
+    cells = [label_of(cell) for cell in row]
+    return Record(line, cells, "\t".join(cells), _is_comment(row))
+
+
+class Sheet(Grid):
+    decimal = None  # a number that was kept as text could be from anywhere
+
+    def __init__(self, label: str, file: IO[bytes], wanted: Collection[str], settings: Settings) -> None:
+        rows = _rows(_chosen(_sheets(file, label), label, settings.sheet, wanted))
+        self.rows = {line: row for line, row in enumerate(rows, 1) if any(str(cell).strip() for cell in row)}
+        reach = last_stated_line(settings) + 2 * SAMPLE
+        head = [_record(line, self.rows[line]) for line in list(self.rows)[:reach]]
+        super().__init__(label, find_layout(head, "\t", wanted, settings), settings)
+        self.shown = [record for record in head if record.line >= self.layout.first]
+        self.lines: list[int] = []
+        if self.layout.header is None:  # the empty columns left of a table are not among its columns
+            self.names = [
+                name if any(row[j] != "" for row in rows) else "" for j, name in enumerate(self.names)
+            ]
+
+    def place(self, row: int) -> str:
+        return f"line {self.lines[row]}"
+
+    def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
+        within = [line for line in self.rows if self.layout.first <= line <= (self.last or line)]
+        lines = [line for line in within if not _is_comment(self.rows[line])]
+        if skipped := len(within) - len(lines):
+            self.notes.append(f"{self.label}: Skipped {counted(skipped, 'comment line')} among the data.")
+        top = max(len(lines) - _ENDS, 0)
+        foot = self.without_footnotes([_record(line, self.rows[line]) for line in lines[top:]])
+        self.lines = lines[: top + len(foot)]
+        self.remember([_record(line, self.rows[line]) for line in lines[: min(top, _ENDS)]], 0)
+        self.remember(foot, top)
+        return [from_objects(self.rows[line][j] for line in self.lines) for j in indices]

@@ -15,6 +15,8 @@ QUANTITIES = {
     "y_name": Quantity("y column", "The name of the response."),
     "x_unit": Quantity("unit of x", "For a date or time: days or seconds."),
     "x_origin": Quantity("origin of x", "The date or time at which x is 0."),
+    "time_unit": Quantity("unit of time", "For a `time` column of dates or times: days or seconds."),
+    "time_origin": Quantity("origin of time", "The date or time at which `time` is 0."),
     "rows_dropped": Quantity("rows dropped", "Rows left out for a missing value."),
     "distinct_x": Quantity("distinct x", "The spline's knots."),
     "term": Quantity("term", "A column of the design."),

@@ -96,7 +96,7 @@ def test_a_path_is_relative_to_its_file(config, tmp_path):
         ("fit", {"terms": "0*x"}, "Every term is zero"),
         ("ridge", {"b": 1}, "nothing to shrink"),
         ("hat", {"n": 10**8, "b": 1000}, "GB of memory"),
-        ("montecarlo", {"estimators": "spline"}, "Choose from: ols, ridge, huber"),
+        ("montecarlo", {"estimators": "splint"}, "There is no estimator"),
     ],
 )
 def test_bad_keywords(name, keys, message):
@@ -119,4 +119,8 @@ def test_memory_is_judged_by_what_the_job_will_hold(monkeypatch, name, keys):
 
 
 def test_every_key_has_a_use():
-    assert set(TYPES) == {key for each in EXPERIMENTS.values() for key in each.keys} | {"experiment", "grid"}
+    assert set(TYPES) == {key for each in EXPERIMENTS.values() for key in each.keys} | {
+        "experiment",
+        "grid",
+        "measure",
+    }

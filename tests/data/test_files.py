@@ -138,7 +138,7 @@ def test_a_bad_cell_far_down_a_file_is_found(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN + "Total,,13\n", "line 7: 'Total' marks a summary row"),
+        (CLEAN + ",Total,13\n", "line 7: this is a summary row"),
         (CLEAN.replace("1003.125", "1,003.125"), "line 4: more cells than the 3"),
         (CLEAN.replace("4.0,a", '4.0,"a'), "line 5: a quote"),
         (CLEAN.replace(",", " ").replace("4.0 a", "4.0"), "line 5: fewer cells"),

@@ -1,0 +1,83 @@
+"""A text file's separator, and which of its lines are comments."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+
+from lsqlab.config.keys import Settings
+from lsqlab.data.layout import SAMPLE, Layout, find_layout
+from lsqlab.data.numbers import is_number
+from lsqlab.data.records import NO_SEPARATOR, SPACES, Record, records, split_cells, starts_as_comment
+from lsqlab.data.shape import is_value
+
+_RARE_IN_CELLS = ("\t", ";", "|")
+_SEPARATORS = (*_RARE_IN_CELLS, ",", NO_SEPARATOR, SPACES)  # a tie goes to the earlier
+_IDENTIFIER = re.compile(r" *(#(\d|[0-9A-Fa-f]{6}\b)|%)")  # #12, #ff0000 or % change
+
+
+def _merit(layout: Layout) -> tuple[int | bool, ...]:
+    shape, header = layout.shape, layout.header
+    regular = shape.width > 1 and shape.regularity > 0.7
+    digits = sum(
+        len(cell)
+        for row in shape.rows[:20]
+        for cell in row.cells
+        if is_number(cell) or (is_value(cell) and ":" in cell)
+    )
+    named = bool(layout.matches and header and header.fits)
+    return (
+        layout.matches,
+        named,
+        regular,
+        regular and layout.separator in _RARE_IN_CELLS,
+        bool(header),
+        digits,
+    )
+
+
+def _sample(
+    lines: Sequence[str], separator: str, is_comment: Callable[[str], bool], after: int
+) -> list[Record]:
+    found, rows = [], 0
+    for record in records(lines, 1, separator, is_comment):
+        found.append(record)
+        if (rows := rows + (record.line > after and not record.is_comment)) >= SAMPLE:
+            break
+    return found
+
+
+def last_stated_line(settings: Settings) -> int:
+    return max(settings.header or 0, settings.lines[0] if settings.lines else 0)
+
+
+def _all_rows_are_marked(lines: Sequence[str]) -> bool:
+    """Then the marks are part of the ids: #1, #2, ..."""
+    filled = [line for line in lines if line.strip()]
+    plain = [line for line in filled if not starts_as_comment(line)]
+    return (
+        len(plain) <= len(filled) // 2
+        and all(re.match(r"#\w", line) for line in filled[len(filled) // 2 :])
+        and not any(re.search(r"(^|[,;|\s])[-+.]?\d", line) for line in plain[-1:])
+    )
+
+
+def find_dialect(
+    lines: Sequence[str], wanted: Collection[str], settings: Settings
+) -> tuple[Layout | None, Callable[[str], bool]]:
+    """The layout under the separator that makes most sense of the lines, and the test for a comment."""
+    marked = _all_rows_are_marked(lines)
+
+    def is_comment(line: str) -> bool:
+        return starts_as_comment(line) and not (marked and re.match(r"#\w", line))
+
+    present = [mark for mark in _SEPARATORS if mark == NO_SEPARATOR or any(mark in line for line in lines)]
+    present += [SPACES] if "\t" in present and SPACES not in present else []
+    after = last_stated_line(settings)
+    found = (find_layout(_sample(lines, mark, is_comment, after), mark, wanted, settings) for mark in present)
+    return max(filter(None, found), key=_merit, default=None), is_comment
+
+
+def may_be_labelled_row(record: Record, layout: Layout) -> bool:
+    """Whether a comment may as well be a row whose label starts with # or %."""
+    cells = split_cells(record.text, layout.separator) or []
+    is_row = layout.shape.is_row(record._replace(cells=cells))
+    return is_row and 0 not in layout.shape.numeric and bool(_IDENTIFIER.match(record.text))

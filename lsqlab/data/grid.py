@@ -1,0 +1,130 @@
+"""What text files and sheets share: rows under a header, with other things above, between and below."""
+
+import re
+from collections.abc import Sequence
+
+from lsqlab.config.keys import Settings
+from lsqlab.data.layout import Layout
+from lsqlab.data.numbers import is_missing
+from lsqlab.data.records import SPACES, Record
+from lsqlab.data.shape import is_rule, is_value
+from lsqlab.data.source import Source
+from lsqlab.errors import LsqlabError, counted, quoted
+from lsqlab.notes import Routine
+
+_NEIGHBOURS = 6
+_KEYS = (
+    "`header` gives the header's line, `lines` the lines of data, and column1, column2, ... are the columns."
+)
+
+
+def _short(cell: str) -> str:
+    text = repr(cell)[1:-1]
+    return text if len(text) <= 14 else text[:13] + "…"
+
+
+def _pattern(cell: str) -> str:
+    """Cells such as run1 and run2, or A and B, have one pattern."""
+    return "0" if is_value(cell) else re.sub(r"\d+|\b[A-Za-z]\b", "_", cell)
+
+
+class Grid(Source):
+    laid_out = True
+
+    def __init__(self, label: str, layout: Layout | None, settings: Settings) -> None:
+        if settings.lines and not (settings.header or 0) < settings.lines[0] <= settings.lines[-1]:
+            raise LsqlabError(
+                f"lines is {settings.lines}. Give a first line below the header, and then a last."
+            )
+        if layout is None:
+            advice = (
+                "Check `header` and `lines`."
+                if settings.header or settings.lines
+                else "Check that the file was saved whole."
+            )
+            raise LsqlabError(f"{label}: found no rows of data. {advice}")
+        if settings.header and not layout.header:
+            raise LsqlabError(f"{label}, line {settings.header}: the header is empty. Correct `header`.")
+        super().__init__(label, layout.names)
+        self.layout, self.settings = layout, settings
+        self.last = settings.lines[1] if settings.lines and len(settings.lines) == 2 else None
+        self.shown: list[Record] = []  # the first rows, for messages
+        self.remembered: dict[int, list[str]] = {}  # whole rows near the top and the bottom
+        self.notes += self._layout_notes()
+
+    def _layout_notes(self) -> list[str]:
+        layout, notes = self.layout, list[str]()
+        if layout.header is None:
+            start = f"the data start on line {layout.first}, as column1, column2, ..."
+            notes.append(Routine(f"{self.label}: There is no header: {start}", "no header"))
+        elif (line := layout.header.record.line) > 1:
+            text = f"{self.label}: The header is on line {line}; the lines above it were skipped."
+            notes.append(Routine(text, f"header on line {line}"))
+        if layout.header and layout.header.row_names:
+            notes.append(
+                f"{self.label}: The header is one name short, so the first column was taken as row names."
+            )
+        return notes + self._passed_over(layout.skipped, "under the header")
+
+    def _passed_over(self, records: Sequence[Record], where: str) -> list[str]:
+        if not records:
+            return []
+        first = quoted(" ".join(filter(None, records[0].cells)))
+        count = counted(len(records), "line")
+        return [f"{self.label}: Skipped {count} of text {where}, from line {records[0].line}: {first}."]
+
+    def preview(self) -> str:
+        """The first rows as they were understood."""
+        header = self.layout.header
+        rows = [(f"line {header.record.line} (header)" if header else "no header", self.names)]
+        rows += [(f"line {record.line}", record.cells) for record in self.shown[:3]]
+        lines = [
+            f"  {name}: {' | '.join(map(_short, cells[:8]))}{' | …' if cells[8:] else ''}"
+            for name, cells in rows
+        ]
+        return "\n".join(["", "The table was read as:", *lines, _KEYS])
+
+    def no_column(self, name: str) -> str:
+        return super().no_column(name) + self.preview()
+
+    def _is_footnote(self, record: Record) -> bool:
+        shape, filled = self.layout.shape, [cell for cell in record.cells if not is_missing(cell)]
+        if is_rule(record):
+            return True
+        if not filled or record.fault or re.match(r"[-+−.]*\d", filled[0]):
+            return False
+        if self.layout.separator == SPACES:
+            return shape.width > 1 and (
+                not shape.values_in(record)
+                or (
+                    0 in shape.numeric
+                    and len(filled) != shape.width
+                    and shape.values_in(record) < len(shape.numeric) - 1
+                )
+            )
+        starts_early = bool(record.cells[0]) and 0 in shape.numeric and len(filled) < len(shape.numeric)
+        return not shape.values_in(record) and (len(record.cells) < shape.width or starts_early)
+
+    def without_footnotes(self, rows: list[Record]) -> list[Record]:
+        """The last rows of the file, less the text that follows the data."""
+        end = len(rows)
+        while self.last is None and end and self._is_footnote(rows[end - 1]):
+            end -= 1
+        self.notes += self._passed_over(rows[end:], "after the data")
+        return rows[:end]
+
+    def stands_out(self, row: int) -> bool:
+        around = range(row - _NEIGHBOURS, row) if row else range(1, _NEIGHBOURS + 1)
+        others = [self.remembered[at] for at in around if at in self.remembered]
+        if row not in self.remembered or not others:
+            return False
+        for j, cell in enumerate(self.remembered[row]):
+            patterns = {_pattern(other[j]) if j < len(other) else "" for other in others}
+            if not is_value(cell) and _pattern(cell) not in patterns:
+                return True
+        return False
+
+    def remember(self, rows: Sequence[Record], before: int) -> None:
+        """`before` rows have come already."""
+        ends = {*range(min(len(rows), 2000 - before)), *range(max(len(rows) - 20, 0), len(rows))}
+        self.remembered |= {before + at: rows[at].cells for at in ends}

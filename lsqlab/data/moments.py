@@ -1,0 +1,159 @@
+"""Columns of dates, times of day and durations, and how they become numbers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data import clocks, dates
+from lsqlab.data.cells import Cells, label_of
+from lsqlab.data.columns import Column, Reading
+from lsqlab.data.dataset import Variable
+from lsqlab.notes import Routine
+
+SECOND, DAY = 10**6, 86_400 * 10**6  # in microseconds
+_YEARS_BEFORE = 30  # of the century around the training data in which new two-digit years are taken to lie
+
+
+def _texts(reading: Reading) -> tuple[Cells, list[str]]:
+    """Numbers such as 20240131 are read as text."""
+    cells = reading.cells
+    cells = cells if cells.values is not None and cells.values.dtype.kind in "Mm" else cells.as_text()
+    return cells, [text for text in cells.texts if text and text not in reading.absent]
+
+
+def _filled(reading: Reading, cells: Cells, parsed: dict[str, int | None], kind: str, problem: str) -> Array:
+    unread = cells.holding(text for text, value in parsed.items() if value is None) & reading.keep
+    if unread.any():
+        reading.refuse_row(int(unread.argmax()), problem)
+    typed = cells.values
+    if typed is not None and np.datetime_data(typed.dtype)[0] not in ("us", "ns"):
+        typed = typed.astype(f"{kind}8[us]")
+    return cells.filled(typed, dates.as_array([parsed.get(text) for text in cells.texts], kind))
+
+
+def as_times(reading: Reading, known: Variable | None = None) -> Column:
+    """`known` is the same column in the training data. New rows may come in any order."""
+    cells, texts = _texts(reading)
+    form = reading.settings.date_format
+    form = None if not form or dates.names_a_day(form) else form
+
+    def read(text: str) -> int | None:
+        stated = dates.by_format(text, form) if form else None
+        return clocks.since_midnight(stated) if stated else clocks.clock(text)
+
+    problem = "is not a time. Correct it, or give the format with `--date-format`."
+    values = _filled(reading, cells, {text: read(text) for text in texts}, "m", problem)
+    rows = np.flatnonzero(reading.keep & ~np.isnat(values))
+    if not form and not known and (at := clocks.passes_midnight(values[rows])) is not None:
+        reading.refuse_row(
+            int(rows[at]),
+            "seems to be on another day than the rows above. Add the dates, or count on past 24:00. "
+            "For times of day as they stand, give `--date-format %H:%M:%S`.",
+        )
+    note = f"Column {reading.name!r} was read as hours and minutes. For minutes and seconds, give `--date-format %M:%S`."
+    return Column(values, "time", note=note if not form and any(map(clocks.lacks_seconds, texts)) else "")
+
+
+def as_dates(reading: Reading, known: Variable | None = None) -> Column:
+    """`known` is the same column in the training data."""
+    cells, texts = _texts(reading)
+    (form, moments), *rivals = dates.readings(texts, reading.settings.date_format).items()
+    for rival, others in rivals:
+        differing = [
+            text for text, one, other in zip(texts, moments, others) if one and other and one != other
+        ]
+        if (cells.holding(differing) & reading.keep).any():
+            problem = "can be read in more than one way. Say which, with "
+            reading.refuse(differing, f"{problem}`--date-format {form}` or `--date-format {rival}`.")
+    _require_zones_throughout(reading, texts, moments)
+    first_year = _first_year(reading, texts, moments, known)
+    parsed = {text: moment and moment.since_epoch(first_year) for text, moment in zip(texts, moments)}
+    problem = (
+        f"is not a date like the rest of the column ({form}), or its zone is not clear. "
+        "Correct it, write a zone as an offset such as +01:00, or give the format with `--date-format`."
+    )
+    values = _filled(reading, cells, parsed, "M", problem)
+    note = f"Column {reading.name!r} was read as {form}"
+    if any(moment and moment.short_year for moment in moments):
+        return Column(values, "date", note=f"{note}, with two-digit years from {first_year} on.")
+    return Column(values, "date", note=Routine(f"{note}.") if form[:2] in ("%d", "%m") else "")
+
+
+def _require_zones_throughout(
+    reading: Reading, texts: list[str], moments: Sequence[dates.Moment | None]
+) -> None:
+    kept = set(reading.present)
+    timed = [
+        (text, moment.zone) for text, moment in zip(texts, moments) if moment and ":" in text and text in kept
+    ]
+    if any(zone for _, zone in timed) and (bare := [text for text, zone in timed if not zone]):
+        reading.refuse(bare, "has no time zone, though other rows have one. Give every row a zone, or none.")
+
+
+def _first_year(
+    reading: Reading, texts: list[str], moments: Sequence[dates.Moment | None], known: Variable | None
+) -> int:
+    short = {text: moment.day.year for text, moment in zip(texts, moments) if moment and moment.short_year}
+    if not short:
+        return 0
+    if known:
+        return int(_origin(known).astype("M8[Y]").astype(int)) + 1970 - _YEARS_BEFORE
+    first = dates.first_year(set(short.values()))
+    if first is None:
+        reading.refuse(list(short), "has a year whose century the column does not show. Write years in full.")
+    return first
+
+
+def _origin(variable: Variable) -> np.datetime64:
+    return np.datetime64(int(variable.origin), "us")
+
+
+def variable_of(name: str, values: Array) -> Variable:
+    """Dates count from the earliest: in days, or in seconds if they have times and span under two days."""
+    if values.dtype.kind == "m":
+        return Variable(name, "time", 0.0, SECOND)
+    earliest = values.min()
+    origin = float(earliest.astype("M8[us]").astype(np.int64))
+    in_days = values.max() - earliest >= np.timedelta64(2, "D") or (values == values.astype("M8[D]")).all()
+    beyond = (earliest - earliest.astype("M8[us]")) / np.timedelta64(1, "ns") if _is_fine(values) else 0
+    return Variable(name, "date", origin, DAY if in_days else SECOND, nanoseconds=int(beyond))
+
+
+def _is_fine(values: Array) -> bool:
+    return np.datetime_data(values.dtype)[0] == "ns"
+
+
+def in_units(variable: Variable, values: Array) -> Array:
+    """The origin is taken off in whole numbers, since a double cannot hold the nanoseconds since 1970."""
+    whole = values.astype(f"{values.dtype.kind}8[us]")
+    since = whole - _origin(variable) if variable.kind == "date" else whole
+    microseconds: Array = since / np.timedelta64(1, "us")
+    beyond = (values - whole) / np.timedelta64(1, "ns") if _is_fine(values) else 0
+    return (microseconds + (beyond - variable.nanoseconds) / 1000) / variable.unit
+
+
+def described(variable: Variable) -> tuple[str, str]:
+    """The unit and the origin of a date or time."""
+    if variable.kind == "time":
+        return "seconds", "00:00:00"
+    origin = _origin(variable)
+    if variable.nanoseconds:
+        origin = origin + np.timedelta64(variable.nanoseconds, "ns")
+    text = label_of(origin) if variable.nanoseconds else str(origin).removesuffix(".000000")
+    return "days" if variable.unit == DAY else "seconds", text.removesuffix("T00:00:00")
+
+
+def stated(text: str, kind: str, date_format: str | None = None) -> Array | None:
+    """A date or time that was typed in a condition, as an array of one; None unless it reads in one way."""
+    if kind == "time":
+        found = {clocks.clock(text)}
+    else:
+        moments = [moment for (moment,) in dates.readings([text], date_format).values()]
+        found = {moment and not moment.short_year and moment.since_epoch(0) for moment in moments}
+    value = found.pop()
+    return (
+        None
+        if found or value is None or value is False
+        else dates.as_array([value], "m" if kind == "time" else "M")
+    )

@@ -1,0 +1,92 @@
+"""Turning the kept rows of a table into points: inputs, a response and weights."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.config.keys import LARGEST
+from lsqlab.data.columns import Column
+from lsqlab.data.dataset import Dataset, Schema
+from lsqlab.data.roles import Measure
+from lsqlab.data.table import Table
+from lsqlab.data.variables import as_input
+from lsqlab.errors import LsqlabError, counted, listing
+
+
+def evaluated(table: Table, measure: Measure) -> tuple[Array, Array]:
+    """The response or the weights, and in which rows a cell that it needs is missing."""
+    if measure.expression is None:
+        values = table.numbers(measure.text)
+        return values, np.isnan(values)
+    table.aliases |= measure.columns
+    values = np.array(np.broadcast_to(measure.expression.on(table), table.keep.shape), float)
+    missing = np.zeros(len(values), bool)
+    for index in measure.columns.values():
+        read = [column for (j, _), column in table.columns.items() if j == index]
+        missing |= np.isnan((read[0] if read else table.column(index, "factor")).values)
+    return np.where(missing, np.nan, values), missing
+
+
+def _require_finite(table: Table, measure: Measure, values: Array, missing: Array) -> None:
+    if measure.expression is None:  # a column was checked as it was read
+        return
+    if (wrong := ~(np.abs(values) <= LARGEST) & ~missing & table.keep).any():
+        row = int(wrong.argmax())
+        cells = listing(f"{name} is {table.cells[j].text(row)}" for name, j in measure.columns.items())
+        raise LsqlabError(
+            f"{table.place(row)}: {measure.text} is {values[row]:g} in row {row + 1}, where {cells or 'it is used'}. "
+            "Change the expression, or leave such rows out with `where`."
+        )
+
+
+def require_not_negative(table: Table, measure: Measure, weights: Array) -> None:
+    if (negative := (weights < 0) & table.keep).any():
+        row = int(negative.argmax())
+        what = measure.text if measure.expression else f"column {measure.text!r}"
+        raise LsqlabError(
+            f"{table.place(row)}, {what}: the weight {weights[row]:g} is negative. Use 0 or more."
+        )
+
+
+class Points(NamedTuple):
+    """Every row of a table, of which those in `table.keep` are complete."""
+
+    table: Table
+    inputs: list[Column]
+    y: Array
+    weights: Array | None
+
+    def dataset(self, schema: Schema, chosen: Array) -> Dataset:
+        rows = slice(None) if chosen.all() else np.flatnonzero(chosen)
+        numbers = np.arange(1, len(chosen) + 1)[rows]
+        inputs = np.empty((len(self.inputs), len(numbers)))
+        for values, column, variable in zip(inputs, self.inputs, schema.variables):
+            values[:] = as_input(self.table, column, variable, rows)
+        domain = (float(inputs[0].min()), float(inputs[0].max()))
+        weights = None if self.weights is None else _own(self.weights[rows])
+        return Dataset(inputs, _own(self.y[rows]), numbers, domain, schema, weights)
+
+
+def _own(values: Array) -> Array:
+    """Never the user's own array, which a result would otherwise share."""
+    return values.copy() if values.base is not None else values
+
+
+def complete_points(
+    table: Table, inputs: dict[int, Column], response: Measure, weights: Measure | None
+) -> Points:
+    """Leave out the rows that weigh nothing, and those that lack a value."""
+    measures = [(each, *evaluated(table, each)) for each in (response, weights) if each]
+    if weights:
+        require_not_negative(table, weights, values := measures[1][1])
+        if absent := np.count_nonzero((values == 0) & table.keep):
+            table.note(f"Left out {counted(absent, 'row')} of weight zero.")
+            table.keep = table.keep & (values != 0)
+    for index, column in inputs.items():
+        table.drop(table.source.name(index), np.isnan(column.values))
+    for measure, _, missing in measures:
+        table.drop(measure.text, missing)
+    for measure, values, missing in measures:
+        _require_finite(table, measure, values, missing)
+    return Points(table, list(inputs.values()), measures[0][1], measures[1][1] if weights else None)

@@ -1,0 +1,150 @@
+"""Reading a regular block of a large text file with Arrow, numbers as numbers.
+
+The rules of reading are those of records.py and columns.py. A block comes this way only if it has nothing
+that needs them: each line is one whole row, and each number is spelled as in the first rows of the file.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lsqlab.config.encoding import decode
+from lsqlab.config.keys import Settings
+from lsqlab.data import numbers
+from lsqlab.data.arrow import from_arrow
+from lsqlab.data.cells import Cells
+from lsqlab.data.columns import has_format
+from lsqlab.data.records import SPACES, split_cells
+
+_COMMENT = re.compile(rb"[\r\n] *[#%]")
+_MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"]
+_WHOLE = re.compile(r"-?\d{1,15}")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[-+]\d\d:\d\d)?)?")
+
+
+class Plan(NamedTuple):
+    separator: str
+    width: int
+    types: dict[int, str]  # "float", "whole", "date", "zoned" or "text", for each used column
+    mark: str
+    missing: list[str]
+
+
+def _type_of(texts: list[str], decimal: str | None, settings: Settings) -> str:
+    if not texts or (settings.date_format and has_format(texts[0], settings.date_format)):
+        return "text"
+    if all(moments := [_ISO.fullmatch(text) for text in texts]):
+        return "zoned" if moments[0] and moments[0]["zone"] else "date"
+    if decimal is None:  # until the mark is known, 1.210 must be looked at as text
+        return "whole" if all(map(_WHOLE.fullmatch, texts)) else "text"
+    return "float" if all(numbers.plain(text, decimal) for text in texts) else "text"
+
+
+def plan_for(
+    separator: str, width: int, first: Mapping[int, Cells], as_text: Collection[int], settings: Settings
+) -> Plan:
+    """From the used columns of the first rows."""
+    markers = [marker.strip() for marker in settings.missing or ()]
+    texts = {
+        j: []
+        if j in as_text
+        else [text for text in cells.texts if not numbers.is_missing(text) and text not in markers]
+        for j, cells in first.items()
+    }
+    shown = {numbers.mark_shown(each) for each in texts.values() if all(map(numbers.is_number, each))} - {
+        None
+    }
+    usual = "point" if separator == "," and not shown else None
+    decimal = settings.decimal or (shown.pop() if len(shown) == 1 else usual)
+    types = {j: _type_of(each, decimal, settings) for j, each in texts.items()}
+    return Plan(separator, width, types, numbers.MARKS[decimal or "point"], _MISSING + markers)
+
+
+def _parsed(content: bytes, plan: Plan, types: dict[int, str]) -> Any:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    arrow = {
+        "float": pa.float64(),
+        "whole": pa.int64(),
+        "date": pa.timestamp("us"),
+        "zoned": pa.timestamp("us", "UTC"),
+    }
+    used = {str(j): arrow.get(kind, pa.binary()) for j, kind in types.items()}
+    try:
+        return csv.read_csv(
+            pa.py_buffer(content),
+            csv.ReadOptions(
+                use_threads=False,
+                block_size=len(content) + 1,
+                column_names=[str(j) for j in range(plan.width)],
+            ),
+            csv.ParseOptions(
+                delimiter=plan.separator,
+                quote_char='"' if b'"' in content else False,
+                ignore_empty_lines=False,
+            ),
+            csv.ConvertOptions(
+                column_types=used,
+                include_columns=list(used),
+                null_values=plan.missing,
+                decimal_point=plan.mark,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+
+
+def _texts(column: Any) -> Cells:
+    import pyarrow as pa
+
+    coded = column.combine_chunks().dictionary_encode()
+    codes = from_arrow(coded.indices.cast(pa.int32()))
+    return Cells(
+        None, codes and codes.values, [decode(text).strip() for text in coded.dictionary.to_pylist()]
+    )
+
+
+def _is_empty(cells: Cells) -> Any:
+    gaps = cells.holding([""])
+    return (
+        gaps | np.isnan(cells.values) if cells.values is not None and cells.values.dtype.kind == "f" else gaps
+    )
+
+
+def _quotes_are_plain(content: bytes, rows: int, columns: list[Cells], separator: str) -> bool:
+    """No line break lies within quotes, and no quote was left in a cell for want of being understood."""
+    last = decode(content[content.rfind(b"\n", 0, -1) + 1 :]).rstrip("\r\n")
+    within = any('"' in text for cells in columns for text in cells.texts)
+    return rows == content.count(b"\n") and split_cells(last, separator) is not None and not within
+
+
+def read_quickly(content: bytes, plan: Plan) -> list[Cells] | None:
+    """The used columns, with one row for each line; None unless the block is regular."""
+    if (b"#" in content or b"%" in content) and _COMMENT.search(b"\n" + content):
+        return None
+    if plan.separator == SPACES:
+        if b'"' in content:
+            return None
+        content = b"".join(b" ".join(line.split()) + b"\n" for line in content.splitlines())
+    types = plan.types
+    if "whole" in types.values() and re.search(rb"0[xX]", content):  # which Arrow would read as hexadecimal
+        types = dict.fromkeys(types, "text")
+    if (table := _parsed(content, plan, types)) is None:
+        table = _parsed(content, plan, types := dict.fromkeys(types, "text"))
+    if table is None:
+        return None
+    found = [
+        _texts(column) if kind == "text" else from_arrow(column)
+        for column, kind in zip(table.columns, types.values())
+    ]
+    columns = [cells for cells in found if cells is not None]
+    if b'"' in content and not _quotes_are_plain(content, table.num_rows, columns, plan.separator):
+        return None
+    if np.logical_and.reduce([_is_empty(cells) for cells in columns]).any():
+        blank = rb"[\r\n][ \t\"" + re.escape(plan.separator.encode()) + rb"]*+(?:(?<!\r)\n|\r)"
+        if re.search(blank, b"\n" + content):  # an empty row is no row
+            return None
+    return columns

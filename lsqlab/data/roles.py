@@ -1,0 +1,166 @@
+"""Which columns of a source the settings ask for, and in what role."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from lsqlab.config.keys import Settings
+from lsqlab.data.conditions import Condition, conditions_of, labels_in, names_in
+from lsqlab.data.dataset import Mentions
+from lsqlab.data.expressions import CONSTANTS, Expression, parse
+from lsqlab.data.source import Source
+from lsqlab.data.table import column_named
+from lsqlab.errors import LsqlabError, listing
+
+
+class Measure(NamedTuple):
+    """The response or the weights: a column, or an expression."""
+
+    text: str
+    columns: dict[str, int]
+    expression: Expression | None = None
+
+
+class Roles(NamedTuple):
+    inputs: list[int]
+    positions: dict[str, int]  # of each name, as it was written, among the inputs
+    labels: set[int]  # the inputs that a formula calls factors
+    response: Measure
+    weights: Measure | None
+    time: int | None
+    cluster: int | None
+    where: list[Condition]
+    test: list[Condition]
+    used: list[int]
+    as_text: set[int]
+
+
+def expressions_of(settings: Settings) -> list[Expression]:
+    truth = [settings.truth] if isinstance(settings.truth, str) else []
+    return [parse(text) for text in (*(settings.terms or []), *truth)]
+
+
+def _listed(settings: Settings) -> list[str]:
+    return [settings.x] if isinstance(settings.x, str) else settings.x or []
+
+
+def _split(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _names_within(text: str) -> list[str]:
+    try:
+        return [text, *parse(text).variables.values()]
+    except LsqlabError:  # then it can only be a column's name
+        return [text]
+
+
+def wanted_names(settings: Settings, mentions: Mentions | None, conditions: Iterable[Condition]) -> list[str]:
+    """Every name that may be a column. They show which line of a file is its header."""
+    names = [name for each in expressions_of(settings) for name in each.variables.values()]
+    names += [name for condition in conditions for name in names_in(condition)]
+    if mentions:
+        names += [*mentions.names, *_names_within(mentions.response)]
+    else:
+        names += [name for text in _listed(settings) or ["x"] for name in (text, *_split(text))]
+        names += _names_within(settings.y or "y")
+    names += _names_within(settings.weights) if settings.weights else []
+    constants = CONSTANTS.keys() - {*_listed(settings), settings.y}
+    return [name for name in (*names, settings.time, settings.cluster) if name and name not in constants]
+
+
+def _columns(source: Source, names: Iterable[str], aliases: Mapping[str, int]) -> dict[str, int]:
+    """The names that are not constants, with their columns."""
+    return {
+        name: aliases[name] if name in aliases else source.require(name)
+        for name in names
+        if name not in CONSTANTS or column_named(source, name) is not None
+    }
+
+
+def measure_of(source: Source, text: str, aliases: Mapping[str, int]) -> Measure:
+    if (index := source.find(text)) is not None:
+        return Measure(source.name(index), {source.name(index): index})
+    if len(_names_within(text)) == 1 and not set(text) & set("^*"):
+        raise LsqlabError(source.no_column(text))
+    expression = parse(text)
+    unknown = [name for name in expression.variables.values() if name not in {*CONSTANTS, *aliases}]
+    if unknown and all(source.find(name) is None for name in unknown):  # as likely a mistyped `J-D`
+        raise LsqlabError(source.no_column(text if len(unknown) > 1 else unknown[0]))
+    return Measure(text.strip(), _columns(source, expression.variables.values(), aliases), expression)
+
+
+def _by_keys(source: Source, settings: Settings, variables: list[str]) -> tuple[list[int], Measure]:
+    """The columns of `x`, and the response. A comma separates names, unless a column has that very name."""
+    names = [
+        name
+        for text in _listed(settings)
+        for name in ([text] if source.find(text) is not None else _split(text))
+    ]
+    xs = [source.require(name) for name in names]
+    y = settings.y or ("y" if source.find("y") is not None else None)
+    response = measure_of(source, y, aliases_of(source, xs)) if y else None
+    others = [j for j, name in enumerate(source.names) if name and j not in xs]
+    others = [j for j in others if not response or j not in response.columns.values()]
+    if not xs and ("x" in variables or not variables):
+        named = source.find("x")
+        xs = [named] if named is not None else others[:1] if len(others) == (1 if response else 2) else []
+        others = [j for j in others if j not in xs]
+    if not response and len(others) == 1:
+        response = measure_of(source, source.name(others[0]), {})
+    if not response or not (xs or variables):
+        raise LsqlabError(
+            f"{source.label}: say which columns to use, with --x and --y. It has: {listing(source.names, 30)}."
+        )
+    return xs, response
+
+
+def aliases_of(source: Source, xs: list[int]) -> dict[str, int]:
+    """In `y`, `weights` and conditions, `x` is the one x, unless a column has that name."""
+    return {"x": xs[0]} if len(xs) == 1 and "x" not in source.names else {}
+
+
+def roles_of(source: Source, settings: Settings, mentions: Mentions | None, test: list[Condition]) -> Roles:
+    expressions = expressions_of(settings)
+    variables = [name for each in expressions for name in each.variables.values()]
+    variables = [name for name in variables if name not in CONSTANTS or name in source.names]
+    if mentions:
+        means = _columns(source, mentions.names, {})
+        xs, response = list(dict.fromkeys(means.values())), measure_of(source, mentions.response, {})
+        means = aliases_of(source, xs) | means
+    else:
+        xs, response = _by_keys(source, settings, variables)
+        means = {"x": xs[0]} if len(xs) == 1 else {}
+    aliases = aliases_of(source, xs)
+    weights = measure_of(source, settings.weights, aliases) if settings.weights else None
+    time, cluster = (
+        None if name is None else source.require(name) for name in (settings.time, settings.cluster)
+    )
+    where = conditions_of(settings.where)
+    measured = [j for each in (response, weights) if each for j in each.columns.values()]
+    equated = [name for condition in (*where, *test) for name in labels_in(condition)]
+    equated += [
+        name for each in (response, weights) if each and each.expression for name in each.expression.equated()
+    ]
+    if mentions and mentions.rest:
+        fixed = [
+            source.find(name)
+            for condition in (*where, *test)
+            if not isinstance(condition, Expression)
+            for name in names_in(condition)
+        ]
+        fixed += map(source.require, mentions.without)
+        rest = [
+            j for j, name in enumerate(source.names) if name and j not in (*xs, *measured, cluster, *fixed)
+        ]
+        xs, means = xs + rest, {name: j for name, j in means.items() if name in mentions.names}
+        means |= {source.name(j): j for j in rest}
+    means |= _columns(source, variables, means)
+    inputs = xs + [j for j in dict.fromkeys(means.values()) if j not in xs]
+    labels = {means[name] for name in mentions.labels if name in means} if mentions else set()
+    tested = _columns(
+        source, (name for condition in (*where, *test) for name in names_in(condition)), aliases
+    )
+    used = [*inputs, *measured, *tested.values(), *(j for j in (time, cluster) if j is not None)]
+    as_text = {*labels, *_columns(source, equated, aliases).values(), *([] if cluster is None else [cluster])}
+    positions = {name: inputs.index(j) for name, j in means.items()}
+    return Roles(inputs, positions, labels, response, weights, time, cluster, where, test, used, as_text)

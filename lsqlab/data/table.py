@@ -1,0 +1,173 @@
+"""The used columns of a source, and an account of every row that is left out."""
+
+from collections.abc import Collection, Iterable
+from functools import partial
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.config.keys import Settings
+from lsqlab.data import columns, labels, moments, numbers
+from lsqlab.data.columns import Column, Kind, Reading
+from lsqlab.data.dataset import Variable
+from lsqlab.data.expressions import CONSTANTS
+from lsqlab.data.scope import Literal, indicator, stated_moment
+from lsqlab.data.source import Source
+from lsqlab.errors import LsqlabError, counted, listing
+
+_AS_LABELS = " If the column holds labels, write it as factor({}) in a `formula`."
+
+
+def column_named(source: Source, name: str) -> int | None:
+    """The column that a name in an expression means. Only a column of exactly its name replaces a constant."""
+    return None if name in CONSTANTS and name not in source.names else source.find(name)
+
+
+class Table:
+    """A column is interpreted when it is first needed, on the rows that are still kept by then.
+
+    A table is the scope of the expressions in `where`, `test`, `y` and `weights`.
+    """
+
+    def __init__(
+        self, source: Source, used: Iterable[int], as_text: Collection[int], settings: Settings
+    ) -> None:
+        indices = list(dict.fromkeys(used))
+        self.source, self.settings, self.as_text = source, settings, as_text
+        self.cells = dict(zip(indices, source.read(indices, as_text)))
+        if len(lengths := {len(cells) for cells in self.cells.values()}) > 1:
+            raise LsqlabError(
+                f"{source.label}: the columns have different lengths ({listing(sorted(lengths))})."
+            )
+        self.keep = np.ones(lengths.pop(), bool)
+        self.notes = list(source.notes)
+        self.aliases: dict[str, int] = {}  # `x` for the one x
+        self.dropped = 0
+        self.gaps: list[str] = []  # the columns whose missing values dropped rows
+        self.columns: dict[tuple[int, Kind], Column] = {}
+        self._readings: dict[int, Reading] = {}
+
+    def place(self, row: int) -> str:
+        return f"{self.source.label}, {self.source.place(row)}"
+
+    def reading(self, index: int) -> Reading:
+        if index not in self._readings or self._readings[index].keep is not self.keep:
+            elsewhere = partial(self._decimal_outside, index)
+            name, usual = self.source.name(index), self.source.decimal
+            self._readings[index] = Reading(
+                self.cells[index], self.keep, self.settings, name, self.place, usual, elsewhere
+            )
+        return self._readings[index]
+
+    def _decimal_outside(self, index: int) -> str | None:
+        """The mark that the other used columns of numbers agree on."""
+        others = [self.reading(j) for j in self.cells if j != index and j not in self.as_text]
+        shown = {
+            numbers.mark_shown(other.cells.texts)
+            for other in others
+            if all(map(numbers.is_number, other.present))
+        } - {None}
+        return shown.pop() if len(shown) == 1 else None
+
+    def kind(self, index: int) -> Kind:
+        return columns.kind_of(self.reading(index))
+
+    def column(
+        self, index: int, kind: Kind, *, is_input: bool = False, known: Variable | None = None
+    ) -> Column:
+        if (index, kind) not in self.columns:
+            reading = self.reading(index)
+            if kind == "number":
+                found = columns.as_numbers(reading, _AS_LABELS.format(reading.name) if is_input else "")
+            elif kind == "date":
+                found = moments.as_dates(reading, known)
+            else:
+                found = moments.as_times(reading, known) if kind == "time" else columns.as_factor(reading)
+            self.columns[index, kind] = found
+            self.note(found.note)
+        return self.columns[index, kind]
+
+    def note(self, text: str) -> None:
+        if text and text not in self.notes:
+            self.notes.append(text)
+
+    def measured(self, index: int) -> Array:
+        """A column that must be numbers. False and true count as 0 and 1, and a duration as its seconds."""
+        kind, name = self.kind(index), self.source.name(index)
+        if kind == "date":
+            raise LsqlabError(f"{self.source.label}: column {name!r} holds a date, which can only be an x.")
+        if kind == "time":
+            self.note(f"{name} is in seconds.")
+            seconds: Array = self.column(index, "time").values / np.timedelta64(1, "s")
+            return seconds
+        if kind == "factor" and labels.are_booleans((factor := self.column(index, "factor")).levels):
+            return factor.values
+        return self.column(index, "number").values
+
+    def drop(self, name: str, missing: Array) -> None:
+        if missing.any() and (count := np.count_nonzero(missing & self.keep)):
+            self.keep = self.keep & ~missing
+            self.dropped += int(count)
+            self.gaps.append(name)
+
+    def note_dropped(self) -> None:
+        if self.dropped:
+            self.note(f"Dropped {counted(self.dropped, 'row')} with a missing value in {listing(self.gaps)}.")
+
+    def index(self, name: str) -> int:
+        return self.aliases[name] if name in self.aliases else self.source.require(name)
+
+    def has(self, name: str) -> bool:
+        return name in self.aliases or column_named(self.source, name) is not None
+
+    def numbers(self, name: str) -> Array:
+        return self.measured(self.index(name))
+
+    def compare(self, name: str, test: np.ufunc, literal: Literal) -> Array:
+        index = self.index(name)
+        kind = self.kind(index)
+        if kind in ("date", "time"):
+            moment = stated_moment(name, kind, literal, self.settings.date_format)
+            return indicator(test, self.column(index, kind).values, moment[0])
+        if test in (np.equal, np.not_equal):
+            equal = self.equal(index, literal)
+            if not (equal == 1).any():
+                self.note(f"No row has {name} = {literal.text}.")
+            return equal if test is np.equal else 1 - equal
+        if not literal.is_number:
+            raise LsqlabError(f"{name} can be compared with the text {literal.text!r} only by == or !=.")
+        typed = self.cells[index].values
+        narrow = typed is not None and typed.dtype == np.float32  # whose 0.1 is not the 0.1 of doubles
+        return indicator(test, self.measured(index), (np.float32 if narrow else float)(literal.text))
+
+    def equal(self, index: int, literal: Literal) -> Array:
+        """1 in the rows that hold this label, 0 in the others, and NaN where the cell is missing."""
+        reading = self.reading(index)
+        cells, number = reading.cells, labels.exact_number(literal.text)
+        found = cells.holding(self._matching(reading, literal))
+        missing = cells.holding(text for text in reading.absent if text.lower() != "none")
+        if cells.values is not None and cells.values.dtype.kind in "fiu":
+            is_typed = True if cells.codes is None else cells.codes < 0
+            missing |= np.isnan(cells.values) & is_typed
+            if number is not None and abs(number) < 10**100:
+                whole = cells.values.dtype.kind != "f" and number == int(number)
+                found |= (cells.values == (int(number) if whole else float(number))) & is_typed
+        return np.where(found, 1.0, np.where(missing, np.nan, 0.0))
+
+    def _matching(self, reading: Reading, literal: Literal) -> list[str]:
+        texts = [text for text in reading.cells.texts if text]
+        if literal.text in ("0", "1") and labels.are_booleans(texts):
+            return labels.matching("true" if literal.text == "1" else "false", texts)
+        decimal = self.settings.decimal or numbers.mark_shown(texts) or "point"
+        found = labels.matching(literal.text, texts, decimal)
+        alike = labels.spellings(literal.text, texts, decimal)
+        if literal.is_number and alike and not labels.are_one(alike):
+            raise LsqlabError(
+                f"{self.source.label}: column {reading.name!r} spells {literal.text} in several ways "
+                f'({listing(alike)}). To compare it as a label, put it in quotes: "{literal.text}".'
+            )
+        if found and (others := [text for text in alike if text not in found]):
+            self.note(
+                f"{reading.name} = {literal.text} was compared as a label, so not with {listing(others)}."
+            )
+        return alike if literal.is_number else found

@@ -1,0 +1,182 @@
+"""A text file as a source. It is read once, block by block, and only the used columns are kept."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+from lsqlab.config.encoding import decode
+from lsqlab.config.keys import MAX_N, Settings
+from lsqlab.data import quick
+from lsqlab.data.cells import Cells, from_texts, joined
+from lsqlab.data.dialect import find_dialect, last_stated_line, may_be_labelled_row
+from lsqlab.data.grid import Grid
+from lsqlab.data.records import NO_SEPARATOR, SPACES, Record, records, split_lines, starts_as_comment
+from lsqlab.data.streams import Block
+from lsqlab.errors import LsqlabError, counted, quoted
+from lsqlab.machine.memory import require_memory
+from lsqlab.machine.parallel import Value, in_order, resources
+from lsqlab.notes import Routine
+
+QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
+_HEAD_ROWS, _HEAD_BYTES = 30, 2**26
+_MAX_CELL_LINES = 200_000
+_USUAL_DECIMAL = {",": "point", ";": "comma", "|": "point", SPACES: "point", NO_SEPARATOR: "point"}
+
+
+def _head(blocks: Iterator[Block], after: int) -> tuple[bytes, list[str], bool]:
+    """The first block, or as many as reach some way into the data; their lines; and whether that is all."""
+    content, lines, rows = b"", list[str](), 0
+    for block in blocks:
+        content += block.content
+        more = split_lines(decode(block.content))
+        rows += sum(bool(line) and not starts_as_comment(line) for line in more[max(after - len(lines), 0) :])
+        lines += more
+        if block.is_last or rows >= _HEAD_ROWS or (len(content) > _HEAD_BYTES and len(lines) > after):
+            break
+    return content, lines, block.is_last
+
+
+def _ahead(function: Callable[[Block], Value], blocks: Iterator[Block]) -> Iterator[Value]:
+    """Map on threads, holding only a few blocks at a time."""
+    workers = resources.get().cores
+    with ThreadPoolExecutor(workers) as pool:
+        yield from in_order(lambda block: pool.submit(function, block), blocks, 2 * workers)
+
+
+class TextFile(Grid):
+    def __init__(
+        self, label: str, blocks: Iterator[Block], wanted: Collection[str], settings: Settings
+    ) -> None:
+        content, self.head, self.ended = _head(blocks, last_stated_line(settings))
+        if content.count(b"\0") > len(content) // 20:
+            raise LsqlabError(
+                f"{label}: this is not text. Save it as UTF-8, or give its `encoding`, such as utf-16-le."
+            )
+        layout, self.is_comment = find_dialect(self.head, wanted, settings)
+        super().__init__(label, layout, settings)
+        self.blocks, self.decimal = blocks, _USUAL_DECIMAL.get(self.layout.separator)
+        self.is_utf_8 = not self.layout.header or self.layout.header.record.text.encode().strip() in content
+        first = self.layout.first
+        below = records(self.head[first - 1 :], first, self.layout.separator, self.is_comment)
+        self.shown = list(islice((record for record in below if not record.is_comment), 3))
+        self.lines: list[Sequence[int]] = []  # of the rows of each block
+        self.count = self.comments = self.commented_rows = 0
+        self.next_line, self.unfinished = first, list[str]()
+
+    def no_column(self, name: str) -> str:
+        if self.is_utf_8 or name.isascii():
+            advice = (
+                ""
+                if self.is_utf_8
+                else "\nThe header is not UTF-8, and was read as Windows-1252; see `encoding`."
+            )
+            return super().no_column(name) + advice
+        return (
+            f"{self.label}: no column {quoted(name)}, and the header is not UTF-8. Name the file's codec with "
+            "`encoding`, such as gbk, shift_jis or cp1251; or give columns by position, as column1, column2, ..."
+        )
+
+    def place(self, row: int) -> str:
+        for lines in self.lines:
+            if row < len(lines):
+                break
+            row -= len(lines)
+        return f"line {lines[row]}"
+
+    def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
+        first = self._by_the_rules(self.head[self.layout.first - 1 :], indices, self.ended)
+        pieces = [[cells] for cells in first]
+        for columns in () if self.ended else self._rest(dict(zip(indices, first)), as_text):
+            for column, cells in zip(pieces, columns):
+                column.append(cells)
+            self._require_room(len(indices))
+        if self.comments:
+            text = f"{self.label}: Skipped {counted(self.comments, 'comment line')} among the data"
+            rows = f"{text}, of which {self.commented_rows:,} would otherwise be rows."
+            self.notes.append(rows if self.commented_rows else Routine(f"{text}."))
+        return [joined(column) for column in pieces]
+
+    def _require_room(self, columns: int) -> None:
+        if self.count > 10 * MAX_N:
+            raise LsqlabError(
+                f"{self.label}: has more than {10 * MAX_N:,} rows. Give a part of it with `lines`."
+            )
+        require_memory(self.count * columns, f"Reading {self.label}", "Use fewer columns, or fewer `lines`.")
+
+    def _rest(self, first: dict[int, Cells], as_text: Collection[int]) -> Iterator[list[Cells]]:
+        """The blocks after the head. Threads try each the quick way, ahead of the one that is due."""
+        width = self.layout.shape.width
+        plan = quick.plan_for(self.layout.separator, width, first, as_text, self.settings)
+
+        def attempt(block: Block) -> tuple[Block, list[Cells] | None]:
+            worthwhile = len(block.content) >= QUICK_BYTES and not block.is_last and width == len(self.names)
+            return block, quick.read_quickly(block.content, plan) if worthwhile else None
+
+        for block, columns in _ahead(attempt, self.blocks):
+            if self.last is not None and self.next_line > self.last:
+                return
+            lines = range(self.next_line, self.next_line + len(columns[0]) if columns else 0)
+            if columns and not self.unfinished and (self.last is None or lines.stop <= self.last):
+                self.lines.append(lines)
+                self.next_line, self.count = lines.stop, self.count + len(lines)
+                yield columns
+            else:
+                yield self._by_the_rules(split_lines(decode(block.content)), list(first), block.is_last)
+
+    def _by_the_rules(self, lines: list[str], indices: Sequence[int], is_last: bool) -> list[Cells]:
+        rows = list(self._rows(self.unfinished + lines, is_last))
+        rows = self.without_footnotes(rows) if is_last else rows
+        width, reach = len(self.names), max(indices, default=0)
+        for row in rows:
+            if len(row.cells) != width or row.fault:
+                self._require_whole(row, reach)
+        self.remember(rows, self.count)
+        numbers = [row.line for row in rows]
+        self.lines.append(
+            range(numbers[0], numbers[-1] + 1) if rows and numbers[-1] - numbers[0] < len(rows) else numbers
+        )
+        self.count += len(rows)
+        return [from_texts(row.cells[j] if j < len(row.cells) else "" for row in rows) for j in indices]
+
+    def _rows(self, lines: list[str], is_last: bool) -> Iterator[Record]:
+        """The rows among the next lines. One that ends inside a quote waits for the next block."""
+        first, self.unfinished = self.next_line, []
+        self.next_line += len(lines)
+        for record in records(lines, first, self.layout.separator, self.is_comment):
+            if self.last is not None and record.line > self.last:
+                return
+            if record.fault == "open" and not is_last and self.next_line - record.line < _MAX_CELL_LINES:
+                self.next_line, self.unfinished = record.line, lines[record.line - first :]
+                return
+            if not record.is_comment or self._is_row_after_all(record):
+                yield record
+
+    def _is_row_after_all(self, comment: Record) -> bool:
+        if may_be_labelled_row(comment, self.layout):
+            if self.settings.lines:
+                return True
+            raise LsqlabError(
+                f"{self.label}, line {comment.line}: {quoted(comment.cells[0])} may be a row's label, or the start of a "
+                f"comment. To read such rows, give `--lines {self.layout.first}`. To skip one, start it with `# `."
+            )
+        self.comments += 1
+        bare = [comment.cells[0].lstrip("#% "), *comment.cells[1:]] if comment.cells else []
+        self.commented_rows += self.layout.shape.is_row(comment._replace(cells=bare))
+        return False
+
+    def _require_whole(self, row: Record, reach: int) -> None:
+        """A short row may leave out notes at its end. Among numbers, any cell may be the lost one."""
+        width, numeric = len(self.names), self.layout.shape.numeric
+        if row.fault:
+            problem = 'a quote (") is not closed. Correct it'
+        elif any(row.cells[width:]):
+            problem = (
+                f"more cells than the {width} in the header. Put quotes around cells that hold the separator"
+            )
+        elif len(row.cells) < width and (
+            self.layout.separator == SPACES or (reach < len(row.cells) and width - 1 in numeric)
+        ):
+            problem = f"fewer cells than the {width} in the header, so it is unclear which is missing. Write NA in its place"
+        else:
+            return
+        raise LsqlabError(f"{self.label}, line {row.line}: {problem}.{self.preview()}")

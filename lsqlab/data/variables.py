@@ -1,0 +1,73 @@
+"""From columns to inputs: fixing levels and origins on the training rows, and applying them to any rows."""
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data import labels, moments
+from lsqlab.data.columns import Column, numbers_keep_labels
+from lsqlab.data.dataset import Variable
+from lsqlab.data.table import Table
+from lsqlab.errors import LsqlabError, listing
+
+
+def input_column(table: Table, index: int, is_label: bool) -> Column:
+    """A column of a training table. Labels stay numbers where that loses nothing."""
+    kind = table.kind(index)
+    if is_label and not (kind == "number" and numbers_keep_labels(table.reading(index))):
+        kind = "factor"
+    return table.column(index, kind, is_input=True)
+
+
+def column_like(table: Table, index: int, variable: Variable) -> Column:
+    """A column of new rows. A date or a time may also be given as a number, in the variable's unit."""
+    if variable.kind == "factor":
+        return table.column(index, "factor")
+    kind = table.kind(index)
+    if kind in ("date", "time") and kind != variable.kind:
+        raise LsqlabError(
+            f"{table.source.label} gives a {kind} for {variable.name}. Give a {variable.kind}, as in the data."
+        )
+    return table.column(index, variable.kind if kind == "factor" else kind, known=variable)
+
+
+def variable_of(name: str, column: Column, rows: Array | slice) -> Variable:
+    if column.kind == "number":
+        return Variable(name)
+    if column.kind != "factor":
+        return moments.variable_of(name, column.values[rows])
+    whole = Variable(name, "factor", levels=column.levels)
+    if whole.is_boolean:
+        return whole
+    counts = np.bincount(column.values[rows].astype(np.intp), minlength=len(column.levels))
+    return Variable(
+        name, "factor", levels=tuple(level for level, count in zip(column.levels, counts) if count)
+    )
+
+
+def as_input(table: Table, column: Column, variable: Variable, rows: Array | slice) -> Array:
+    values = column.values[rows]
+    if column.kind != "factor":
+        return values if column.kind == "number" else moments.in_units(variable, values)
+    if column.levels == variable.levels:
+        return values
+    known = {level: at for at, level in enumerate(variable.levels)}
+    codes = np.nan_to_num(values, nan=-1).astype(np.intp)
+    positions = np.full(len(column.levels) + 1, np.nan)
+    for code in np.flatnonzero(np.bincount(codes + 1)[1:]):
+        level = column.levels[code]
+        position = known[level] if level in known else _position(level, variable)
+        if position is None:
+            row = np.arange(len(column.values))[rows][np.argmax(codes == code)]
+            raise LsqlabError(
+                f"{table.place(int(row))}: {variable.name} is {level!r}, a level that no training row has, "
+                f"so nothing can be predicted for it. The levels are: {listing(variable.levels)}."
+            )
+        positions[code] = position
+    found: Array = positions[codes]
+    return found
+
+
+def _position(label: str, variable: Variable) -> int | None:
+    if variable.is_boolean and label in ("0", "1"):
+        return int(label)
+    return labels.position_of(label, variable.levels)
