@@ -53,6 +53,10 @@ class Model(Struct, frozen=True, kw_only=True, dict=True, tag=True):
         """The model as a saved run keeps it, or None if it is not plain data."""
         return self
 
+    def saved_notes(self) -> list[str]:
+        """What a saved run should say of this form of the model."""
+        return []
+
     def as_scipy(self) -> Any:
         raise LsqlabError("This result has no curve. A spline has one; for other fits, use `predict`.")
 

@@ -50,12 +50,15 @@ class Predictor(NamedTuple):
         return Predicted(spread_out(found.mean), spread_out(found.se), details)
 
     def saved(self) -> bytes | None:
-        """As JSON, or None for a model that is not plain data."""
+        return self.as_saved()[0]
+
+    def as_saved(self) -> tuple[bytes | None, list[str]]:
+        """As JSON, or None for a model that is not plain data; and what the saved run should say of it."""
         model = self.model.for_saving()
         if model is None or self.estimator is None:
-            return None
+            return None, ["The saved run cannot predict: its model is code, and a run holds only data."]
         document = _Saved(self.estimator, self.schema, self.level, self.ranges.tolist(), model)
-        return msgspec.json.encode(document, enc_hook=encode_array)
+        return msgspec.json.encode(document, enc_hook=encode_array), model.saved_notes()
 
 
 def predictor_of(estimator: Estimator, model: Model, data: Dataset, level: float) -> Predictor:

@@ -88,16 +88,28 @@ class InFrame:
         return standard_deviations(self.base.span.terms_in_frame, roots, columns, design.constant)
 
     @cached_property
+    def core(self) -> Shrinkage:
+        return shrinkage(self.base.span.terms_in_frame, self.design.constant, self.scales)
+
+    @cached_property
     def turned(self) -> Turned:
         base = self.base
-        core = shrinkage(base.span.terms_in_frame, self.design.constant, self.scales)
-        return Turned(core, base.centred @ core.rotation, np.array(base.rss), base.residual_df)
+        if base.residual_df:
+            return Turned(self.core, base.centred @ self.core.rotation, np.array(base.rss), base.residual_df)
+        return Turned(self.core, self._square @ base.target(slice(None)), np.array(0.0), 0)
 
     @cached_property
     def in_working_columns(self) -> Array:
         """Each direction: (rank, rank)."""
         # Solved, not multiplied by the inverse, whose rounding would reach the well-determined directions.
-        return np.linalg.solve(self.base.span.triangle, self.turned.core.rotation).T
+        return np.linalg.solve(self.base.span.triangle, self.core.rotation).T
+
+    @cached_property
+    def _square(self) -> Array:
+        """Directions that span every y. The weakest are mostly rounding, and are made the others' complement."""
+        q, r = np.linalg.qr(self.data.weighted(self._at(self.data.inputs)).T)
+        square: Array = (q * np.sign(np.diag(r))).T
+        return square
 
     def _at(self, inputs: Array) -> Array:
         values: Array = self.in_working_columns @ self.base.span.working(inputs)
@@ -105,13 +117,16 @@ class InFrame:
 
     def block(self, rows: slice) -> tuple[Array, Array, Array]:
         centred = self.turned.coordinates
-        directions = self.data.weighted(self._at(self.data.inputs[:, rows]), rows)
+        if self.base.residual_df:
+            directions = self.data.weighted(self._at(self.data.inputs[:, rows]), rows)
+        else:
+            directions = self._square[:, rows]
         residual = self.base.target(rows) - centred @ directions
         leverage = np.einsum("ji,ji->i", directions, directions)
         return directions, *leftover(residual, leverage, lengths(centred), self.base.residual_df)
 
     def readout(self, inputs: Array) -> Array:
-        return self.base.span.extended(inputs, self._at(inputs), self.turned.core.loadings.T)
+        return self.base.span.extended(inputs, self._at(inputs), self.core.loadings.T)
 
 
 @dataclass(frozen=True, eq=False)
