@@ -15,7 +15,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not in
 def in_r(folder, columns, script):
     rows = zip(*(np.asarray(values).tolist() for values in columns.values()))
     (folder / "d.csv").write_text("\n".join(",".join(map(str, row)) for row in [columns, *rows]) + "\n")
-    start = "d <- read.csv('d.csv', stringsAsFactors = TRUE); say <- function(v) cat(sprintf('%.17g', v), '\\n')\n"
+    start = "d <- read.csv('d.csv', stringsAsFactors = TRUE)\n"
+    start += "say <- function(v) cat(sprintf('%.17g', v), '\\n')\n"
     (folder / "s.R").write_text(start + script)
     ran = subprocess.run(["Rscript", "s.R"], cwd=folder, capture_output=True, text=True)
     if "there is no package" in ran.stderr:
@@ -77,7 +78,8 @@ def test_regression_splines_are_those_of_r(tmp_path):
 
 def test_a_smooth_has_the_span_constraint_and_penalty_of_mgcv(tmp_path):
     columns = mixed() | {"x": np.round(mixed()["x"] ** 3, 0)}
-    script = """s <- mgcv::smoothCon(mgcv::s(x, bs = 'cr', k = 7, by = h), d, absorb.cons = TRUE, scale.penalty = FALSE)
+    script = """library(mgcv)
+    s <- smoothCon(s(x, bs = 'cr', k = 7, by = h), d, absorb.cons = TRUE, scale.penalty = FALSE)
     say(s[[2]]$X); say(s[[2]]$S[[1]])"""
     basis, penalty = (values.reshape(6, -1) for values in in_r(tmp_path, columns, script))
     data = dataset(columns)

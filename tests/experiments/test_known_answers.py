@@ -9,7 +9,21 @@ from numpy.testing import assert_allclose, assert_array_equal
 import lsqlab
 from tests.oracles import ROOT, correct_digits, nist_keys
 
-NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley", *(f"Wampler{k}" for k in range(1, 6))]
+# Correct digits in the coefficients, and in the standard errors and R². The former are the same on
+# every processor, and the latter move by a few tenths.
+NIST = {
+    "Norris": (14.0, 13),
+    "Pontius": (13.5, 12),
+    "NoInt1": (14.7, 14),
+    "NoInt2": (15.0, 14),
+    "Filip": (14.0, 14),
+    "Longley": (14.6, 14),
+    "Wampler1": (15.0, 15),
+    "Wampler2": (13.2, 15),
+    "Wampler3": (15.0, 12.8),
+    "Wampler4": (15.0, 13.8),
+    "Wampler5": (15.0, 13),
+}
 
 
 def assert_digits(values, expected, decimals):
@@ -60,13 +74,22 @@ def test_nist(reference, name):
     entry = json.loads((reference / "nist/certified.json").read_text())[name]
     result = lsqlab.fit(data=reference / "nist" / entry["csv"], y="y", **nist_keys(entry))
     table = result.tables["coefficients"]
-    pairs = [
-        *zip(table["estimate"], entry["estimates"], strict=True),
+    estimates = zip(table["estimate"], entry["estimates"], strict=True)
+    others = [
         *zip(table["se"], entry["standard_deviations"]),
+        (result.summary["r_squared"], entry["r_squared"]),
     ]
-    pairs.append((result.summary["r_squared"], entry["r_squared"]))
-    digits = min(correct_digits(found, float(certified)) for found, certified in pairs if float(certified))
-    assert digits >= (13 if name == "Filip" else 7)
+    for pairs, wanted in zip((estimates, others), NIST[name]):
+        assert min(correct_digits(found, float(true)) for found, true in pairs if float(true)) >= wanted
+
+
+@pytest.mark.parametrize(
+    "keys", [{"formula": "y ~ poly(x, 10)"}, {"terms": [f"x^{10 - j}" for j in range(11)]}]
+)
+def test_filip_has_its_digits_however_it_is_spelled(reference, keys):
+    certified = json.loads((reference / "nist/certified.json").read_text())["Filip"]["estimates"]
+    found = lsqlab.fit(data=reference / "nist/Filip.csv", **keys).tables["coefficients"]["estimate"]
+    assert min(map(correct_digits, found if "formula" in keys else found[::-1], map(float, certified))) >= 14
 
 
 def test_prostate(reference):
