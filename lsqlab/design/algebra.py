@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from lsqlab.config.keys import MAX_BASIS
+from lsqlab.design.calls import QUOTED
 from lsqlab.design.recipes import Argument, parsed
 
 Powers: TypeAlias = tuple[tuple[int, int], ...]  # (an input's position, its power), by position; () is 1
@@ -32,10 +33,8 @@ class _Tree:
 
     def text(self, node: ast.expr) -> str:
         names = {key: f"`{name}`" for key, name in self.expression.variables.items()}
-        names |= {
-            key: repr(float(value)).replace("inf", "1e999") for key, value in self.expression.numbers.items()
-        }
-        return re.sub(r"\w+\b(?!\()", lambda word: names.get(word[0], word[0]), ast.unparse(node))
+        names |= self.expression.spellings
+        return re.sub(rf"{QUOTED}|\w+\b(?!\()", lambda word: names.get(word[0], word[0]), ast.unparse(node))
 
     def input(self, node: ast.AST) -> int | None:
         name = self.expression.variables.get(node.id) if isinstance(node, ast.Name) else None

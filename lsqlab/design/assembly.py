@@ -98,7 +98,7 @@ def _ranges(terms: Sequence[Term], data: Dataset) -> dict[Argument, tuple[float,
         bound = np.float64(abs(term.times))
         for argument, power in term.powers.items():
             if argument not in ranges:
-                values = evaluate(argument, data.inputs, dict(data.positions))
+                values = evaluate(argument, data.inputs, data.schema)
                 ranges[argument] = float(values.min()), float(values.max())
             bound *= np.abs(ranges[argument]).max() ** power
         if not bound <= LARGEST:
@@ -122,7 +122,7 @@ def _newton(argument: Argument, degree: int, extent: tuple[float, float], data: 
     if degree == 1:
         node = min(max(0.0, low), high)
         return Leja(Newton(np.array([node]), np.ones(1)), np.array([1.0, max(high - node, node - low)]))
-    x = evaluate(argument, data.inputs, dict(data.positions))
+    x = evaluate(argument, data.inputs, data.schema)
     return leja(x, data.root_weights, degree, float(x[np.abs(x).argmin()]), drift=0)
 
 
@@ -165,6 +165,6 @@ def _rounding(source: Source, data: Dataset) -> float:
     """The absolute error of a source's functions, which are of size about 1."""
     functions = source.functions
     if isinstance(functions, Waves):
-        x: Array = evaluate(source.argument, data.inputs, dict(data.positions))
+        x: Array = evaluate(source.argument, data.inputs, data.schema)
         return float(SAVED_DIGITS * math.pi * functions.count * (1 + np.abs(x).max() / functions.period))
     return _SPLINE_ROUNDING * functions.count if isinstance(functions, Splines) else 0.0

@@ -1,6 +1,5 @@
 """The columns that each variable of a formula stands for, with knots and levels taken from the data."""
 
-import ast
 import math
 import re
 from collections import Counter
@@ -14,7 +13,7 @@ from lsqlab.config.keys import MAX_BASIS
 from lsqlab.data.dataset import Dataset
 from lsqlab.data.expressions import require_finite
 from lsqlab.design.algebra import factored
-from lsqlab.design.calls import Call, plainly, read_call
+from lsqlab.design.calls import QUOTED, Call, plainly, read_call
 from lsqlab.design.design import Smooth
 from lsqlab.design.factors import factor_source, indicators, is_factor, levels_of
 from lsqlab.design.families import wave_names
@@ -68,7 +67,7 @@ def _label(call: Call) -> str:
 
 def _argument(call: Call, data: Dataset) -> tuple[Argument, Array]:
     argument = call.argument if call.column is None else data.positions[call.column]
-    values = evaluate(argument, data.inputs, dict(data.positions))
+    values = evaluate(argument, data.inputs, data.schema)
     if call.column is None:
         require_finite(values, data.inputs, f"The argument of {quoted(call.text)}", data.rows)
     return argument, values
@@ -93,13 +92,9 @@ def _factor(call: Call, data: Dataset) -> Block:
     inputs = (
         inputs_of(call.argument, data, call.text) if call.column is None else [data.positions[call.column]]
     )
-    baseline: str | float | None = None
-    if text := call.options.get("baseline"):
-        try:
-            value = text.strip("`") if text.startswith("`") else ast.literal_eval(text)
-            baseline = value if isinstance(value, str) else float(value)
-        except (ValueError, SyntaxError, TypeError, OverflowError):
-            raise call.misused("the baseline must be one of its levels") from None
+    baseline = call.options.get("baseline")
+    if baseline is not None and re.fullmatch(QUOTED, baseline):
+        baseline = baseline[1:-1]
     return Block(call.text, inputs, [], factor_source(_label(call), _argument(call, data)[0], data, baseline))
 
 

@@ -1,8 +1,9 @@
 """One variable of a formula, such as `age`, `log(age)` or `ns(age, df=4)`, read without running anything."""
 
-import ast
+import keyword
 import re
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from lsqlab.data.expressions import FUNCTIONS, MAX_CHARACTERS
@@ -27,12 +28,15 @@ SIGNATURES = {
 QUOTED = r"""`[^`]*`|"[^"]*"|'[^']*'"""
 _NAME = r"(?:[^\W\d]|\.(?=[^\W\d]))[\w.]*"  # as in R, with dots
 _PIECE = re.compile(
-    rf"(?P<quoted>{QUOTED})|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?P<name>{_NAME})(?P<next>\s*\(|\s*=(?!=))?"
+    rf"(?P<quoted>{QUOTED})|\d{{4}}-\d\d-\d\dT|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+    rf"|(?P<name>{_NAME})(?P<next>\s*\(|\s*=(?!=))?"
 )
+_TRUE = ("TRUE", "True", "true")
+_NOT_COLUMNS = ("and", "or", "not", "in", *_TRUE, "FALSE", "False", "false")
 
 
 class Call(NamedTuple):
-    """`function` is "" for a column or an expression. The argument and the options are expressions."""
+    """`function` is "" for a column or an expression. The argument has each column in backticks."""
 
     text: str  # as it was typed
     function: str
@@ -42,18 +46,20 @@ class Call(NamedTuple):
     @property
     def key(self) -> tuple[Any, ...]:
         """The same for every spacing and quoting of the variable."""
-        return self.function, self.argument, *sorted(self.options.items())
+        parts = {"": self.argument, **self.options}
+        return self.function, *sorted((name, _packed(text)) for name, text in parts.items())
 
     @property
     def column(self) -> str | None:
         """The argument's name, if it is just a column."""
-        return self.argument[1:-1] if re.fullmatch(r"`[^`]*`", self.argument) else None
+        found = re.fullmatch(r"[\s(]*`([^`]*)`[\s)]*", self.argument)
+        return found[1] if found else None
 
     @property
     def names(self) -> list[str]:
         """The columns that it reads."""
         texts = [self.argument, *([self.options["by"]] if "by" in self.options else [])]
-        return [name for text in texts for name in re.findall(r"`([^`]*)`", text)]
+        return [piece[1:-1] for text in texts for piece in re.findall(QUOTED, text) if piece[0] == "`"]
 
     def misused(self, problem: str) -> LsqlabError:
         return LsqlabError(f"{quoted(self.text)}: {problem}. Write {SIGNATURES[self.function].usage}.")
@@ -65,59 +71,56 @@ def column_call(name: str) -> Call:
 
 def plainly(expression: str) -> str:
     """An expression with backticks only where it needs them, for people to read."""
-    return re.sub(r"`([^`]*)`", lambda name: name[1] if name[1].isidentifier() else name[0], expression)
+
+    def plain(piece: re.Match[str]) -> str:
+        name = piece[0][1:-1]
+        return (
+            name if piece[0][0] == "`" and name.isidentifier() and not keyword.iskeyword(name) else piece[0]
+        )
+
+    return re.sub(QUOTED, plain, expression)
 
 
 def read_call(text: str) -> Call:
-    tree, names = _tree(text)
-
-    def written(node: ast.expr) -> str:
-        return re.sub(
-            rf"{QUOTED}|\b_(\d+)\b", lambda at: names[int(at[1])] if at[1] else at[0], ast.unparse(node)
-        )
-
-    function = tree.func.id if isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) else ""
-    if not isinstance(tree, ast.Call) or function not in SIGNATURES:
-        if function and function not in FUNCTIONS:
-            choices = suggestion(function, [*SIGNATURES, "I", *FUNCTIONS], 40)
-            raise LsqlabError(f"{quoted(text)}: unknown function {function!r}. {choices}")
-        return _checked(Call(text, "", written(tree), {}))
-    given = [written(node) for node in tree.args]
-    named = [(str(keyword.arg), written(keyword.value)) for keyword in tree.keywords]
-    return _checked(_bound(Call(text, function, "", {}), given, named))
-
-
-def _tree(text: str) -> tuple[ast.expr, list[str]]:
-    """The syntax tree, with `I()` gone and column k called _k, so that any name will do; and the columns."""
     if len(text) > MAX_CHARACTERS:
         raise LsqlabError(f"{quoted(text)}: longer than {MAX_CHARACTERS} characters. Shorten it.")
-    names: list[str] = []
-
-    def replaced(piece: re.Match[str]) -> str:
-        if piece["next"]:
-            return piece["next"] if piece["name"] == "I" else piece[0].replace(".", "_")
-        if piece["name"] or piece[0].startswith("`"):
-            names.append(f"`{piece[0].strip('`')}`")
-            return f" _{len(names) - 1} "
-        return repr(piece[0][1:-1]) if piece["quoted"] else piece[0]
-
-    source = _PIECE.sub(replaced, text.replace("\n", " "))
-    source = re.sub(rf"{QUOTED}|\^", lambda piece: "**" if piece[0] == "^" else piece[0], source)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(source.strip(), mode="eval").body
-        ast.unparse(tree)  # the deepest that it will be walked
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise LsqlabError(
-            f"{quoted(text)} is neither a column nor an expression. Put a name with spaces in `backticks`."
-        ) from None
-    return tree, names
+    source = _PIECE.sub(_ticked, text).strip()
+    called = re.fullmatch(r"([\w.]+)\s*\((.*)\)", source, re.DOTALL)
+    if called and called[1] not in (*SIGNATURES, *FUNCTIONS):
+        choices = suggestion(called[1], [*SIGNATURES, "I", *FUNCTIONS], 40)
+        raise LsqlabError(f"{quoted(text)}: unknown function {called[1]!r}. {choices}")
+    if not called or called[1] not in SIGNATURES:
+        return _checked(Call(text, "", source, {}))
+    return _checked(_bound(Call(text, called[1], "", {}), _arguments(called[2])))
 
 
-def _bound(call: Call, given: list[str], named: list[tuple[str, str]]) -> Call:
+def _ticked(piece: re.Match[str]) -> str:
+    """R's names need not be Python's, so each goes in backticks. `I()` is just brackets."""
+    if piece["next"]:
+        return piece["next"] if piece["name"] == "I" else piece[0]
+    return f"`{piece[0]}`" if piece["name"] and piece[0] not in _NOT_COLUMNS else piece[0]
+
+
+def _packed(text: str) -> str:
+    return re.sub(rf"({QUOTED})|\s+", r"\1", text.replace("**", "^"))
+
+
+def _arguments(text: str) -> list[str]:
+    """Split at the commas outside any brackets or quotes."""
+    depth, commas = 0, [-1]
+    for piece in re.finditer(rf"{QUOTED}|[(),]", text):
+        depth += {"(": 1, ")": -1}.get(piece[0], 0)
+        if piece[0] == "," and not depth:
+            commas.append(piece.start())
+    return [text[start + 1 : stop].strip() for start, stop in zip(commas, [*commas[1:], len(text)])]
+
+
+def _bound(call: Call, arguments: list[str]) -> Call:
     signature = SIGNATURES[call.function]
-    if not 1 <= len(given) <= 1 + len(signature.options):
+    matches = [re.fullmatch(r"([\w.]+)\s*=(?!=)\s*(.*)", argument, re.DOTALL) for argument in arguments]
+    given = [argument for argument, match in zip(arguments, matches) if not match]
+    named = [(match[1], match[2]) for match in matches if match]
+    if not (1 <= len(given) <= 1 + len(signature.options) and all(given)):
         raise call.misused("it has the wrong number of arguments")
     options = dict(zip(signature.options, given[1:]))
     for name, value in named:
@@ -127,17 +130,24 @@ def _bound(call: Call, given: list[str], named: list[tuple[str, str]]) -> Call:
     for name in signature.options[: signature.required]:
         if name not in options:
             raise call.misused(f"{name} is missing")
-    if options.pop("raw", "`TRUE`") not in ("`TRUE`", "`T`", "`True`", "`true`"):
+    if options.pop("raw", "TRUE") not in (*_TRUE, "`T`"):
         raise call.misused("its coefficients are always those of raw powers")
-    if options.pop("bs", "'cr'") != "'cr'":
+    if options.pop("bs", "cr").strip("\"'") != "cr":
         raise call.misused('the only basis is bs="cr"')
     return call._replace(argument=given[0], options=options)
 
 
 def _checked(call: Call) -> Call:
-    if call.column is None:
-        try:
+    if call.column is None or "(" in call.argument or ")" in call.argument:
+        with spelled_as(call.text, call.argument):
             parsed(call.argument)
-        except LsqlabError as error:
-            raise LsqlabError(str(error).replace(quoted(call.argument), quoted(call.text), 1)) from None
     return call
+
+
+@contextmanager
+def spelled_as(typed: str, expression: str) -> Iterator[None]:
+    """An error about the expression quotes what the user typed."""
+    try:
+        yield
+    except LsqlabError as error:
+        raise LsqlabError(str(error).replace(quoted(expression.strip()), quoted(typed), 1)) from None

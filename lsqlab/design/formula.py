@@ -19,7 +19,7 @@ from lsqlab.design.notation import Crossing, Formula, read_formula, response, si
 from lsqlab.design.term import ONE, crossed
 from lsqlab.errors import LsqlabError, quoted
 
-_DOT = "."  # the stand-in for all other columns, before the data are read
+_DOT = (".", "..")  # stand-ins for the other columns until the data are read; two, so that they can cross
 
 
 def mentions(settings: Settings) -> Mentions | None:
@@ -29,18 +29,18 @@ def mentions(settings: Settings) -> Mentions | None:
     left = response(sides(settings.formula)[0]) or settings.y
     if not left:
         raise LsqlabError(f"The formula {quoted(settings.formula)} has no response. Write it as y ~ a + b.")
-    formula = read_formula(settings.formula, [_DOT])
+    formula = read_formula(settings.formula, _DOT)
     formulas = [formula, *([read_formula(settings.against, formula)] if settings.against else [])]
-    calls = [call for each in formulas for call in each.variables if call.text != _DOT]
+    calls = [call for each in formulas for call in each.variables if call.text not in _DOT]
     used = [each.variables[at] for each in formulas for term in each.terms for at in term]
-    rest = any(call.text == _DOT for call in used)
+    rest = any(call.text in _DOT for call in used)
     without = _taken_out(formulas, used) if rest else ()
     names = dict.fromkeys(name for call in calls for name in call.names if name not in without)
     as_numbers = {name for call in used for name in call.names if name not in _labelled(call)}
     labelled = dict.fromkeys(name for call in calls for name in _labelled(call))
     removed = {call.column for call in calls if not call.function}
     labels = [name for name in labelled if name not in as_numbers and (not rest or name in removed)]
-    return Mentions(left, tuple(names), tuple(labels), rest, *([without] if without else []))
+    return Mentions(left, tuple(names), tuple(labels), rest, without)
 
 
 def _labelled(call: Call) -> list[str]:
@@ -53,7 +53,7 @@ def _labelled(call: Call) -> list[str]:
 def _taken_out(formulas: list[Formula], used: list[Call]) -> tuple[str, ...]:
     """The columns that `. - id` never uses. Under an interaction, the dot still holds them."""
     variables = formulas[0].variables
-    if any(len(term) > 1 and any(variables[at].text == _DOT for at in term) for term in formulas[0].terms):
+    if any(len(term) > 1 and any(variables[at].text in _DOT for at in term) for term in formulas[0].terms):
         return ()
     needed = {name for call in used for name in call.names}
     return tuple(call.text for call in variables if call.text == call.column and call.text not in needed)
@@ -78,8 +78,12 @@ def formula_layout(text: str, data: Dataset, knots: Mapping[str, int], within: s
     others = [name for name in data.names if name not in _response_names(within or text, data)]
     formula = read_formula(text, others if within is None else read_formula(within, others))
     used = sorted(frozenset().union(*formula.terms))
+    if any(formula.variables[at].text == data.y_name for at in used):
+        raise LsqlabError(
+            f"The formula {quoted(text)} has its response {data.y_name} on the right too. Take it out."
+        )
     blocks = {at: block(formula.variables[at], data, knots) for at in used}
-    _require_sense(text, formula, blocks, data)
+    _require_sense(text, formula, blocks)
     layout = Layout(text if within is None else None)
     if formula.constant:
         layout.add([], [ONE])
@@ -128,7 +132,7 @@ def _require_response(text: str, data: Dataset, within: str | None) -> None:
         )
 
 
-def _require_sense(text: str, formula: Formula, blocks: Mapping[int, Block], data: Dataset) -> None:
+def _require_sense(text: str, formula: Formula, blocks: Mapping[int, Block]) -> None:
     """Refuse what R would quietly read as some other model."""
     start = f"The formula {quoted(text)}"
     if not formula.terms and not formula.constant:
@@ -147,5 +151,3 @@ def _require_sense(text: str, formula: Formula, blocks: Mapping[int, Block], dat
     curves = [each.name for each in blocks.values() if each.smooths]
     if len(set(curves)) < len(curves):
         raise LsqlabError(f"{start} has {max(curves, key=curves.count)} twice. Keep one.")
-    if any(formula.variables[at].text == data.y_name for at in blocks):
-        raise LsqlabError(f"{start} has its response {data.y_name} on the right too. Take it out.")

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from lsqlab.arrays import Array
+from lsqlab.data.cells import label_of
 from lsqlab.errors import LsqlabError, listing
 
 _NEGLIGIBLE = 200.0  # an exponent past which a bump is flattened, as subnormal numbers are slow
@@ -110,17 +111,12 @@ class Levels(Functions, frozen=True):
         unseen = x[~matched & ~np.isnan(x)]
         if len(unseen):
             value = float(unseen[0])
-            label = self.known[int(value)] if value in range(len(self.known)) else level_label(value)
+            label = self.known[int(value)] if value in range(len(self.known)) else label_of(value)
             raise LsqlabError(
                 f"{self.name} has the level {label!r}, which no fitted row has. "
                 f"Its levels are: {listing(self.labels)}."
             )
         return np.where(matched, found, np.nan)
-
-
-def level_label(value: float) -> str:
-    """1 and not 1.0, with every digit that tells two numbers apart."""
-    return repr(float(value) + 0.0).removesuffix(".0")
 
 
 class Orthogonal(Struct, frozen=True):

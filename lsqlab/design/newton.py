@@ -19,9 +19,10 @@ from lsqlab.design.functions import Newton, Orthogonal
 from lsqlab.design.recipes import Basis
 
 _DRIFT = 60  # a column is rescaled, exactly, once its size passes this power of two
-_RUN = 512
+_RUN = 512  # neighbours that share one bound
 _EVEN_ENOUGH = 10.0  # √w within this ratio do not change which nodes are good
-_SEARCHED_WHOLE = 20_000
+_SEARCHED_WHOLE = 20_000  # points, below which sorting them saves nothing
+_FEW_NODES = 2  # a pass over all the points for each of these is quicker than a sort
 
 
 class Leja(NamedTuple):
@@ -29,10 +30,10 @@ class Leja(NamedTuple):
     sizes: Array  # about the largest √w·|pₖ|/max √w, from p₀; 0 once the distinct x are used up
 
 
-def _runs(x: Array, root_weights: Array | None) -> tuple[Array, Array]:
+def _runs(x: Array, root_weights: Array | None, degree: int) -> tuple[Array, Array]:
     """x and √w as rows of neighbours in x. Few points make a single row."""
     roots = np.broadcast_to(1.0 if root_weights is None else root_weights, len(x))
-    if len(x) <= _SEARCHED_WHOLE:
+    if len(x) <= _SEARCHED_WHOLE or degree <= _FEW_NODES:
         return x[None], roots[None]
     padding = (0, -len(x) % _RUN)
     if roots.max() <= _EVEN_ENOUGH * roots.min():
@@ -48,7 +49,7 @@ def leja(points: Array, root_weights: Array | None, degree: int, first: float, d
     Every x is a candidate, but a run of neighbours is looked into only when a bound on its |pₖ| is over
     twice the best found so far. A node is thus within a factor of two of the best, at little cost.
     """
-    runs, roots = _runs(points, root_weights)
+    runs, roots = _runs(points, root_weights, degree)
     roots = roots if root_weights is None else roots / roots.max()
     low, high = runs.min(axis=1), runs.max(axis=1)
     nodes, scales, sizes = np.full(degree, first), np.ones(degree), np.r_[1.0, np.zeros(degree)]

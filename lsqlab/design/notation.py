@@ -74,7 +74,7 @@ def read_formula(text: str, dot: Sequence[str] | Formula) -> Formula:
 def _operators() -> Any:
     from formulaic.parser.types import Operator, OperatorResolver
 
-    class Operators(OperatorResolver):
+    class Operators(OperatorResolver):  # type: ignore[misc]
         @property
         def operators(self) -> list[Operator]:
             between = [
@@ -194,7 +194,7 @@ class _Reader:
         word = getattr(exponent, "token", "")
         if not (base and re.fullmatch("[1-9][0-9]{0,8}", word) and exponent.kind.value == "value"):
             raise self.refusal(f"needs terms before ^, and a whole number after it. {_ARITHMETIC}")
-        if len(base) == len(base[0]) == 1 and word != "1" and self.variables[min(base[0])].text != ".":
+        if len(base) == len(base[0]) == 1 and word != "1":
             self.squared |= base[0]
         found = base
         for _ in range(int(word) - 1):

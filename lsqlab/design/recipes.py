@@ -1,12 +1,13 @@
 """How inputs, of shape (columns, m), become a design's working columns, of shape (b, m)."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
 
 from lsqlab.arrays import Array
+from lsqlab.data.dataset import Schema
 from lsqlab.data.expressions import parse
 from lsqlab.design.functions import Bumps, Levels, Newton, Waves
 from lsqlab.design.splines import Splines
@@ -18,8 +19,10 @@ Pick: TypeAlias = tuple[int, int]  # a source, and one of its functions
 parsed = lru_cache(maxsize=8192)(parse)
 
 
-def evaluate(argument: Argument, inputs: Array, positions: dict[str, int]) -> Array:
-    values: Array = inputs[argument] if isinstance(argument, int) else parsed(argument)(inputs, positions)
+def evaluate(argument: Argument, inputs: Array, schema: Schema) -> Array:
+    if isinstance(argument, str):
+        return parsed(argument)(inputs, schema.positions, schema.variables)
+    values: Array = inputs[argument]
     return values
 
 
@@ -50,8 +53,8 @@ class Source(Struct, frozen=True, eq=False, omit_defaults=True):
     argument: Argument
     functions: AnyFunctions | None = None
 
-    def __call__(self, inputs: Array, positions: dict[str, int]) -> Array:
-        x = evaluate(self.argument, inputs, positions)
+    def __call__(self, inputs: Array, schema: Schema) -> Array:
+        x = evaluate(self.argument, inputs, schema)
         return x[None] if self.functions is None else self.functions(x)
 
 
@@ -73,18 +76,39 @@ class Product(Struct, frozen=True, array_like=True):
             out *= factor
 
 
-class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products"):
+class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products", dict=True):
     """Each working column is a sum of products of the sources' functions, and most often just one."""
 
-    positions: dict[str, int]
+    schema: Schema  # what the names in expressions mean
     sources: tuple[Source, ...]
     sums: tuple[tuple[Product, ...], ...]
 
+    @cached_property
+    def _in_place(self) -> dict[int, slice]:
+        """The sources whose functions are, as they stand, a run of columns. That spares copying them."""
+        runs = {}
+        for start, (first, *_) in enumerate(self.sums):
+            if len(first.picks) == 1 and first.picks[0][1] == 0:
+                source = first.picks[0][0]
+                functions = self.sources[source].functions
+                run = tuple((Product(((source, j),)),) for j in range(functions.count if functions else 0))
+                if run and self.sums[start : start + len(run)] == run:
+                    runs[source] = slice(start, start + len(run))
+        return runs
+
     def fill(self, inputs: Array, out: Array) -> None:
-        values = [source(inputs, self.positions) for source in self.sources]
+        values, left = [], np.ones(len(out), bool)
+        for at, source in enumerate(self.sources):
+            if source.functions and (rows := self._in_place.get(at)):
+                source.functions.write(evaluate(source.argument, inputs, self.schema), out[rows])
+                values.append(out[rows])
+                left[rows] = False
+            else:
+                values.append(source(inputs, self.schema))
         spare = np.empty(inputs.shape[1])
-        for row, (first, *others) in zip(out, self.sums):
-            first.write(values, row)
+        for row in np.flatnonzero(left).tolist():
+            first, *others = self.sums[row]
+            first.write(values, out[row])
             for product in others:
                 product.write(values, spare)
-                row += spare
+                out[row] += spare

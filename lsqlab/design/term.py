@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.dataset import Dataset
+from lsqlab.data.dataset import Dataset, Schema
 from lsqlab.design.algebra import factored
+from lsqlab.design.calls import spelled_as
 from lsqlab.design.design import Monomial
-from lsqlab.design.recipes import Argument, Product, Products, Source, parsed
-from lsqlab.errors import LsqlabError, quoted
+from lsqlab.design.recipes import Argument, Product, Products, Source, evaluate, parsed
 
 Function = tuple[Source, int]  # one of a source's functions
 
@@ -59,19 +59,11 @@ def crossed(terms: Sequence[Term]) -> Term:
 
 def inputs_of(expression: str, data: Dataset, spelled: str) -> list[int]:
     """The positions of the inputs that an expression reads. It can do no arithmetic on labels."""
-    try:
+    with spelled_as(spelled, expression):
         parsed(expression).require_known(data.positions)
-    except LsqlabError as error:
-        raise LsqlabError(str(error).replace(quoted(expression.strip()), quoted(spelled), 1)) from None
+        evaluate(expression, data.inputs[:, :1], data.schema)
     names = parsed(expression).variables.values()
-    positions = list(dict.fromkeys(data.positions[name] for name in names if name in data.positions))
-    for variable in (data.schema.variables[position] for position in positions):
-        if variable.kind == "factor" and [level.lower() for level in variable.levels] != ["false", "true"]:
-            raise LsqlabError(
-                f"{quoted(spelled)} needs numbers, but {variable.name} is a factor. "
-                f"Use it on its own, or cross it with a term in a formula, as in x:{variable.name}."
-            )
-    return positions
+    return list(dict.fromkeys(data.positions[name] for name in names if name in data.positions))
 
 
 def expression_term(name: str, expression: str, data: Dataset) -> Term:
@@ -89,7 +81,8 @@ class Sources:
         return Product(tuple(picks), times)
 
     def recipe(self, data: Dataset, sums: Sequence[tuple[Product, ...]]) -> Products:
-        return Products(dict(data.positions), tuple(self.numbers), tuple(sums))
+        named = any(isinstance(source.argument, str) for source in self.numbers)
+        return Products(data.schema if named else Schema((), {}), tuple(self.numbers), tuple(sums))
 
 
 def plain_recipe(data: Dataset, terms: Sequence[Term]) -> Products:

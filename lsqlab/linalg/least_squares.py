@@ -150,13 +150,13 @@ def least_squares(design: Design, data: Dataset, parts: list[Array] | None = Non
     offset = response_offset(design, data)
     if is_stiff(data):
         return _stiff_fit(design, data, offset)
-    span, whole = _spanned(design, data, merge(parts or triangles(design, data, offset)))
+    span, whole = spanned(design, data, merge(parts or triangles(design, data, offset)))
     return _fit(
         data, span, offset, whole[:, -1], rounding_rss(data, offset, float(whole[:, -1] @ whole[:, -1]))
     )
 
 
-def _spanned(design: Design, data: Dataset, whole: Array) -> tuple[Span, Array]:
+def spanned(design: Design, data: Dataset, whole: Array) -> tuple[Span, Array]:
     """The span; and the factor, with the kept columns first."""
     errors = column_errors(design, whole, data.total_weight)
     if design.known_rank is None:
@@ -186,7 +186,7 @@ def _stiff_fit(design: Design, data: Dataset, offset: float) -> LeastSquares:
     """
     assert data.weights is not None
     even = replace(data, weights=None)
-    span, _ = _spanned(design, even, triangles(design, even, offset)[0])
+    span, _ = spanned(design, even, triangles(design, even, offset)[0])
     heavy, order = np.argsort(-data.weights, kind="stable")[: span.rank + 1], np.arange(span.rank)
     free = int(design.constant is not None)
     if not design.ordered and design.known_rank is None and span.rank > free:

@@ -30,7 +30,7 @@ def shortest(coefficients: Array, ties: Array) -> Array:
 
 
 def _solved_for_spare(coefficients: Array, ties: Array) -> tuple[Array, Array]:
-    """Terms that the fit can do without, one for each tie; and the ties recombined to hold one of them each."""
+    """For each tie, a term that the fit can do without; and the ties, recombined to hold one each."""
     spare = np.flatnonzero(~coefficients.any(axis=1))
     own = ties[spare]
     if len(spare) == ties.shape[1] == np.count_nonzero(own) and own.any(axis=0).all():

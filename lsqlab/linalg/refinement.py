@@ -38,8 +38,8 @@ class Long(NamedTuple):
         error = ((a * c - product) + a * d + b * c) + b * d
         return _tidied(product, error + (self.high * other.low + self.low * other.high))
 
-    def at(self, index: object) -> "Long":
-        return Long(self.high[index], self.low[index])  # type: ignore[index]
+    def at(self, index: int) -> "Long":
+        return Long(self.high[index], self.low[index])
 
     def total(self) -> "Long":
         """The sums along the last axis. Rounded to one coarse grid, the high parts add up exactly."""
@@ -75,7 +75,7 @@ def _long_columns(design: Design, inputs: Array) -> Long:
         for degree in range(2, design.size):
             columns.high[degree], columns.low[degree] = columns.at(degree - 1).times(columns.at(1))
     elif isinstance(recipe, Products):
-        values = [source(inputs, recipe.positions).astype(float) for source in recipe.sources]
+        values = [source(inputs, recipe.schema).astype(float) for source in recipe.sources]
         for j, (product,) in enumerate(recipe.sums):
             column = exactly(np.full(inputs.shape[1], product.times))
             for source, function in product.picks:
@@ -96,7 +96,7 @@ def refined(coefficients: Array, span: Span, data: Dataset) -> Array:
         if data.weights is not None:
             residual = residual.times(exactly(data.weights))
         move = exactly(to_terms.T).times(columns.times(residual).total()).total().high
-        step, length = to_terms @ move, np.linalg.norm(move)
+        step, length = to_terms @ move, float(np.linalg.norm(move))
         if not length < previous / 2:
             break
         best, previous = best.plus(exactly(step)), length

@@ -108,8 +108,7 @@ class Span(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def estimable(self) -> Array:
         """Whether each term's coefficient is determined, rather than tied to others."""
-        free: Array = ~self._ties.any(axis=1) if len(self.dropped) else np.ones(self.design.size, bool)
-        return free
+        return np.asarray(~self._ties.any(axis=1)) if len(self.dropped) else np.ones(self.design.size, bool)
 
     @cached_property
     def to_terms(self) -> Array:
