@@ -99,8 +99,9 @@ def _config(keys: Mapping[str, Any], cells: Sequence[Cell]) -> dict[str, Any]:
 
 def _origins(cells: Sequence[Cell], datasets: Sequence[Dataset]) -> dict[str, Any]:
     origins: dict[str, Any] = {}
-    if hashes := "".join(str(value) for data in datasets for value in data.provenance.values()):
-        origins["data_sha256"] = hashlib.sha256(hashes.encode()).hexdigest()
+    hashes = [value for data in datasets for key, value in data.provenance.items() if key.endswith("_sha256")]
+    if hashes:
+        origins["data_sha256"] = hashlib.sha256("".join(hashes).encode()).hexdigest()
     if own := dict.fromkeys(name for cell in cells for name in cell.job.own):
         origins["own_estimators"] = list(own)
     return origins
