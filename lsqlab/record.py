@@ -47,13 +47,13 @@ class Record:
 
 
 def abridged(result: Record) -> Record:
-    """The result as it is saved: long per-point tables thinned, and a large matrix left out."""
+    """The result as it is saved: long per-point tables thinned, and replicates or a large matrix left out."""
     tables, notes = {}, list(result.notes)
     for name, table in result.tables.items():
         count = row_count(table)
-        if name == "matrix" and count > MATRIX_ROWS and len(table) > MATRIX_ROWS:
+        if name == "replicates" or (name == "matrix" and count > MATRIX_ROWS and len(table) > MATRIX_ROWS):
             notes.append(
-                f"The saved run leaves out `matrix`, which has {count:,} rows. --export and Python give it."
+                f"The saved run leaves out `{name}`, which has {count:,} rows. --export and Python give it."
             )
         elif "row" in table and count > SAVED_ROWS:
             tables[name] = taken(table, representative_rows(table, SAVED_ROWS))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -29,12 +29,11 @@ CELLS = store.RUNS / "cells"
 def _option(key: str) -> Parameter:
     default = getattr(DEFAULTS, key)
     choices = list(ESTIMATORS if key in ("estimator", "estimators") else CHOICES.get(key, ()))
-    choices = choices or [
-        item for item in getattr(TYPES[key].__origin__, "__args__", ()) if isinstance(item, str)
-    ]
+    kinds = (TYPES[key].__origin__, *get_args(TYPES[key].__origin__))
+    choices = choices or [item for item in kinds if isinstance(item, str)]
     text = f"{ABOUT[key].help} From: {', '.join(choices)}." if choices else ABOUT[key].help
     text += "" if default is None else f"  [default: {spelled(default).lower()}]"
-    kind: Any = list[str] if key in repeats.REPEATABLE else bool if isinstance(default, bool) else str
+    kind: Any = list[str] if key in repeats.REPEATABLE else bool if bool in kinds else str
     if kind is bool:
         option = typer.Option(None, f"{flag(key)}/{flag('no_' + key)}", help=text, show_default=False)
     else:

@@ -44,7 +44,7 @@ def _part(axes: Axes, table: Table, step: str, name: str) -> None:
     """Marks for the simulated values, on a line of the exact ones where there are any."""
     (mark, colour), values, exact = _SIMULATED[name], _resolved(table, name), table.get(f"theory_{name}")
     is_exact = exact is not None and np.isfinite(exact).all()
-    label = quantity(name).label
+    label = "in-sample MSE" if name == "test_mse" and "in_sample_mse" in table else quantity(name).label
     if name == "bias2" and not is_exact:
         label += ", where clear of 0"
     if exact is not None and is_exact:

@@ -30,7 +30,7 @@ def along_path(axes: Axes, result: Record, names: list[str], labels: list[str]) 
 
 
 def _scales(result: Record) -> list[list[str]]:
-    """With weights, LOOCV is a weighted mean and GCV a weighted sum over n. REML is a log-likelihood."""
+    """With weights, LOOCV is a weighted mean and GCV a weighted sum over n. REML is no error at all."""
     errors = ["loocv", "gcv", "test_mse"]
     scales = [[name] for name in errors] if has(result, "points.weight") else [errors]
     scales = [[name for name in names if has(result, f"path.{name}")] for names in [*scales, ["reml"]]]
@@ -44,7 +44,7 @@ def _draw(sheet: Sheet, result: Record, names: list[str]) -> None:
     axes = sheet.axes("Choosing λ" if is_chooser else "Along the path of λ", "penalty λ", ylabel)
     along_path(axes, result, names, labels)
     values = np.concatenate([result.tables["path"][name] for name in names])
-    if names != ["reml"] and style.log_axis(axes, "y", values):
+    if style.log_axis(axes, "y", values):
         least = values[values > 0].min()
         axes.set_ylim(least / 1.3, min(1.3 * np.fmax.reduce(values), _TALLEST * least))
 

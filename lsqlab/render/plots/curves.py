@@ -89,7 +89,7 @@ def _effects(sheet: Sheet, result: Record) -> None:
     if len(effects) > MOST_EFFECTS:
         sheet.notes.append(f"The picture has the first {MOST_EFFECTS} of the {len(effects)} smooths.")
     for term, effect in list(effects.items())[:MOST_EFFECTS]:
-        column = str(term).partition("(")[2].partition(")")[0].split(",")[0].strip("`")
+        column = str(effect["input"][0])
         axes = sheet.axes(style.named(term), style.named(column), f"effect on {style.y_name(result)}")
         x = (
             style.along_x(axes, result, effect["x"])
@@ -103,4 +103,4 @@ def _effects(sheet: Sheet, result: Record) -> None:
 
 
 FIT = Panel(_fit, ("points.fitted",), lambda result: has_curve(result) or not has(result, "effects"))
-EFFECTS = Panel(_effects, ("effects",), lambda result: not has_curve(result))
+EFFECTS = Panel(_effects, ("effects.input",), lambda result: not has_curve(result))

@@ -10,6 +10,11 @@ from lsqlab.render.plots.sheet import Sheet
 
 _FEWEST_EIGENVALUES = 25
 _MOST_DOTS = 60
+SPLINE_MATRICES = {
+    "basis_matrix": ("N: the basis at the points", "basis function", "point"),
+    "penalty_matrix": ("Ω: the penalty on coefficients", "basis function", "basis function"),
+    "reinsch_matrix": ("K: the penalty on fitted values", "knot", "knot"),
+}
 
 
 def matrix_of(table: Table) -> Array:
@@ -28,10 +33,15 @@ def heat_map(axes: Axes, matrix: Array) -> None:
 
 
 def matrix(sheet: Sheet, result: Record) -> None:
-    points, title = result.tables["points"], "Each point's share in each fitted value"
+    points, title = result.tables["points"], "Each point's share in each fit"
     order = np.argsort(points.get("x", points["row"]), kind="stable")
     axes = sheet.axes(title, f"observed point, in order of {style.x_name(result)}", "fitted point")
     heat_map(axes, matrix_of(result.tables["matrix"])[order][:, order])
+
+
+def matrices(sheet: Sheet, result: Record) -> None:
+    for name, (title, xlabel, ylabel) in SPLINE_MATRICES.items():
+        heat_map(sheet.axes(title, xlabel, ylabel), matrix_of(result.tables[name]))
 
 
 def kernels(sheet: Sheet, result: Record) -> None:

@@ -15,6 +15,7 @@ PANELS = {
     "eigenvalues": Panel(smoother.eigenvalues, ("spectrum",), _is_simulated),
     "eigenvectors": Panel(smoother.eigenvectors, ("spectrum", "eigenvectors"), usual=False),
     "kernels": Panel(smoother.kernels, ("kernel",), _is_simulated),
+    "matrices": Panel(smoother.matrices, tuple(smoother.SPLINE_MATRICES), usual=False),
     "matrix": Panel(smoother.matrix, ("matrix", "points"), usual=False),
     **residuals.ON_REQUEST,
 }
