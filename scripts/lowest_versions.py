@@ -27,9 +27,9 @@ def lowest() -> dict[str, str]:
     return bounds
 
 
-def check(folder: Path, pytest_arguments: list[str]) -> int:
+def check(folder: Path, versions: dict[str, str], pytest_arguments: list[str]) -> int:
     python = folder / ("Scripts" if sys.platform == "win32" else "bin") / "python"
-    pins = [f"{name}=={version}" for name, version in lowest().items()]
+    pins = [f"{name}=={version}" for name, version in versions.items()]
     for command in (
         [sys.executable, "-m", "venv", folder],
         [python, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}[test]", *pins],
@@ -47,9 +47,17 @@ def main() -> int:
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="Make the environment here, to use it again."
     )
+    parser.add_argument(
+        "--instead",
+        action="append",
+        default=[],
+        metavar="NAME==VERSION",
+        help="Try this in place of a bound.",
+    )
     options, pytest_arguments = parser.parse_known_args()
+    versions = lowest() | dict(pin.split("==") for pin in options.instead)
     with tempfile.TemporaryDirectory() as scratch:
-        return check((options.keep or Path(scratch)).resolve(), pytest_arguments)
+        return check((options.keep or Path(scratch)).resolve(), versions, pytest_arguments)
 
 
 if __name__ == "__main__":

@@ -41,10 +41,8 @@ class Document(Heading):
 def _with_model_as_json(result: Record) -> Record:
     if result.model is None or isinstance(result.model, msgspec.Raw):
         return result
-    if (content := result.model.saved()) is not None:
-        return replace(result, model=msgspec.Raw(content))
-    note = "The saved run cannot predict: its model is code, and a run holds only data."
-    return replace(result, model=None, notes=[*result.notes, note])
+    content, notes = result.model.as_saved()
+    return replace(result, model=content and msgspec.Raw(content), notes=[*result.notes, *notes])
 
 
 def encode(result: Record) -> bytes:

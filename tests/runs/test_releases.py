@@ -57,7 +57,7 @@ def test_a_setting_that_the_older_run_lacks_differs_unless_it_is_the_default(cli
 
 
 def test_a_model_is_kept_as_it_was_written_and_never_compared(cli):
-    model = SimpleNamespace(saved=lambda: b'{"digits": [1.10]}')
+    model = SimpleNamespace(as_saved=lambda: (b'{"digits": [1.10]}', []))
     replace(lsqlab.hat(), model=model, routine={"A note.": "brief"}).save("a.json")
     lsqlab.load("a.json").save("b.json")
     assert Path("a.json").read_bytes() == Path("b.json").read_bytes()

@@ -3,16 +3,21 @@ import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import lsqlab
 from lsqlab.experiments import EXPERIMENTS
-from lsqlab.runs import shelf
-from lsqlab.tables import taken
+from lsqlab.machine import memory
+from lsqlab.runs import cells, shelf
+from lsqlab.runs.stack import Stack
+from lsqlab.tables import stacked, taken
 
 SLOW = {
     "experiment": "montecarlo",
@@ -49,9 +54,9 @@ def test_a_cell_equals_the_same_settings_run_alone(name):
     study = lsqlab.study(experiment=name, grid={"n": [20, 25], "sigma": [0.1, 1]}, seed=3)
     alone = getattr(lsqlab, name)(n=25, sigma=0.1, seed=3)
     for table, columns in alone.tables.items():
-        stacked = study.tables[table]
-        assert list(stacked)[:2] == ["n", "sigma"]
-        cell = taken(stacked, (stacked["n"] == 25) & (stacked["sigma"] == 0.1))
+        whole = study.tables[table]
+        assert list(whole)[:2] == ["n", "sigma"]
+        cell = taken(whole, (whole["n"] == 25) & (whole["sigma"] == 0.1))
         np.testing.assert_equal({key: cell[key] for key in columns}, columns)
     np.testing.assert_equal({key: study.tables["summary"][key][2] for key in alone.summary}, alone.summary)
 
@@ -106,6 +111,89 @@ def test_cells_are_reused_only_while_settings_data_and_code_stand(tmp_path, monk
     assert (reused(), reused()) == (0, 2)
     monkeypatch.setattr(shelf, "_code_version", lambda: b"another")
     assert reused() == 0
+
+
+def test_a_damaged_cell_is_run_again(tmp_path):
+    keys = {"experiment": "fit", "grid": {"b": [1, 2, 3]}, "cache": tmp_path}
+    first = lsqlab.study(**keys)
+    damaged = next(tmp_path.iterdir())
+    damaged.write_bytes(damaged.read_bytes()[:-50])
+    second = lsqlab.study(**keys)
+    np.testing.assert_equal(second.tables, first.tables)
+    assert (second.provenance["cells_reused"], second.notes) == (2, first.notes)
+
+
+COLUMNS = {"whole": [1, 2], "real": [1, 0.5], "text": ["a", "longer"], "truth": [True, False]}
+PARTS = st.tuples(
+    st.integers(1, 4), st.dictionaries(st.sampled_from(list(COLUMNS)), st.integers(0, 1), min_size=1)
+)
+
+
+@given(st.lists(PARTS, min_size=1, max_size=6), st.integers(0, 12))
+def test_a_stack_equals_the_tables_stacked_at_once(parts, expected_rows):
+    tables = [{name: np.full(rows, COLUMNS[name][i]) for name, i in picks.items()} for rows, picks in parts]
+    stack = Stack(expected_rows)
+    for table in tables:
+        stack.add(table)
+    found, expected = stack.table(), stacked(tables)
+    np.testing.assert_equal(found, expected)
+    assert [(name, each.dtype) for name, each in found.items()] == [
+        (name, each.dtype) for name, each in expected.items()
+    ]
+
+
+def test_a_study_takes_the_memory_of_what_it_keeps():
+    lsqlab.hat()
+    tracemalloc.start()
+    result = lsqlab.study(experiment="hat", n=10_000, grid={"seed": list(range(40))}, workers=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.25 * sum(column.nbytes for column in result.tables["points"].values())
+
+
+def test_a_study_that_cannot_fit_is_refused_after_one_cell(monkeypatch, tmp_path):
+    monkeypatch.setattr(memory, "free_memory", lambda: 10**9)
+    grid = {"n": [100, 10**6], "seed": list(range(20))}
+    with pytest.raises(lsqlab.LsqlabError, match=r"A study of 40 cells needs about 2\.\d GB"):
+        lsqlab.study(experiment="hat", grid=grid, cache=tmp_path)
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def shrunk_mean(share):
+    class Own:  # local, as a notebook's would be, so that no worker can import it
+        def fit(self, x, y):
+            self.level_ = share * y.mean()
+            return self
+
+        def predict(self, x):
+            return np.full(len(x), self.level_)
+
+    return Own()
+
+
+OWN = {"experiment": "montecarlo", "reps": 20, "grid": {"n": [20, 25, 30, 35]}}
+
+
+def test_a_users_estimators_run_on_processes_and_are_never_cached(cli, monkeypatch):
+    monkeypatch.setattr(cells, "_SMALL_CELL", 0)
+    estimators = {"own": shrunk_mean(0.5), "ols": "ols"}
+    result = lsqlab.study(estimators=estimators, workers=2, cache="cells", **OWN)
+    alone = lsqlab.montecarlo(estimators=estimators, reps=20, n=35)
+    np.testing.assert_equal(
+        result.tables["prediction"]["prediction_mse"][-2:], alone.tables["prediction"]["prediction_mse"]
+    )
+    assert (result.config["estimators"], Path("cells").exists()) == (["own", "ols"], False)
+    result.save("s.json")
+    assert "a user's own estimator" in cli("check", "s.json").out
+
+
+def test_a_users_estimators_in_a_grid():
+    keys = {"experiment": "montecarlo", "reps": 20}
+    result = lsqlab.study(grid={"estimators": [{"half": shrunk_mean(0.5)}, {"all": shrunk_mean(1)}]}, **keys)
+    assert result.config["grid"] == {"estimators": [["half"], ["all"]]}
+    assert len(set(result.tables["prediction"]["prediction_mse"])) == 2
+    with pytest.raises(lsqlab.LsqlabError, match="the same label"):
+        lsqlab.study(grid={"estimators": [{"own": shrunk_mean(0.5)}, {"own": shrunk_mean(1)}]}, **keys)
 
 
 def test_a_killed_study_resumes(cli, unbroken):
@@ -181,4 +269,6 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, cluster
     keys = {"n": 2000, "reps": 200, "estimators": "ols,spline", "max_b": 3, "dfs": [4]}
     np.testing.assert_equal(lsqlab.biasvar(scheduler=address, **keys).tables, lsqlab.biasvar(**keys).tables)
     keys = {"experiment": "fit", "data": {"x": [1, 2, 4, 5], "y": [2, 3, 9, 9]}, "grid": {"b": [1, 2]}}
+    np.testing.assert_equal(lsqlab.study(scheduler=address, **keys).tables, lsqlab.study(**keys).tables)
+    keys = OWN | {"estimators": {"own": shrunk_mean(0.5)}}
     np.testing.assert_equal(lsqlab.study(scheduler=address, **keys).tables, lsqlab.study(**keys).tables)
