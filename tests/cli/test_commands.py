@@ -119,7 +119,8 @@ def test_no_color(tmp_path):
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
 @pytest.mark.parametrize(
-    "command", ["check a.json", "diff a.json a.json", "list .", "show a.json", "hat --json", "--help"]
+    "command",
+    ["check a.json", "diff a.json a.json", "list .", "show a.json", "hat --json --no-save", "--help"],
 )
 def test_a_full_disk_gets_one_message_and_a_failing_status(cli, command):
     cli("hat", "--out", "a.json")
