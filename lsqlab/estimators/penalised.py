@@ -1,7 +1,7 @@
 """The options that ridge and the spline share for setting λ, and the path of λ that they follow."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from lsqlab.estimators.answers import Steps
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.stage import Stage
 from lsqlab.linalg.search import Wanted, penalties_for
-from lsqlab.linalg.smoother import Path
+from lsqlab.linalg.smoother import Path, Smoother
 
 USUAL_STEPS = 12
+_MANY_DF = 20  # below this, following the mean of each group of ties is no sign of following noise
 Selection = Literal["loocv", "gcv", "reml", "one_se"]
 
 
@@ -26,6 +27,8 @@ class Penalised(Estimator, frozen=True, kw_only=True):
     penalties: Annotated[tuple[Penalty, ...], Listed] | None = None
     dfs: Annotated[tuple[Degrees, ...], Listed] | None = None
 
+    usual_select: ClassVar[str] = "loocv"
+
     @property
     def selects(self) -> bool:
         """Whether λ depends on y."""
@@ -34,7 +37,7 @@ class Penalised(Estimator, frozen=True, kw_only=True):
     @property
     def wanted(self) -> Wanted:
         listed = None if self.penalties is None else np.array(self.penalties)
-        return Wanted(self.penalty, self.df, self.select or "loocv", listed)
+        return Wanted(self.penalty, self.df, self.select or self.usual_select, listed)
 
     @property
     def complexity(self) -> str:
@@ -68,3 +71,21 @@ class Penalised(Estimator, frozen=True, kw_only=True):
             dfs = np.array([self.df]) if self.df is not None else np.sort(self.dfs or usual_dfs)
             return penalties_for(path, dfs), dfs
         return penalties, path.degrees(penalties)
+
+
+def interpolation_notes(fit: Smoother, df_range: tuple[int, int], ties: bool = True) -> tuple[str, ...]:
+    """A note on a fit that is nearer to interpolating than to its stiffest form.
+
+    With `ties`, the most df is the number of distinct x, and passing through their means counts too.
+    """
+    (least, most), n = df_range, fit.data.n
+    if fit.df > (least + n) / 2:
+        spent = f"{fit.df:.1f} df on {n:,} points"
+    elif ties and fit.df > max((least + most) / 2, _MANY_DF):
+        spent = f"{fit.df:.1f} df on {most:,} distinct x"
+    else:
+        return ()
+    return (
+        f"The fit nearly interpolates: it spends {spent}. Unless the data have almost no noise, it follows "
+        "the noise, and its slopes and forecasts mean little.",
+    )

@@ -3,7 +3,6 @@
 `gaps` has one more entry than there are points: gaps[i] lies before point i, and both ends are 0.
 """
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,12 @@ from lsqlab.linalg.spline import steps
 from lsqlab.machine.compiled import worth_compiling
 from lsqlab.machine.parallel import on_threads, slices
 
-MEAN, POSTERIOR, DERIVATIVES = 1, 4, 6  # how many outputs `smooth` gives
+MEAN, VARIANCE, POSTERIOR = 1, 2, 4  # how many outputs `smooth` gives
 _SECONDS_PER_STEP = 25e-6
 _SECONDS_PER_LANE_STEP = 6e-8
-_NUMBERS_AT_ONCE = 2**18
+_FLOATS_GAIN = 10  # how much quicker a step is on Python's floats than on arrays
+NUMBERS_AT_ONCE = 2**18
+WORTH_THREADS = 10_000  # points
 
 
 def expect(points: int, lanes: int, passes: int = 1) -> Any:
@@ -30,7 +31,7 @@ def expect(points: int, lanes: int, passes: int = 1) -> Any:
     return kernels
 
 
-def _both_filters(gaps: Array, weights: Array, pulls: Array, rates: Array) -> tuple[Any, Any]:
+def both_filters(gaps: Array, weights: Array, pulls: Array, rates: Array) -> tuple[Any, Any]:
     """The states from the left and from the right. Inputs are (points, lanes), or broadcast to that."""
     count, lanes = len(weights), len(rates)
 
@@ -42,40 +43,13 @@ def _both_filters(gaps: Array, weights: Array, pulls: Array, rates: Array) -> tu
     state: Any = tuple(trail[0])
     both_rates = np.tile(rates, 2)
     for i, (weight, pull, gap) in enumerate(zip(paired(weights), paired(pulls), paired(gaps, 1)), start=1):
-        trail[i] = state = steps.step(state, weight, pull, gap, both_rates)
+        trail[i] = state = steps.step(state, weight, pull, gap, both_rates)[0]
     states = trail[:-1].transpose(1, 0, 2)
     return tuple(states[:, :, :lanes]), tuple(states[:, ::-1, lanes:])
 
 
-def loss_sums(points: Array, gaps: Array, rates: Array) -> Array:
-    """RSS, PRESS, df and residual df at each rate: (4, L). `points` has the arguments of `steps.losses`."""
-    count, middle = points.shape[1], points.shape[1] // 2
-    kernels = expect(count, len(rates))
-    found = []
-    if kernels is None:
-        weight, pull, tied, within = points[:, :, None]
-        for part in slices(len(rates), max(1, _NUMBERS_AT_ONCE // count)):
-            others = steps.meet(*_both_filters(gaps[:, None], weight, pull, rates[part]))
-            each = np.array(steps.losses(*others, weight, pull, tied, within))
-            found.append(
-                each[:, middle - 1 :: -1].cumsum(axis=1)[:, -1] + each[:, middle:].cumsum(axis=1)[:, -1]
-            )
-        return np.concatenate(found, axis=1)
-    # Each half is filtered towards the middle, and then the two filters cross, so two cores share the work.
-    halves = [(points[:, :middle], gaps[: middle + 1]), (points[:, ::-1][:, : count - middle], gaps[::-1])]
-    run = partial(on_threads, worthwhile=count > 10_000)
-    for part in slices(len(rates), kernels.LANES):
-        lanes = np.resize(rates[part], -(-len(rates[part]) // 16) * 16)
-        sides = [(*half, lanes) for half in halves]
-        first, second = run(lambda side: kernels.inward(*side), sides)
-        crossed = [(*sides[0], first, second[-1]), (*sides[1], second, first[-1])]
-        left, right = run(lambda side: kernels.outward(*side), crossed)
-        found.append((left + right).reshape(4, -1)[:, : len(rates[part])])
-    return np.concatenate(found, axis=1)
-
-
 def smooth(gaps: Array, weights: Array, pulls: Array, rates: Array, outputs: int) -> Array:
-    """The first `outputs` of `steps.posterior` and `steps.derivatives`: (outputs, problems, points).
+    """The first `outputs` of `steps.posterior`: (outputs, problems, points).
 
     Each input has a leading axis of problems, or broadcasts to one.
     """
@@ -92,13 +66,20 @@ def smooth(gaps: Array, weights: Array, pulls: Array, rates: Array, outputs: int
             kernels.smooth(gaps[part], weights[part], pulls[part], rates[part], trail, out[:, part])
             return
         weight, pull = weights[part].T, pulls[part].T
-        left, right = _both_filters(gaps[part].T, weight, pull, rates[part])
-        c, det, u = steps.meet(left, right)
-        found: list[Array] = list(steps.posterior(c, det, u, weight, pull))
-        if outputs > POSTERIOR:
-            found += steps.derivatives(left, right, weight, pull, rates[part], found[0], det + weight * c)
-        out[:, part] = np.array(found[:outputs]).mT
+        others = steps.meet(*both_filters(gaps[part].T, weight, pull, rates[part]))
+        out[:, part] = np.array(steps.posterior(*others, weight, pull)[:outputs]).mT
 
-    parts = slices(problems, max(1, _NUMBERS_AT_ONCE // count))
+    parts = slices(problems, max(1, NUMBERS_AT_ONCE // count))
     list(on_threads(fill, parts, worthwhile=kernels is not None))
     return out
+
+
+def states_before(gaps: Array, weights: Array, pulls: Array, rate: float, places: Array) -> Array:
+    """One filter's state as it arrives at each of the rising `places`: (places, SIZE)."""
+    if (kernels := expect(len(weights) // _FLOATS_GAIN, 1)) is not None:
+        found: Array = kernels.states_before(gaps, weights, pulls, rate, places)
+        return found
+    trail: list[steps.State] = [(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)]
+    for weight, pull, gap in zip(weights[: places[-1]].tolist(), pulls.tolist(), gaps[1:].tolist()):
+        trail.append(steps.step(trail[-1], weight, pull, gap, rate)[0])
+    return np.array(trail).take(places, axis=0)

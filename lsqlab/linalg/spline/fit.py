@@ -2,18 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.linalg.search import DECADE
-from lsqlab.linalg.smoother import Points, Prediction, Scores
-from lsqlab.linalg.spline import filters
-from lsqlab.linalg.spline.knots import Knots, knots
-
-_NEAR_TIE = 1e-10  # as a share of the range; the λ search treats closer x as tied
+from lsqlab.linalg.smoother import Points, Scores
+from lsqlab.linalg.spline import filters, sums
+from lsqlab.linalg.spline.knots import Knots, knots, scan_ends, scan_between
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +22,8 @@ class SplinePath:
 
     @cached_property
     def scan(self) -> Array:
-        """From where nine gaps in ten are bridged exactly to within 10⁻⁵ df of the straight line."""
-        gaps = self.knots.gaps[self.knots.gaps > _NEAR_TIE]
-        narrow = np.partition(gaps, len(gaps) // 10)[len(gaps) // 10]
-        first = np.floor(3 * np.log10(narrow) - 4 + 1e-6)
-        last = np.ceil(np.log10(self.data.n) + 3 - 1e-6)
-        scan: Array = np.arange(first, last + 0.25, 0.5) * DECADE + np.log(self.knots.penalty_unit)
-        return scan
+        first, last = scan_ends(self.knots.gaps[None], self.data.n)
+        return scan_between(first[0], last) + float(np.log(self.knots.penalty_unit))
 
     @property
     def df_range(self) -> tuple[int, int]:
@@ -46,15 +37,28 @@ class SplinePath:
         return self.scores(penalties).df
 
     def criterion(self, name: str, penalties: Array) -> Array:
-        values: Array = getattr(self.scores(penalties), name)
+        values: Array
+        if name == "reml":
+            values = self._sums(penalties, losses=False)[0] * self._unit
+        else:
+            values = getattr(self.scores(penalties), name)
         return values
 
     def scores(self, penalties: Array) -> Scores:
-        knots = self.knots
-        sums = filters.loss_sums(knots.points, knots.gaps, knots.rates(penalties.ravel()))
-        rss, press, df, residual_df = sums.reshape(4, *penalties.shape)
-        unit = knots.y_unit**2 * knots.weight_unit
-        return Scores(self.data, rss * unit, press * unit, df, residual_df)
+        reml, rss, press, df, residual_df = self._sums(penalties, losses=True)
+        return Scores(self.data, rss * self._unit, press * self._unit, df, residual_df, reml * self._unit)
+
+    @property
+    def _unit(self) -> float:
+        return self.knots.y_unit**2 * self.knots.weight_unit
+
+    @cached_property
+    def _problem(self) -> sums.Problems:
+        return sums.Problems(self.knots.points[:, None], self.knots.gaps[None], self.data.n)
+
+    def _sums(self, penalties: Array, losses: bool) -> Array:
+        found = self._problem.sums(self.knots.rates(penalties.reshape(1, -1)), losses)
+        return found.reshape(-1, *penalties.shape)
 
     def at(self, penalty: float) -> "SplineFit":
         knots = self.knots
@@ -107,27 +111,3 @@ class SplineFit:
     def points(self, rows: slice) -> Points:
         at = self.knots.of_row[rows]
         return Points(self.residual[rows], self.leverage[at], self.room[at])
-
-    def evaluate(self, x: Array) -> tuple[Prediction, Array, Array]:
-        """The curve and its posterior variance at any x, then f′ and f″."""
-        knots = self.knots
-        gaps, old, new = knots.with_extra(x)
-        weights, pulls = np.zeros((2, len(gaps) - 1))
-        weights[old], pulls[old] = knots.points[:2]
-        found = filters.smooth(gaps, weights, pulls, self.rate, filters.DERIVATIVES)
-        mean, variance, _, _, slope, bend = found[:, 0, new]
-        inside = (x > knots.x[0]) & (x < knots.x[-1])
-        return (
-            Prediction(knots.trend(x) + mean * knots.y_unit, variance / knots.weight_unit),
-            knots.line[2] + slope * (knots.y_unit / knots.width),
-            np.where(inside, bend * (knots.y_unit / knots.width**2), 0.0),
-        )
-
-    def as_scipy(self) -> Any:
-        """The curve as a piecewise cubic, with a straight piece at each end that extends for ever."""
-        from scipy.interpolate import PPoly
-
-        x = np.unique(self.knots.x)
-        x = np.r_[x[0] - self.knots.width, x, x[-1] + self.knots.width]
-        prediction, slope, bend = self.evaluate(x)
-        return PPoly([np.diff(bend) / np.diff(x) / 6, bend[:-1] / 2, slope[:-1], prediction.mean[:-1]], x)

@@ -6,12 +6,14 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.errors import LsqlabError
+from lsqlab.errors import FitError, LsqlabError
 from lsqlab.linalg.least_squares import rounding_rss
+from lsqlab.linalg.search import DECADE
 from lsqlab.machine.memory import require_memory
 
 # λ, for x on [0, 1] and weights of mean 1, past which the spline has stopped changing in double precision.
-_PENALTY_LIMITS = (1e-70, 1e30)
+PENALTY_LIMITS = (1e-70, 1e30)
+_NEAR_TIE = 1e-10  # as a share of the range; the λ search treats closer x as tied
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +38,11 @@ class Knots:
         return self.width**3 * self.weight_unit
 
     def rates(self, penalties: Array) -> Array:
-        return 1 / np.clip(penalties / self.penalty_unit, *_PENALTY_LIMITS)
+        return rates_of(penalties / self.penalty_unit)
 
     def gaps_of(self, x: Array) -> Array:
         """For sorted x along the last axis."""
-        return _gaps(x, self.width)
+        return gaps_along(x, self.width)
 
     def trend(self, x: Array) -> Array:
         centre, height, slope = self.line
@@ -55,7 +57,25 @@ class Knots:
         return self.gaps_of(merged[order]), places[: len(self.x)], places[len(self.x) :]
 
 
-def _gaps(x: Array, width: float) -> Array:
+def rates_of(scaled_penalties: Array) -> Array:
+    return 1 / np.clip(scaled_penalties, *PENALTY_LIMITS)
+
+
+def scan_ends(gaps: Array, n: int) -> tuple[Array, float]:
+    """log₁₀ of the scaled λ where nine gaps in ten are bridged exactly, for each row of `gaps`; and of the
+    one within 10⁻⁵ df of the straight line."""
+    tenth = (ties := np.count_nonzero(gaps <= _NEAR_TIE, axis=1)) + (gaps.shape[1] - ties) // 10
+    narrow = np.partition(gaps, np.unique(tenth), axis=1)[np.arange(len(gaps)), tenth]
+    return np.floor(3 * np.log10(narrow) - 4 + 1e-6), float(np.ceil(np.log10(n) + 3 - 1e-6))
+
+
+def scan_between(first: float, last: float) -> Array:
+    """log λ, in half decades."""
+    scan: Array = np.arange(first, last + 0.25, 0.5) * DECADE
+    return scan
+
+
+def gaps_along(x: Array, width: Array | float) -> Array:
     gaps = np.zeros((*x.shape[:-1], x.shape[-1] + 1))
     np.subtract(x[..., 1:], x[..., :-1], out=gaps[..., 1:-1])
     gaps /= width
@@ -85,7 +105,7 @@ def knots(data: Dataset) -> Knots:
     x = data.x[order]
     starts = np.r_[True, x[1:] != x[:-1]]
     if (distinct := np.count_nonzero(starts)) < 3:
-        raise LsqlabError(
+        raise FitError(
             f"A spline needs at least 3 distinct x, and there are {distinct}. Use `fit` for a line."
         )
     departure, y_unit, line = _detrended(data)
@@ -105,4 +125,4 @@ def knots(data: Dataset) -> Knots:
         means, each = np.bincount(group, y) / rows, np.broadcast_to(weights, data.n)[starts]
         points[:] = each * rows, each * rows * means, rows, each * np.bincount(group, (y - means[group]) ** 2)
         x = x[starts]
-    return Knots(x, _gaps(x, x[-1] - x[0]), points, of_row, departure, y_unit, weight_unit, line)
+    return Knots(x, gaps_along(x, x[-1] - x[0]), points, of_row, departure, y_unit, weight_unit, line)

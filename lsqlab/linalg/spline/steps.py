@@ -14,10 +14,11 @@ from typing import Any, TypeAlias
 
 State: TypeAlias = tuple[Any, Any, Any, Any, Any, Any, Any, Any]
 SIZE = 8
+TINY = 1e-300  # turns 0/0 into 0
 
 
-def step(state: State, weight: Any, pull: Any, gap: Any, rate: Any) -> State:
-    """Take in a point, then cross the gap to the next one."""
+def step(state: State, weight: Any, pull: Any, gap: Any, rate: Any) -> tuple[State, Any]:
+    """Take in a point, then cross the gap to the next one. Also the share of |J| that crosses it."""
     a, b, c, e, f, det, u, v = state
     a = a + weight
     e = e + pull
@@ -30,7 +31,7 @@ def step(state: State, weight: Any, pull: Any, gap: Any, rate: Any) -> State:
     moved_b = b - gap * a
     shrink = 1 / (1 + (cube * a + linear * (c - gap * b)) + det * (square * square * (1 / 3)))
     moved_u = u + gap * v
-    return (
+    moved = (
         (a + det * linear) * shrink,
         (moved_b - det * square) * shrink,
         (c - gap * (b + moved_b) + det * cube) * shrink,
@@ -40,6 +41,17 @@ def step(state: State, weight: Any, pull: Any, gap: Any, rate: Any) -> State:
         moved_u * shrink,
         v * shrink,
     )
+    return moved, shrink
+
+
+def surprise(state: State, weight: Any, pull: Any) -> Any:
+    """A point's squared error of prediction from those before it, over that error's variance.
+
+    It is 0 until the filter has seen two distinct x, and can predict.
+    """
+    _, _, c, _, _, det, u, _ = state
+    miss = (pull / weight) * det - u
+    return weight * (miss * miss) / (det * (det + weight * c) + TINY)
 
 
 def meet(left: State, right: State) -> tuple[Any, Any, Any]:
@@ -59,15 +71,19 @@ def posterior(c: Any, det: Any, u: Any, weight: Any, pull: Any) -> tuple[Any, An
     return (u + pull * c) * share, c * share, det * share, (pull * det - weight * u) * share
 
 
-def derivatives(
-    left: State, right: State, weight: Any, pull: Any, rate: Any, mean: Any, whole: Any
-) -> tuple[Any, Any]:
-    """f′ and f″ at a point, given its posterior mean and the determinant `whole` that includes it."""
+def between(left: State, right: State, rate: Any) -> tuple[Any, Any, Any, Any]:
+    """Where two filters meet with no point between them: f, its variance, f′ and f″."""
     a, b, c, e, f, _, _, v = left
     a2, b2, _, e2, f2, _, _, v2 = right
-    own = weight * (f - f2) - pull * (b - b2)
-    slope = ((v - v2) + (a2 * f - a * f2) + (b2 * e - b * e2) + own) / whole
-    return slope, (b * mean + c * slope - f) * rate
+    spread, det, u = meet(left, right)
+    mean, slope = u / det, ((v - v2) + (a2 * f - a * f2) + (b2 * e - b * e2)) / det
+    return mean, spread / det, slope, (b * mean + c * slope - f) * rate
+
+
+def strain(state: State, mean: Any, slope: Any) -> Any:
+    """(s − m)ᵀ·J·(s − m), for s = (mean, slope) and m the filter's own mean, even if J is singular."""
+    a, b, _, e, _, det, _, v = state
+    return (a * mean + b * slope - e) ** 2 / a + (det * slope - v) ** 2 / (a * det + TINY)
 
 
 def losses(
