@@ -10,6 +10,7 @@ ESTIMATORS = {
     "ridge": "lsqlab.estimators.ridge:Ridge",
     "huber": "lsqlab.estimators.huber:Huber",
     "spline": "lsqlab.estimators.spline:Spline",
+    "additive": "lsqlab.estimators.additive:Additive",
     "lasso": "lsqlab.estimators.lasso:Lasso",
     "knn": "lsqlab.estimators.knn:Knn",
 }

@@ -73,16 +73,13 @@ class Penalised(Estimator, frozen=True, kw_only=True):
         return penalties, path.degrees(penalties)
 
 
-def interpolation_notes(fit: Smoother, df_range: tuple[int, int], ties: bool = True) -> tuple[str, ...]:
-    """A note on a fit that is nearer to interpolating than to its stiffest form.
-
-    With `ties`, the most df is the number of distinct x, and passing through their means counts too.
-    """
-    (least, most), n = df_range, fit.data.n
-    if fit.df > (least + n) / 2:
+def interpolation_notes(fit: Smoother, least: int, distinct_x: int | None = None) -> tuple[str, ...]:
+    """A note on a fit that is nearer to interpolating than to its stiffest form, which has `least` df."""
+    n = fit.data.n
+    if fit.df > (least + n) / 2 and n > least:
         spent = f"{fit.df:.1f} df on {n:,} points"
-    elif ties and fit.df > max((least + most) / 2, _MANY_DF):
-        spent = f"{fit.df:.1f} df on {most:,} distinct x"
+    elif distinct_x and fit.df > max((least + distinct_x) / 2, _MANY_DF):
+        spent = f"{fit.df:.1f} df on {distinct_x:,} distinct x"
     else:
         return ()
     return (

@@ -79,7 +79,7 @@ class Spline(Penalised, frozen=True, kw_only=True):
         noise_sd = known(np.sqrt(noise_variance(fit.rss, fit.residual_df)))
         curve, df = curve_of(path.knots, float(fit.rate[0])), float(fit.df)
         model = SplineModel(curve=curve, df=df, noise_sd=noise_sd, interval_df=float(fit.residual_df))
-        return Fit(fit, model, {"penalty": penalty, "df": df}, notes=interpolation_notes(fit, path.df_range))
+        return Fit(fit, model, {"penalty": penalty, "df": df}, notes=interpolation_notes(fit, *path.df_range))
 
     def solver(self, stage: Stage) -> Solver:
         looped, data, at = self.looped(stage), stage.data, stage.test.inputs[0]

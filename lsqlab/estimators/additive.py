@@ -1,0 +1,172 @@
+"""An additive model: unpenalised terms beside smooths s(x), each with its own λ, set by REML."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.config.keys import Share
+from lsqlab.data.dataset import Dataset
+from lsqlab.design import regrown
+from lsqlab.design.design import Design
+from lsqlab.errors import FitError
+from lsqlab.estimators.additive_blocks import FixedDesign
+from lsqlab.estimators.additive_knots import knot_notes, more_knots, pressing
+from lsqlab.estimators.additive_tables import effects_table, smooths_table
+from lsqlab.estimators.answers import Solver, Steps
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.fit import Fit
+from lsqlab.estimators.model import Coefficients, LinearModel, Model, known
+from lsqlab.estimators.penalised import interpolation_notes
+from lsqlab.estimators.stage import Stage
+from lsqlab.inference.covariance import Covariance
+from lsqlab.linalg import ar1
+from lsqlab.linalg.additive import AdditiveFit, Posterior, Problem, Responses
+from lsqlab.linalg.least_squares import over_blocks, response_offset, rounding_rss
+from lsqlab.linalg.series import series_of
+from lsqlab.linalg.smoother import noise_variance
+from lsqlab.linalg.triangle import triangles
+
+_USUAL_DF = 24.0  # few useful smooths spend more
+
+
+class AdditiveModel(LinearModel, frozen=True, kw_only=True, dict=True):
+    """Its covariance is the posterior's. Its design may have more knots than the one that it was given."""
+
+    given_size: int
+
+    beyond_the_data: ClassVar[str] = ", where each smooth goes on as a straight line"
+
+    def coefficients(self) -> Coefficients:
+        """For the design that was given. A smooth's own are left undefined, as they change with its knots."""
+        design = self.span.design
+        plain = design.smooths[0].terms[0] if design.smooths else design.size
+        unknown = np.full(self.given_size - plain, np.nan)
+        return Coefficients(*(np.r_[values[:plain], unknown] for values in super().coefficients()))
+
+
+class Additive(Estimator, frozen=True, kw_only=True):
+    errors: Literal["independent", "ar1"] = "independent"
+    level: Share = 0.95
+
+    title: ClassVar[str] = "Additive model"
+    model_type: ClassVar[type[Model]] = AdditiveModel
+    takes: ClassVar[Any] = "smooths"
+
+    @property
+    def complexity(self) -> str:
+        return "df"
+
+    @property
+    def flexibility(self) -> float:
+        return _USUAL_DF
+
+    def fit(self, design: Design, data: Dataset) -> Fit:
+        fit, notes = self.smoother(design, data)
+        model, summary = _model(fit, design.size), {"df": fit.df}
+        if fit.rho is not None:
+            summary["rho"] = fit.rho
+        if not design.smooths:
+            return Fit(fit, model, summary)
+        smooths = smooths_table(fit, model.noise_sd or np.nan)
+        return Fit(
+            fit,
+            model,
+            summary,
+            {"smooths": smooths, "effects": effects_table(model, data, self.level)},
+            notes,
+        )
+
+    def smoother(self, design: Design, data: Dataset) -> tuple[AdditiveFit, tuple[str, ...]]:
+        """With as many knots as it needs; and the notes on it."""
+        while True:
+            fit = _correlated(design, data) if self.errors == "ar1" else _independent(design, data)
+            dfs = fit.posterior.df @ fit.problem.members.T
+            (presses,) = pressing(design, data, dfs, partial(_whitened_residuals, fit)).tolist()
+            if not (knots := more_knots(design, data.n, presses)):
+                least = fit.span.rank - sum(each.k - 2 for each in design.smooths)
+                return fit, knot_notes(design, dfs[0], presses) + interpolation_notes(fit, least)
+            design = regrown(design, data, knots)
+
+    def fit_repetition(self, stage: Stage, data: Dataset, number: int) -> Fit | None:
+        """Without the tables, which no simulation reads."""
+        try:
+            fit, _ = self.smoother(stage.design, data)
+        except FitError:
+            return None
+        return Fit(fit, _model(fit, stage.design.size))
+
+    def solver(self, stage: Stage) -> Solver:
+        looped = self.looped(stage)
+        if self.errors == "ar1" or not FixedDesign.suits(stage):
+            return looped
+        fixed = FixedDesign(stage, stage.design)
+        return Solver(fixed.solve, fixed.at_once)
+
+    def path(self, stage: Stage) -> Iterator[Steps]:
+        yield self.one_step(stage, {})
+
+
+def _response(data: Dataset, offset: float, whole: Array) -> Responses:
+    """From the triangle of the design and y."""
+    target = whole[:, -1]
+    return Responses(
+        target[None], np.zeros(1), np.array([rounding_rss(data, offset, float(target @ target))])
+    )
+
+
+def _solved(problem: Problem, response: Responses) -> Posterior:
+    return problem.posterior(response, problem.best_penalties(response)[0])
+
+
+def _independent(design: Design, data: Dataset) -> AdditiveFit:
+    offset = response_offset(design, data)
+    (whole,) = triangles(design, data, offset)
+    problem = Problem(design, data, whole[:, :-1])
+    return AdditiveFit(problem, _solved(problem, _response(data, offset, whole)), offset)
+
+
+def _correlated(design: Design, data: Dataset) -> AdditiveFit:
+    """ρ has the greatest restricted likelihood, with the λ set anew for each trial."""
+    offset, series = response_offset(design, data), series_of(data)
+    pairs = ar1.lagged_design(series, design, data, offset)
+    plain = Problem(design, data, pairs.triangle(0.0)[:, :-1])
+
+    def whitened(rho: float) -> tuple[Problem, Responses]:
+        whole = pairs.triangle(rho)
+        return plain.with_factor(whole[:, :-1]), _response(data, offset, whole)
+
+    def deviance(rho: float) -> float:
+        problem, response = whitened(rho)
+        return float(problem.best_penalties(response)[1][0]) + pairs.log_determinant(rho)
+
+    exact = not _solved(*whitened(0.0)).rss[0]  # and so there is no noise to be correlated
+    problem, response = whitened(rho := 0.0 if exact else ar1.best_rho(deviance, series))
+    return AdditiveFit(problem, _solved(problem, response), offset, rho, ar1.whitening(series, rho))
+
+
+def _whitened_residuals(fit: AdditiveFit) -> Array:
+    if not fit.rss:
+        return np.zeros((1, fit.data.n))
+    residuals = fit.data.weighted(
+        np.concatenate(list(over_blocks(fit.residuals, fit.data.n, fit.block_rows)))
+    )
+    return (residuals if fit.whitening is None else fit.whitening(residuals.__getitem__))[None]
+
+
+def _model(fit: AdditiveFit, given_size: int) -> AdditiveModel:
+    span, coordinates = fit.span, fit.posterior.coordinates[0]
+    variance, whole = noise_variance(fit.rss, fit.residual_df), coordinates.copy()
+    whole[0] += fit.offset * span.triangle[0, 0]
+    return AdditiveModel(
+        span=span,
+        offset=fit.offset,
+        coordinates=coordinates,
+        estimates=span.to_terms @ whole,
+        covariance=Covariance(variance),
+        noise_sd=known(np.sqrt(variance)),
+        interval_df=fit.residual_df,
+        given_size=given_size,
+    )

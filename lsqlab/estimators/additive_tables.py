@@ -1,0 +1,65 @@
+"""What an additive fit says of each smooth: its df and test, and its curve with a band."""
+
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.data.dataset import Dataset
+from lsqlab.design.design import Smooth
+from lsqlab.estimators.additive_knots import rows_of
+from lsqlab.estimators.model import LinearModel, or_nan
+from lsqlab.inference.intervals import critical_value
+from lsqlab.inference.smooths import smooth_p
+from lsqlab.linalg.additive import AdditiveFit
+from lsqlab.tables import stacked
+
+_LEAST_POINTS, _POINTS_PER_KNOT = 100, 5  # enough that a drawn curve shows no corners
+
+
+def smooths_table(fit: AdditiveFit, noise_sd: float) -> Table:
+    problem, posterior, smooths = fit.problem, fit.posterior, fit.problem.design.smooths
+    columns, estimates = problem.factor[:, fit.span.kept], posterior.coefficients[0]
+    root = noise_sd * posterior.inverse[0]
+    ranks = problem.members @ (1 - np.sum(posterior.lost[0] ** 2, axis=1))  # tr(2F − F²), for F the smoother
+    p = [
+        smooth_p(columns[:, own], estimates[own], root[own], rank, fit.residual_df)
+        for own, rank in zip(problem.members, ranks)
+    ]
+    return {
+        "term": np.array([smooth.name for smooth in smooths]),
+        "knots": np.array([smooth.k for smooth in smooths]),
+        "df": np.maximum(problem.members @ posterior.df[0], 0.0),
+        "penalty": posterior.penalties[0],
+        "p": np.array(p),
+    }
+
+
+def effects_table(model: LinearModel, data: Dataset, level: float) -> Table:
+    """Each smooth over its own rows' range of x. Its band holds the uncertainty of the overall level too.
+
+    Without that, the band of a nearly straight smooth closes to a point, and misses too often.
+    Marra and Wood, Scand. J. Statist. 39 (2012).
+    """
+    span, critical = model.span, critical_value(level, or_nan(model.interval_df))
+    grids = [_grid(smooth, data) for smooth in span.design.smooths]
+    ends = np.cumsum([grid.shape[1] for grid in grids])[:-1]
+    every, tables = np.split(span.design.columns(np.hstack(grids)), ends, axis=1), []
+    for smooth, grid, columns in zip(span.design.smooths, grids, every):
+        own, x = list(smooth.terms), grid[smooth.input]
+        effect = model.estimates[own] @ columns[own]
+        se = model.covariance.standard_errors(span.to_terms[own].T @ columns[own])
+        names = {"term": np.full(len(x), smooth.name), "input": np.full(len(x), data.names[smooth.input])}
+        band = {"ci_low": effect - critical * se, "ci_high": effect + critical * se}
+        tables.append(names | {"x": x, "effect": effect, "se": se} | band)
+    return stacked(tables)
+
+
+def _grid(smooth: Smooth, data: Dataset) -> Array:
+    """Inputs that run along the smooth's x. The others, which it ignores, are the first row's."""
+    x = data.inputs[smooth.input, rows_of(smooth, data)]
+    x = x if len(x) else data.inputs[smooth.input]
+    count = max(_LEAST_POINTS, _POINTS_PER_KNOT * smooth.k)
+    grid = np.repeat(data.inputs[:, :1], count, axis=1)
+    grid[smooth.input] = np.linspace(x.min(), x.max(), count)
+    if smooth.by is not None:
+        grid[smooth.by[0]] = smooth.by[1]
+    return grid

@@ -1,0 +1,33 @@
+"""The views of an additive fit's own tables."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lsqlab.arrays import Table
+from lsqlab.errors import listing
+from lsqlab.record import View
+
+_STRAIGHT = 1.05  # df, below which no picture shows a bend
+
+
+def views(tables: Mapping[str, Table], level: float) -> list[View]:
+    """None, unless the fit has smooths."""
+    if "smooths" not in tables:
+        return []
+    bands = f"Each smooth has mean 0 over the rows. Its band, at level {level:g}, allows for bias on average."
+    return [
+        View("Smooths", "smooths", list(tables["smooths"]), _reading(tables["smooths"], level)),
+        View("Effects", "effects", ["term", "x", "effect", "ci_low", "ci_high"], bands, keys=2, extra=True),
+    ]
+
+
+def _reading(table: Table, level: float) -> str:
+    terms = table["term"]
+    clear, straight = terms[table["p"] < 1 - level], terms[table["df"] < _STRAIGHT]
+    sentence = "REML set each λ."
+    if np.isfinite(table["p"]).any():
+        sentence += f" At level {level:g}, the effect is clear for {listing(clear, 6) or 'no smooth'}."
+    if len(straight):
+        sentence += f" A straight line will do for {listing(straight, 6)}."
+    return sentence
