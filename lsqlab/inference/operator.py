@@ -1,16 +1,28 @@
 """Measuring a smoother matrix as it was computed. Nothing here is taken from theory."""
 
-from typing import NamedTuple
+import operator
+from functools import reduce
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.linalg.least_squares import over_blocks
+from lsqlab.linalg.smoother import Smoother
+from lsqlab.linalg.span import Span
 
 DENSE_UP_TO = 500
 ACCURATE = 1e-8
 _PROBES = 2
 _SHIFTS = 4093  # each block takes its part of a probe from another offset in one random sequence
+
+
+class Factored(Smoother, Protocol):
+    """A fit whose matrix, in symmetric form, is FᵀF for the frame F of a span."""
+
+    @property
+    def span(self) -> Span: ...
+    def frame(self, rows: slice) -> Array: ...
 
 
 class Measured(NamedTuple):
@@ -40,21 +52,21 @@ def measure(matrix: Array, eigenvalues: Array) -> Measured:
     )
 
 
-def hat_matrix(fit: LeastSquares) -> Array:
+def hat_matrix(fit: Factored) -> Array:
     """The design times the map from y to coefficients, in symmetric form."""
     working = fit.data.weighted(fit.span.working(fit.data.inputs))
     matrix: Array = working.T @ (fit.span.inverse @ fit.frame(slice(None)))
     return matrix
 
 
-def measure_projection(fit: LeastSquares) -> Measured:
+def measure_projection(fit: Factored) -> Measured:
     """Eigenvalues are told from 0 and 1 only as finely as the computed operator is a projection."""
-    found = _measure_hat(fit)
+    found = measure_hat(fit)
     error = len(found.eigenvalues) * max(found.idempotence_error, found.symmetry_error)
     return found._replace(tolerance=float(np.clip(10 * error, ACCURATE, 0.5)))
 
 
-def _measure_hat(fit: LeastSquares) -> Measured:
+def measure_hat(fit: Factored) -> Measured:
     """The hat matrix H = Wᵀ·B, whole when small, and otherwise through its action on random probes."""
     data, span = fit.data, fit.span
     if data.n <= DENSE_UP_TO:
@@ -68,7 +80,7 @@ def _measure_hat(fit: LeastSquares) -> Measured:
         probe = probes[:, rows.start % _SHIFTS :][:, : working.shape[1]].T
         return np.hstack([frame @ working.T, frame @ probe, working @ probe])
 
-    sums = fit.summed(products)
+    sums = reduce(operator.add, over_blocks(products, data.n, fit.block_rows))
     crossed, coordinates, loads = np.split(sums, [span.rank, span.rank + _PROBES], axis=1)
     coordinates, loads = coordinates / (data.n / 3) ** 0.5, loads / (data.n / 3) ** 0.5
     on_span = crossed @ span.inverse  # H acting on its own range
