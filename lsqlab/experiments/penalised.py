@@ -11,7 +11,16 @@ from lsqlab.linalg.smoother import Scores, Smoother
 from lsqlab.record import View
 from lsqlab.tables import stacked, taken
 
-_SHOWN_STEPS = 9
+_SHOWN_STEPS = 7
+_AT_THE_LIMIT = 0.01  # df this near an end of their range are that end's fit, for any purpose
+_HOW = {
+    "penalty": "was given",
+    "df": "gives the df asked for",
+    "loocv": "minimises LOOCV",
+    "gcv": "minimises GCV",
+    "reml": "has the greatest restricted likelihood (REML)",
+    "one_se": "is the largest within one standard error of the least LOOCV",
+}
 
 
 class Reported(NamedTuple):
@@ -22,7 +31,7 @@ class Reported(NamedTuple):
 
 
 def _rows(penalties: Array, scores: Scores) -> Table:
-    names = ("df", "train_mse", "noise_variance", "loocv", "gcv")
+    names = ("df", "train_mse", "noise_variance", "loocv", "gcv", "reml")
     return {"penalty": penalties} | {name: getattr(scores, name) for name in names}
 
 
@@ -31,37 +40,50 @@ def report(
 ) -> Reported:
     """`fit` and its `points` are those at the chosen λ. `ends` name the least and the most smoothed fits."""
     left_out = fit.data.weighted(points["loo_residual"])
-    scores = Scores(fit.data, *np.array([[fit.rss], [left_out @ left_out], [fit.df], [fit.residual_df]]))
-    chosen, path = _rows(np.array([choice.penalty]), scores), _rows(choice.penalties, choice.scores)
-    if (
-        settings.penalties is None
-        and not np.isclose(choice.penalty, choice.penalties, rtol=1e-9, atol=0).any()
-    ):
+    sums = np.array([[fit.rss], [left_out @ left_out], [fit.df], [fit.residual_df], [choice.reml]])
+    chosen, path = (
+        _rows(np.array([choice.penalty]), Scores(fit.data, *sums)),
+        _rows(choice.penalties, choice.scores),
+    )
+    if settings.penalties is None and not len(_place(choice.penalty, path)):
         path = stacked([path, chosen])
         path = taken(path, np.argsort(path["penalty"]))
-    summary = {"n": scores.data.n} | {name: column[0] for name, column in chosen.items()}
-    by = (
-        "penalty"
-        if settings.penalty is not None
-        else "df"
-        if settings.df is not None
-        else settings.select or "loocv"
+    summary = {"n": fit.data.n} | {name: column[0] for name, column in chosen.items()}
+    summary |= {"set_by": choice.set_by, "edge": choice.edge or "none"}
+    notes = [_edge_note(choice, fit.df, ends)] if choice.edge else []
+    return Reported(summary, path, _view(choice, fit.df, path), notes)
+
+
+def _place(penalty: float, path: Table) -> list[int]:
+    places: list[int] = np.flatnonzero(np.isclose(path["penalty"], penalty, rtol=1e-9, atol=0))[:1].tolist()
+    return places
+
+
+def _view(choice: Choice, df: float, path: Table) -> View:
+    """The two ends of the path, and the steps around the λ in use."""
+    at, last = _place(choice.penalty, path), len(path["penalty"]) - 1
+    shown = np.linspace(0, last, _SHOWN_STEPS).round().astype(int)
+    if at and last >= 2 * _SHOWN_STEPS:
+        shown = np.r_[0, last, np.clip(at[0] + np.array([-4, -2, 2, 4]), 0, last)]
+    caption = f"λ = {choice.penalty:.4g} {_HOW[choice.set_by]}, and spends {df:.2f} degrees of freedom."
+    if choice.set_by != "penalty" and choice.set_by != "df":
+        caption += " For each criterion, less is better."
+    title = "The path (* marks the λ used)" if at else "The path"
+    columns = ["penalty", "df", "train_mse", "loocv", "gcv", "reml"]
+    return View(
+        title, "path", columns, caption, sorted({*shown.tolist(), *at}), {"penalty": at[0]} if at else {}
     )
-    summary |= {"set_by": by, "edge": choice.edge or "none"}
-    at = np.flatnonzero(np.isclose(path["penalty"], choice.penalty, rtol=1e-9, atol=0))[:1].tolist()
-    even = np.linspace(0, len(path["penalty"]) - 1, _SHOWN_STEPS).round().astype(int).tolist()
-    how = {"penalty": "was given", "df": "gives the df asked for"}.get(by, f"minimises {by.upper()}")
-    caption = (
-        f"λ = {choice.penalty:.4g} {how}. It spends {summary['df']:.2f} degrees of freedom, and along the "
-        f"path df runs from {path['df'].max():.2f} to {path['df'].min():.2f}."
+
+
+def _edge_note(choice: Choice, df: float, ends: tuple[str, str]) -> str:
+    high = choice.edge == "high"
+    end = "the largest λ" if high else "the smallest λ"
+    least, most = choice.df_range
+    if abs(df - (least if high else most)) <= _AT_THE_LIMIT * (1 if high else most):
+        end += f", which is all but {ends[high]}"
+    criterion = (
+        "The one-standard-error rule stops"
+        if choice.set_by == "one_se"
+        else f"{choice.set_by.upper()} is best"
     )
-    columns = ["penalty", "df", "train_mse", "loocv", "gcv"]
-    marks = {"penalty": at[0]} if at else {}
-    view = View("The path (* marks the λ used)", "path", columns, caption, sorted({*even, *at}), marks)
-    notes = []
-    if choice.edge:
-        end = f"the {'smallest' if choice.edge == 'low' else 'largest'} λ"
-        if settings.penalties is None:
-            end += f", which is all but {ends[choice.edge == 'high']}"
-        notes.append(f"{by.upper()} is least at the edge of the path: {end}.")
-    return Reported(summary, path, view, notes)
+    return f"{criterion} at the edge of the path: {end}."

@@ -1,124 +1,103 @@
 """What is the cubic smoothing spline of these points, and how smooth should it be?"""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from lsqlab.config.keys import MAX_BASIS, Settings
+from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design.polynomial import polynomial
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.predictor import predictor_of
 from lsqlab.estimators.spline import Spline
 from lsqlab.experiments import parts
 from lsqlab.experiments.penalised import report
 from lsqlab.experiments.predictions import predictions
-from lsqlab.inference.operator import Measured, measure, measure_projection
-from lsqlab.linalg.least_squares import least_squares
-from lsqlab.linalg.search import choose
+from lsqlab.experiments.spline_series import correlated_noise
+from lsqlab.linalg.search import Choice, Wanted, choose, chosen_penalty
 from lsqlab.linalg.spline import filters
-from lsqlab.linalg.spline.fit import SplinePath
-from lsqlab.linalg.spline.spectrum import spectrum
+from lsqlab.linalg.spline.fit import SplineFit, SplinePath
+from lsqlab.notes import Routine
 from lsqlab.record import Record, View
-from lsqlab.tables import matrix_table, one_row, stacked
 
-SPECTRUM_UP_TO = 3000
-PATH_UP_TO = 10_000  # knots past which a given penalty is fitted alone
-_KERNEL_ROWS = 5
+SPECTRUM_USUALLY, SPECTRUM_UP_TO = 1000, 3000  # points; it takes about 0.2 s and 5 s
+PATH_UP_TO = 10_000  # knots past which a given penalty is fitted alone, and no other criterion is asked
+_CRITERIA = ("reml", "gcv", "loocv")
+_POINTS_PER_DF, _MOST_POINTS = 8, 20_000  # of the curve: a wave takes some 4 df, and this draws it smoothly
+_AGREE = 1.5  # the ratio of df within which two criteria give much the same curve
 
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
-    path = SplinePath(data)
-    knots = path.knots
-    filters.expect(len(knots.x), lanes=32, passes=4)
-    alone = settings.penalty is not None and settings.penalties is None and len(knots.x) > PATH_UP_TO
     (spline,) = estimators.values()
     assert isinstance(spline, Spline)
-    listed = [settings.penalty] if alone else settings.penalties
-    choice = choose(
-        path, spline.wanted._replace(penalties=None), None if listed is None else np.array(listed)
-    )
+    path = SplinePath(data)
+    choice = _chosen(path, spline, settings)
     answer = spline.fit_at(path, choice.penalty)
     fit, predictor = answer.smoother, predictor_of(spline, answer.model, data, settings.level)
-    resolution = int(np.clip(8 * round(fit.df), parts.CURVE_POINTS - 1, 4000)) + 1
+    assert isinstance(fit, SplineFit)
+    resolution = int(np.clip(_POINTS_PER_DF * round(fit.df), parts.CURVE_POINTS - 1, _MOST_POINTS)) + 1
     # Before the table of points exists, which keeps the peak of memory lower.
-    predicted = predictions(predictor, data, settings, resolution)
-    rest = parts.joined(parts.points(fit), predicted)
-    summary, steps, path_view, notes = report(
-        choice, fit, rest.tables["points"], settings, ("interpolation", "the straight line")
-    )
-    summary |= {"penalty_r": choice.penalty / knots.penalty_unit, "distinct_x": path.df_range[1]}
+    predicted, points = predictions(predictor, data, settings, resolution), parts.points(fit)
+    ends = ("interpolation", "the straight line")
+    summary, steps, path_view, notes = report(choice, fit, points.tables["points"], settings, ends)
+    summary |= {"penalty_r": choice.penalty / path.knots.penalty_unit, "distinct_x": path.df_range[1]}
+    criteria, own_data = _criteria(path, choice, settings), bool(settings.data)
+    if not own_data:
+        points = points._replace(views=[replace(view, extra=True) for view in points.views])
+    along = parts.Part({"path": steps}, [replace(path_view, extra=bool(criteria.views))], notes)
+    series, matrix = correlated_noise(fit, settings), _matrix(path, choice.penalty, fit.df, settings)
+    rest = parts.joined(along, series, predicted, criteria, matrix, points)
     shown = ["n", "distinct_x", "penalty", "penalty_r", "df", "loocv", "gcv", "noise_variance"]
-    if settings.spectrum and data.n <= SPECTRUM_UP_TO:
-        examined, measured = _smoother_matrix(path, choice.penalty, fit.df)
-        rest, summary = parts.joined(rest, examined), summary | measured
-    elif settings.spectrum:
-        notes.append(f"The smoother matrix and its spectrum are left out past {SPECTRUM_UP_TO:,} points.")
-    views = [View("Smoothing spline", None, shown), path_view, *rest.views]
+    caption = path_view.caption.partition(" For each")[0] if criteria.views else ""
+    views = [View("Smoothing spline", None, shown, caption), *rest.views]
     return Record(
-        summary | dict(rest.summary),
-        {"path": steps, **rest.tables},
-        views,
-        notes + rest.notes,
-        model=predictor,
+        summary | dict(rest.summary), rest.tables, views, [*answer.notes, *rest.notes], model=predictor
     )
 
 
-def _properties(measured: Measured, rank: int, n: int) -> dict[str, Any]:
-    values = np.r_[measured.eigenvalues, [0.0] * (len(measured.eigenvalues) < n)]
-    return {
-        "trace": measured.trace,
-        "rank": rank,
-        "eigenvalues_one": measured.ones,
-        "symmetry_error": measured.symmetry_error,
-        "idempotence_error": measured.idempotence_error,
-        "smallest_eigenvalue": values.min(),
-        "smallest_slack": np.min(values - values**2),
-    }
+def _chosen(path: SplinePath, spline: Spline, settings: Settings) -> Choice:
+    count, listed = len(path.knots.x), settings.penalties
+    filters.expect(count, lanes=32, passes=6)
+    if spline.penalty is not None and listed is None and count > PATH_UP_TO:
+        listed = [spline.penalty]
+    return choose(path, spline.wanted._replace(penalties=None), None if listed is None else np.array(listed))
 
 
-def _smoother_matrix(path: SplinePath, penalty: float, df: float) -> tuple[parts.Part, dict[str, Any]]:
-    data, found = path.data, spectrum(path, penalty)
-    measured = measure(found.matrix, found.measured)
-    own = _properties(measured, int(np.isfinite(found.d).sum()), data.n)
-    # At a tiny λ many eigenvalues round to 1, but another λ has shown that their d is not 0.
-    own["eigenvalues_one"] = measured._replace(eigenvalues=found.measured[~(found.d > 0)]).ones
-    projection = measure_projection(least_squares(polynomial(data, min(round(df), MAX_BASIS)), data))
-    other = _properties(projection, projection.rank, data.n)
-    matrix = data.weighted(data.weighted(found.covariance.take(found.pool, 0).take(found.pool, 1)))
-    shrinkage = 1 / (1 + penalty * found.d)
-    keys = {"row": data.rows, "x": data.x}
-    chosen = np.argsort(data.x, kind="stable")[np.linspace(0, data.n - 1, _KERNEL_ROWS).round().astype(int)]
-    tables = {
-        "smoother": stacked(
-            [one_row({"smoother": "spline"} | own), one_row({"smoother": "projection"} | other)]
-        ),
-        "spectrum": {"k": np.arange(1, len(found.d) + 1), "d": found.d, "shrinkage": shrinkage},
-        "eigenvectors": keys | {f"vector_{k}": vector for k, vector in enumerate(found.vectors, 1)},
-        "kernel": keys | {f"kernel_{data.rows[i]}": matrix[i] for i in chosen},
-        "matrix": matrix_table(data.rows, matrix),
-    }
-    shrinks = own["smallest_eigenvalue"] > -1e-10 and own["smallest_slack"] > -1e-10
-    checks = (
-        f"S is {'' if shrinks else 'NOT '}positive semi-definite with S·S ⪯ S. It keeps "
-        f"{own['eigenvalues_one']} directions whole and shrinks {own['rank'] - own['eigenvalues_one']}, "
-        f"where a polynomial projection of nearly the same df keeps {other['eigenvalues_one']} and drops "
-        "the rest."
+def _criteria(path: SplinePath, choice: Choice, settings: Settings) -> parts.Part:
+    """What each criterion would choose, where the scan is at hand and the points are few enough."""
+    if len(path.knots.x) > PATH_UP_TO or settings.penalties is not None:
+        return parts.Part({}, [], [])
+    penalties = np.array(
+        [
+            choice.penalty
+            if name == choice.set_by
+            else chosen_penalty(path, Wanted(None, None, name, None), choice.scores)
+            for name in _CRITERIA
+        ]
     )
-    waves = (
-        f"{np.count_nonzero(shrinkage > 0.5)} of the {len(shrinkage)} eigenvectors keep more than half "
-        f"their size. The first {len(found.vectors)}, found at another λ, are eigenvectors at this one to "
-        f"within {found.drift:.0e}."
+    df = path.degrees(penalties)
+    table = {"criterion": np.array(_CRITERIA), "penalty": penalties, "df": df}
+    caption = "The three criteria give much the same curve."
+    if df.max() > _AGREE * df.min():
+        most, least = (_CRITERIA[at].upper() for at in (df.argmax(), df.argmin()))
+        caption = f"The criteria disagree: {most} spends {df.max():.1f} df, and {least} {df.min():.1f}."
+    marks = {"criterion": _CRITERIA.index(choice.set_by)} if choice.set_by in _CRITERIA else {}
+    return parts.Part(
+        {"criteria": table},
+        [View("What each criterion chooses", "criteria", list(table), caption, marks=marks)],
+        [],
     )
-    views = [
-        View("The smoother matrix beside a projection", "smoother", list(tables["smoother"]), checks),
-        View(
-            "Eigenvalues 1/(1 + λ·d)",
-            "spectrum",
-            ["k", "d", "shrinkage"],
-            waves,
-            list(range(len(found.vectors))),
-        ),
-    ]
-    return parts.Part(tables, views, []), own | {"eigenvector_drift": found.drift}
+
+
+def _matrix(path: SplinePath, penalty: float, df: float, settings: Settings) -> parts.Part:
+    n, limit = path.data.n, SPECTRUM_UP_TO if settings.spectrum else SPECTRUM_USUALLY
+    if settings.spectrum is False:
+        return parts.Part({}, [], [])
+    if n <= limit:
+        from lsqlab.experiments.spline_matrix import examined
+
+        return examined(path, penalty, df, extra=bool(settings.data))
+    note = f"The smoother matrix and its spectrum are left out past {limit:,} points."
+    if n <= SPECTRUM_UP_TO:
+        note += f" --spectrum gives them up to {SPECTRUM_UP_TO:,}."
+    return parts.Part({}, [], [note if settings.spectrum else Routine(note)])

@@ -145,6 +145,12 @@ class Wanted(NamedTuple):
     select: str
     penalties: Array | None
 
+    @property
+    def set_by(self) -> str:
+        if self.penalty is not None:
+            return "penalty"
+        return self.select if self.df is None else "df"
+
 
 class Choice(NamedTuple):
     """The λ that was wanted, and the path that was looked at."""
@@ -153,6 +159,9 @@ class Choice(NamedTuple):
     edge: str  # "low" or "high" when the criterion's best λ ends the path
     penalties: Array
     scores: Scores
+    set_by: str
+    reml: float  # at the λ that was wanted
+    df_range: tuple[int, int]
 
 
 def choose(path: Path, wanted: Wanted, shown: Array | None = None) -> Choice:
@@ -164,7 +173,10 @@ def choose(path: Path, wanted: Wanted, shown: Array | None = None) -> Choice:
     if wanted.penalty is None and wanted.df is None and len(tried) > 1:
         ends = {"low": tried.min(), "high": tried.max()}
         edge = next((name for name, end in ends.items() if math.isclose(penalty, end, rel_tol=1e-9)), "")
-    return Choice(penalty, edge, tried if shown is None else shown, scores)
+    reml = float(path.criterion("reml", np.array([penalty]))[0])
+    return Choice(
+        penalty, edge, tried if shown is None else shown, scores, wanted.set_by, reml, path.df_range
+    )
 
 
 def chosen_penalty(path: Path, wanted: Wanted, scores: Scores | None = None) -> float:

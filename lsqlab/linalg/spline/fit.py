@@ -9,7 +9,7 @@ from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.linalg.smoother import Points, Scores
 from lsqlab.linalg.spline import filters, sums
-from lsqlab.linalg.spline.knots import Knots, knots, scan_ends, scan_between
+from lsqlab.linalg.spline.knots import Knots, knots, scan_between, scan_ends
 
 
 @dataclass(frozen=True, eq=False)

@@ -98,8 +98,12 @@ def _detrended(data: Dataset) -> tuple[Array, float, tuple[float, float, float]]
 
 
 def knots(data: Dataset) -> Knots:
-    if len(data.names) > 1:
+    if len(data.names) != 1:
         raise LsqlabError(f"A spline takes one x, but {len(data.names)} were given. Name one column.")
+    if data.schema.variables[0].kind == "factor":
+        raise LsqlabError(
+            f"A spline needs numbers, but {data.names[0]} is a factor. Use `fit` for its means."
+        )
     require_memory(32 * data.n, f"A spline of {data.n:,} points", "Use fewer points.")
     order = slice(None) if np.all(data.x[1:] >= data.x[:-1]) else np.argsort(data.x)
     x = data.x[order]

@@ -59,7 +59,7 @@ class Problems:
 
     def _compiled(self, kernels: Any, rates: Array, losses: bool) -> tuple[list[_Half], list[Array]]:
         problems, used = rates.shape
-        lanes = np.ascontiguousarray(np.pad(rates, ((0, 0), (0, -used % _VECTOR)), mode="edge"))
+        lanes = np.take(rates, np.arange(used if used == 1 else used + -used % _VECTOR), axis=1, mode="clip")
         run = partial(on_threads, worthwhile=self.gaps.size > filters.WORTH_THREADS)
 
         def by_run(values: Array) -> Array:
