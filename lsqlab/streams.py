@@ -17,6 +17,9 @@ class Purpose(IntEnum):
     NEW_X = 2
     TEST_NOISE = 3
     TEST_POINTS = 4
+    PREDICTORS = 5
+    NEW_PREDICTORS = 6
+    POPULATION = 7
     BOOTSTRAP = 100
 
 

@@ -71,6 +71,7 @@ class Designs(NamedTuple):
     build: Callable[[int | None], Design]  # that of `b` terms, or of a given size
     sizes: tuple[int, ...] = ()  # for a path that grows the design
     nested: bool = True  # whether each of those contains the one before it
+    listed: int | None = None  # how many terms the user listed; None for a basis
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,154 +1,150 @@
-"""How the tables of `montecarlo` are shown, and what they say."""
+"""How the tables of `montecarlo` are shown. No view has a row or a column that is undefined throughout."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from lsqlab.arrays import Table
 from lsqlab.config.keys import Settings
-from lsqlab.errors import listing
+from lsqlab.experiments import montecarlo_sentences as say
 from lsqlab.record import View
-from lsqlab.tables import taken
+from lsqlab.simulation.agreement import Verdict
+from lsqlab.tables import row_count, taken
 
-_CLEAR = 3.0  # Monte Carlo standard errors
+_RARE = 0.005  # a size that is chosen less often than this gets no printed row
 
 
-def views(
-    tables: dict[str, Table], summary: dict[str, Any], settings: Settings, x: str, verdict: str
-) -> list[View]:
-    first, several = settings.estimators[0], len(settings.estimators) > 1
-    keys = ["estimator", "term"] if several else ["term"]
-    estimates, measures = (taken(tables[name], slice(summary["b"])) for name in ("estimates", "performance"))
+class Setting(NamedTuple):
+    settings: Settings
+    changes: str  # from one repetition to the next
+    judged: str  # where the curves are
+    with_medians: bool
 
-    def view(title: str, table: str, columns: list[str], caption: str, keys: list[str] = keys) -> View:
-        present = [
-            name for name in columns if name in tables[table] and np.isfinite(tables[table][name]).any()
-        ]
-        return View(title, table, keys + present, caption, keys=len(keys))
 
-    def beside(*names: str) -> list[str]:
-        return [form.format(name) for name in names for form in ("{}", "{}_mcse", "theory_{}")]
-
-    medians = ["median"] * settings.resample_x
-    noise = [name for name in beside("noise_variance", "noise_variance_naive") if name in summary]
-    shown = [
-        view(
-            f"Estimates over {settings.reps:,} repetitions, {x}",
-            "estimates",
-            ["truth", "mean", "sd", *medians],
-            _centre(measures, summary, first * several),
-        ),
-        view(
-            "Spread",
-            "estimates",
-            ["sd", "theory_sd", "sign_flip_rate", "sign_flip_rate_mcse"],
-            _spread(estimates),
-        ),
-        View("Noise variance", None, noise, _noise(summary)),
-        view("Bias and mean squared error", "performance", beside("bias", "mse"), verdict),
-        view("Standard errors", "performance", beside("empirical_se", "model_se"), _errors(measures, first)),
-        view(
-            "Intervals and tests",
-            "performance",
-            beside("coverage", "power"),
-            _coverage(tables["performance"], settings.level),
-        ),
-        view(
-            "Prediction",
-            "prediction",
-            [
-                *beside("prediction_mse"),
-                *["median_prediction_mse"] * settings.resample_x,
-                *beside("prediction_coverage"),
-            ],
-            _prediction(tables["prediction"], estimates),
-            ["estimator"],
-        ),
+def views(tables: dict[str, Table], summary: dict[str, Any], setting: Setting, verdict: Verdict) -> list[View]:
+    found = [
+        *_estimates(tables, summary, setting),
+        *_selection(tables),
+        *_intervals(tables, setting),
+        *_prediction(tables, summary, setting),
+        *_details(tables, summary, setting),
     ]
-    if several:
-        columns = beside("bias_difference", "mse_difference")
-        shown.append(
-            view(f"Paired differences from {first}", "differences", columns, _differences(tables, first))
+    if verdict.disagreeing:
+        return [View("", None, [], verdict.sentence), *found]
+    return [*found, View("", None, [], verdict.sentence, extra=not verdict.compared, name="agreement")]
+
+
+def _view(
+    tables: dict[str, Table], table: str, title: str, columns: list[str], sentence: Callable[[Table], str], **how: Any
+) -> list[View]:
+    """The rows in which the first column is defined, if there are any. The sentence is of those rows."""
+    whole = tables.get(table, {})
+    if columns[0] not in whole or not len(rows := np.flatnonzero(np.isfinite(whole[columns[0]]))):
+        return []
+    shown = taken(whole, rows)
+    several = row_count(tables["prediction"]) > 1
+    keys = [key for key in ("estimator", "term") if key in whole]
+    keys = keys if several else keys[-1:]
+    present = [name for name in columns if name in shown and np.isfinite(shown[name]).any()]
+    some = None if len(rows) == row_count(whole) else rows.tolist()
+    return [View(title, table, keys + present, sentence(shown), some, keys=len(keys), **how)]
+
+
+def _beside(*names: str) -> list[str]:
+    return [form.format(name) for name in names for form in ("{}", "{}_mcse", "theory_{}")]
+
+
+def _estimates(tables: dict[str, Table], summary: dict[str, Any], setting: Setting) -> list[View]:
+    def sentence(shown: Table) -> str:
+        measures = taken(tables["performance"], np.isfinite(tables["estimates"]["mean"]))
+        return say.centre(measures, noisy=bool(summary["sigma"]))
+
+    title = f"Estimates over {summary['reps']:,} repetitions, {setting.changes}"
+    columns = ["mean", "sd", "median"] if setting.with_medians else ["mean", "sd"]
+    found = _view(tables, "estimates", title, [*columns, "kept_rate"], sentence, name="estimates")
+    return [
+        replace(
+            view,
+            title=f"{title} (target: {summary['target']})",
+            columns=[*view.columns[: view.keys], "truth", *view.columns[view.keys :]],
         )
-    return shown
+        for view in found
+    ]
 
 
-def _centre(measures: Table, summary: dict[str, Any], whose: str) -> str:
-    largest = f"The largest absolute bias{whose and ' of ' + whose} is {summary['max_abs_bias']:.1e}."
-    if not np.isfinite(summary["max_abs_bias"]):
-        return "The estimates are undefined here."
-    if not summary["sigma"]:
-        return largest
-    biased = measures["term"][np.abs(measures["bias"]) > _CLEAR * measures["bias_mcse"]]
-    if len(biased):
-        return f"{largest} The bias is past {_CLEAR:g} Monte Carlo standard errors for {listing(biased, 6)}."
-    return f"{largest} Every mean is within {_CLEAR:g} Monte Carlo standard errors of the truth."
+def _selection(tables: dict[str, Table]) -> list[View]:
+    if "selection" not in tables:
+        return []
+    table = tables["selection"]
+    rows = np.flatnonzero(table["rate"] >= min(_RARE, table["rate"].max()))
+    title = "How often each size is chosen"
+    if table["rate"][rows].sum() < table["rate"].sum() - 1e-9:
+        title += f", if at least {_RARE:.1%} of the time"
+    sentence = say.selection(table, tables["estimates"])
+    return [View(title, "selection", list(table), sentence, rows.tolist(), keys=2)] if len(rows) else []
 
 
-def _spread(estimates: Table) -> str:
-    if np.isnan(estimates["sd"]).any():
-        return "The spread is undefined here."
-    widest, flips = int(np.argmax(estimates["sd"])), np.nan_to_num(estimates["sign_flip_rate"])
-    sentence = f"The widest spread is that of {estimates['term'][widest]}: {estimates['sd'][widest]:.4g}"
-    sentence += f", about a true value of {estimates['truth'][widest]:.4g}."
-    if flips.max() > 0:
-        return (
-            f"{sentence} The sign of {estimates['term'][flips.argmax()]} is wrong in {flips.max():.1%} of "
-            "the repetitions."
-        )
-    return f"{sentence} No estimate of a non-zero coefficient had the wrong sign."
-
-
-def _noise(summary: dict[str, Any]) -> str:
-    if np.isnan(summary["noise_variance"]):
-        return "The fit leaves no residuals from which to estimate the noise."
-    return (
-        f"The true noise variance is {summary['sigma'] ** 2:.4g}, and RSS/(n − b) averages "
-        f"{summary['noise_variance']:.4g}. RSS/n averages {summary['noise_variance_naive']:.4g}: "
-        "it ignores the noise that the fit absorbs."
+def _intervals(tables: dict[str, Table], setting: Setting) -> list[View]:
+    level = setting.settings.level
+    return _view(
+        tables,
+        "performance",
+        "Intervals and tests",
+        _beside("coverage", "power"),
+        lambda shown: say.coverage(shown, level),
+        name="coverage",
+        spare=["theory_power", "power_mcse", "power"],
     )
 
 
-def _errors(measures: Table, name: str) -> str:
-    ratio = measures["model_se"] / measures["empirical_se"]
-    if not len(ratio := ratio[np.isfinite(ratio)]):
-        return "No standard error is defined here."
-    return (
-        f"The standard errors that {name} reports are {ratio.min():.2f} to {ratio.max():.2f} times the real "
-        "spread."
+def _prediction(tables: dict[str, Table], summary: dict[str, Any], setting: Setting) -> list[View]:
+    table, columns = tables["prediction"], _beside("prediction_mse")
+    if setting.with_medians:
+        columns.append("median_prediction_mse")
+    if (table["mean_df_mcse"] > 0).any():
+        columns += _beside("mean_df")
+    title = f"Prediction {setting.judged}"
+    if "target" not in summary:  # it is the first view
+        title += f": {summary['reps']:,} repetitions, {setting.changes}"
+    return _view(
+        tables,
+        "prediction",
+        title,
+        columns + _beside("prediction_coverage"),
+        lambda shown: say.prediction(shown, tables),
+        name="prediction",
+        spare=["mean_df_mcse", "theory_prediction_coverage", "prediction_coverage_mcse", "prediction_coverage"],
     )
 
 
-def _coverage(measures: Table, level: float) -> str:
-    coverage = measures["coverage"]
-    if np.isnan(coverage).all():
-        return "No interval is defined here."
-    worst = int(np.nanargmin(coverage))
-    short = level - coverage[worst] > _CLEAR * measures["coverage_mcse"][worst]
-    return (
-        f"Intervals of level {level:g} held the truth in {coverage[worst]:.1%} to {np.nanmax(coverage):.1%} "
-        "of the repetitions."
-        + f" They fall short, worst for {measures['term'][worst]} under {measures['estimator'][worst]}."
-        * bool(short)
-    )
-
-
-def _prediction(prediction: Table, estimates: Table) -> str:
-    return (
-        f"The curve of {prediction['estimator'][0]} misses the truth by "
-        f"{prediction['prediction_mse'][0] ** 0.5:.3g} (root mean square), while its coefficients swing by "
-        f"up to {estimates['sd'].max():.3g}."
-    )
-
-
-def _differences(tables: dict[str, Table], first: str) -> str:
-    by_term, overall, sentences = tables["differences"], tables["prediction_differences"], []
-    for name, gap, mcse in zip(*overall.values()):
-        if np.isnan(gap):
-            continue
-        own = by_term["mse_difference"][by_term["estimator"] == name]
-        sentences.append(
-            f"{name} has a lower MSE than {first} for {np.count_nonzero(own < 0)} of {len(own)} terms, "
-            f"and its prediction MSE differs by {gap:+.3g}" + f" ± {mcse:.2g}" * bool(np.isfinite(mcse)) + "."
-        )
-    return " ".join(sentences)
+def _details(tables: dict[str, Table], summary: dict[str, Any], setting: Setting) -> list[View]:
+    first = setting.settings.estimators[0]
+    noise = [name for name in _beside("noise_variance", "noise_variance_naive") if name in summary]
+    described: dict[str, tuple[str, str, list[str], Callable[[Table], str]]] = {
+        "spread": ("estimates", "Spread", ["sd", "theory_sd", *_beside("sign_flip_rate")], say.spread),
+        "bias": ("performance", "Bias and mean squared error", _beside("bias", "mse"), say.squared_bias),
+        "standard_errors": (
+            "performance",
+            "Standard errors",
+            _beside("model_se", "empirical_se"),
+            say.standard_errors,
+        ),
+        "total_error": (
+            "prediction",
+            "Squared error, summed over the coefficients",
+            _beside("coefficient_mse"),
+            say.total_error,
+        ),
+        "differences": (
+            "differences",
+            f"Paired differences from {first}",
+            _beside("bias_difference", "mse_difference"),
+            lambda shown: say.differences(shown, first),
+        ),
+    }
+    found = [view for name, each in described.items() for view in _view(tables, *each, name=name, extra=True)]
+    if noise and np.isfinite(summary["noise_variance"]):
+        found.append(View("Noise variance", None, noise, say.noise(summary), name="noise", extra=True))
+    return found

@@ -16,7 +16,7 @@ from lsqlab.estimators.stage import TestPoints
 from lsqlab.machine.memory import require_memory
 from lsqlab.simulation.moments import Estimate, Moments, median, moments, total, with_mcse
 from lsqlab.simulation.repetitions import Repetitions
-from lsqlab.simulation.streams import Purpose, stream
+from lsqlab.streams import Purpose, stream
 from lsqlab.simulation.theory import BiasAndVariance, of_curves
 from lsqlab.tables import row_count
 

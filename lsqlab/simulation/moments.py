@@ -11,6 +11,7 @@ import numpy as np
 from lsqlab.arrays import Array, without_rounding
 
 Key = TypeVar("Key")
+_SQUARED_ROUNDING = 1e-29  # the square of some fifteen units in the last place
 
 
 class Estimate(NamedTuple):
@@ -53,21 +54,19 @@ class Moments(NamedTuple):
         """With divisor R − 1. Its standard error needs only a finite fourth moment, not normality."""
         reps = np.float64(self.reps)
         value = self.squares / (reps - 1)
-        return Estimate(
-            value,
-            np.sqrt(np.maximum(self.fourths / reps - value**2 * (reps - 3) / (reps - 1), 0) / reps)
-            * (value != 0),
-        )
+        spread = self.fourths / reps - value**2 * (reps - 3) / (reps - 1)
+        return Estimate(value, np.where(value == 0, 0.0, np.sqrt(np.maximum(spread, 0) / reps)))
 
     def mean_square(self, about: Array) -> Estimate:
         bias, second = self.mean - about, self.squares / self.reps
         spread = (self.fourths + 4 * bias * self.cubes) / self.reps - second**2 + 4 * bias**2 * second
-        return Estimate(second + bias**2, np.sqrt(np.maximum(spread, 0) / (self.reps - 1)) * (second != 0))
+        mcse = np.where(second == 0, 0.0, np.sqrt(np.maximum(spread, 0) / (self.reps - 1)))
+        return Estimate(second + bias**2, mcse)
 
 
 def _resolved(squares: Array, mean: Array, reps: int) -> Array:
     """Without noise, the only spread is the rounding of the mean."""
-    return without_rounding(squares, reps * mean**2, 1e-29)
+    return without_rounding(squares, reps * mean**2, _SQUARED_ROUNDING)
 
 
 def moments(values: Array, higher: bool = False) -> Moments:
@@ -80,6 +79,12 @@ def moments(values: Array, higher: bool = False) -> Moments:
         return Moments(reps, mean, squares, mean * np.nan, mean * np.nan)
     powers = deviations * deviations
     return Moments(reps, mean, squares, np.vecdot(powers, deviations), np.vecdot(powers, powers))
+
+
+def mean_df(df: Moments) -> Estimate:
+    """A df that is set by a search varies by that search's tolerance, which is no Monte Carlo error."""
+    value, mcse = df.average
+    return Estimate(value, without_rounding(mcse, value, 1e-8))
 
 
 def root(estimate: Estimate) -> Estimate:

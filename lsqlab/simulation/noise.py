@@ -10,7 +10,7 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.simulation.autoregression import correlated, on_innovations
 from lsqlab.simulation.moments import Estimate
-from lsqlab.simulation.streams import standard_normal
+from lsqlab.simulation.normals import standard_normal
 
 Draw: TypeAlias = Callable[["np.random.Generator", tuple[int, ...], float], Array]
 

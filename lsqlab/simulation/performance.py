@@ -1,125 +1,175 @@
-"""From the tallies of a simulation to its performance measures, each with its Monte Carlo standard error."""
+"""From one estimator's tallies to its performance measures, each with its Monte Carlo standard error."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lsqlab.arrays import Array, Table, without_rounding
 from lsqlab.simulation import agreement, theory
-from lsqlab.simulation.moments import Estimate, Moments, rate, root, unsettled, with_mcse
-from lsqlab.simulation.trials import BINS, Simulation, Trials
+from lsqlab.simulation.histograms import histogram_table
+from lsqlab.simulation.moments import Estimate, Moments, mean_df, median, rate, root, unsettled, with_mcse
+from lsqlab.simulation.outcomes import Entrant
+from lsqlab.simulation.repetitions import Repetitions
+from lsqlab.simulation.trials import Trial
 from lsqlab.tables import one_row
 
 
-class Performance(NamedTuple):
-    """One estimator's rows of each table, and how far each simulated value is from theory."""
+@dataclass(frozen=True, eq=False)
+class Performance:
+    name: str
+    entrant: Entrant
+    trial: Trial
+    repetitions: Repetitions
 
-    tables: dict[str, Table]
-    scores: dict[str, float]
-    unsettled: bool
+    @property
+    def estimates(self) -> Moments:
+        found: Moments = self.trial.tally["estimate"]
+        return found
 
+    @property
+    def reps(self) -> int:
+        """Those that did not fail."""
+        return self.estimates.reps
 
-def performance(simulation: Simulation, trials: Trials, name: str) -> Performance:
-    stage, repetitions, truth = simulation.stage, simulation.repetitions, simulation.truth
-    settings, terms = repetitions.settings, np.array(stage.design.terms)
-    tally = {measure: value for (estimator, measure), value in trials.tally.items() if estimator == name}
-    estimates: Moments = tally["estimate"]
-    reps, second_moment = estimates.reps, repetitions.truth.noise.second_moment
-    linear = simulation.solvers[name].linear
-    exact = theory.exact(stage, repetitions, None if linear is None or stage.redraws else linear(), truth)
-    model_se = second_moment(root(tally["model_variance"].average))
-    has_interval = np.where(model_se.value > 0, 1.0, np.nan)
-    covered, rejected, flipped = tally["hits"]
-    measures = {
-        "bias": Estimate(
-            without_rounding(estimates.mean - truth, np.abs(truth), 1e-14), estimates.average.mcse
-        ),
-        "empirical_se": second_moment(root(estimates.variance)),
-        "model_se": model_se,
-        "mse": second_moment(estimates.mean_square(truth)),
-        "coverage": rate(covered * has_interval, reps),
-        "power": rate(rejected * has_interval, reps),
-    }
-    expected = dict(
-        zip(
-            measures,
-            (exact.bias, exact.sd, exact.model_se, exact.bias**2 + exact.sd**2, exact.coverage, exact.power),
-        )
-    )
-    prediction = {
-        "prediction_mse": second_moment(tally["prediction_mse"].average),
-        "prediction_coverage": rate(tally["predicted"], tally["offered"]),
-    }
-    keys = {"estimator": np.full(len(terms), name), "term": terms}
-    edges, (median, median_error) = trials.edges[name], trials.medians[name]
-    tables = {
-        "estimates": keys
-        | {
-            "truth": truth,
-            "mean": estimates.mean,
-            "sd": np.sqrt(estimates.squares / reps),
-            "theory_sd": exact.sd,
+    @property
+    def selects(self) -> bool:
+        return "sizes" in self.trial.tally
+
+    @property
+    def has_coefficients(self) -> bool:
+        return bool(np.isfinite(self.estimates.mean).any())
+
+    @cached_property
+    def exact(self) -> theory.Exact:
+        stage, solver, truth = self.entrant
+        linear = None if solver.linear is None or stage.redraws else solver.linear()
+        return theory.exact(stage, self.repetitions, linear, truth)
+
+    @cached_property
+    def by_term(self) -> dict[str, Estimate]:
+        estimates, truth, tally = self.estimates, self.entrant.truth, self.trial.tally
+        second_moment = self.repetitions.truth.noise.second_moment
+        model_se = second_moment(root(tally["model_variance"].average))
+        # An exact fit has no interval, but a term that selection drops has the interval {0}.
+        dropped = self.selects and bool(self.repetitions.truth.sigma)
+        has_interval = model_se.value >= 0 if dropped else model_se.value > 0
+        covered, rejected, _ = np.where(has_interval, tally["hits"], np.nan)
+        bias = without_rounding(estimates.mean - truth, np.abs(truth), 1e-14)
+        return {
+            "bias": Estimate(bias, estimates.average.mcse),
+            "empirical_se": second_moment(root(estimates.variance)),
+            "model_se": model_se,
+            "mse": second_moment(estimates.mean_square(truth)),
+            "coverage": rate(covered, self.reps),
+            "power": rate(rejected, self.reps),
         }
-        | with_mcse(
-            {
-                "sign_flip_rate": rate(
-                    np.where((truth != 0) & np.isfinite(estimates.mean), flipped, np.nan), reps
-                )
-            }
-        )
-        | {"median": median},
-        "performance": keys
-        | with_mcse(measures)
-        | {f"theory_{key}": value for key, value in expected.items()},
-        "prediction": one_row(
-            {"estimator": name, "failed": settings.reps - reps}
-            | with_mcse(prediction)
-            | {
-                "theory_prediction_mse": exact.prediction_mse,
-                "theory_prediction_coverage": exact.prediction_coverage,
-            }
-            | {"median_prediction_mse": median_error}
-        ),
-        "histogram": {key: np.repeat(column, BINS) for key, column in keys.items()}
-        | {
-            "bin_low": edges[:, :-1].ravel(),
-            "bin_high": edges[:, 1:].ravel(),
-            "count": tally["histogram"].ravel(),
-        },
-    }
-    if "bias_difference" in tally:
-        tables["differences"] = keys | with_mcse(
-            {
+
+    @cached_property
+    def overall(self) -> dict[str, Estimate]:
+        tally, second_moment = self.trial.tally, self.repetitions.truth.noise.second_moment
+        return {
+            "prediction_mse": second_moment(tally["prediction_mse"].average),
+            "prediction_coverage": rate(tally["predicted"], tally["offered"]),
+            "coefficient_mse": second_moment(tally["coefficient_mse"].average),
+            "mean_df": mean_df(tally["df"]),
+        }
+
+    @property
+    def is_unsettled(self) -> bool:
+        means = (self.by_term["mse"], self.overall["prediction_mse"])
+        return self.reps > 0 and any(unsettled(mean, self.reps).any() for mean in means)
+
+    @cached_property
+    def keys(self) -> Table:
+        terms = np.array(self.entrant.stage.design.terms)
+        return {"estimator": np.full(len(terms), self.name), "term": terms}
+
+    def term_tables(self) -> dict[str, Table]:
+        tally, second_moment = self.trial.tally, self.repetitions.truth.noise.second_moment
+        tables = {
+            "estimates": self.keys | self._estimates(),
+            "performance": self.keys | self._performance(),
+            "histogram": histogram_table(self.keys, self.trial.edges, tally["histogram"]),
+        }
+        if "bias_difference" in tally:
+            gaps = {
                 "bias_difference": tally["bias_difference"].average,
                 "mse_difference": second_moment(tally["mse_difference"].average),
             }
+            tables["differences"] = self.keys | with_mcse(gaps)
+        if self.selects:
+            sizes = np.arange(len(tally["sizes"]))[0 if tally["sizes"][0] else 1 :]
+            rates = with_mcse({"rate": rate(tally["sizes"][sizes], self.reps)})
+            tables["selection"] = {"estimator": np.full(len(sizes), self.name), "b": sizes} | rates
+        return tables
+
+    def overall_tables(self) -> dict[str, Table]:
+        tally, pilot, exact = self.trial.tally, self.trial.pilot, self.exact
+        row = {"estimator": self.name, "failed": self.repetitions.settings.reps - self.reps}
+        row |= with_mcse(self.overall) | {
+            "theory_prediction_mse": exact.prediction_mse,
+            "theory_prediction_coverage": exact.prediction_coverage,
+            "theory_coefficient_mse": np.sum(exact.bias**2 + exact.sd**2),
+            "median_prediction_mse": median(pilot.prediction_mse[pilot.sound]),
+        }
+        tables = {"prediction": one_row(row)}
+        if (gap := "prediction_mse_difference") in tally:
+            gain = with_mcse({gap: self.repetitions.truth.noise.second_moment(tally[gap].average)})
+            tables["prediction_differences"] = one_row({"estimator": self.name, **gain})
+        return tables
+
+    def _estimates(self) -> Table:
+        estimates, truth, pilot = self.estimates, self.entrant.truth, self.trial.pilot
+        has_sign = (truth != 0) & np.isfinite(estimates.mean)
+        rates = {"sign_flip_rate": rate(np.where(has_sign, self.trial.tally["hits"][2], np.nan), self.reps)}
+        if self.selects:
+            rates["kept_rate"] = rate(self.trial.tally["kept"], self.reps)
+        return {
+            "truth": truth,
+            "mean": estimates.mean,
+            "sd": np.sqrt(estimates.squares / self.reps),
+            "theory_sd": self.exact.sd,
+            **with_mcse(rates),
+            "median": median(pilot.estimate[:, pilot.sound]),
+        }
+
+    def _performance(self) -> Table:
+        exact = self.exact
+        return with_mcse(self.by_term) | {
+            "theory_bias": exact.bias,
+            "theory_empirical_se": exact.sd,
+            "theory_model_se": exact.model_se,
+            "theory_mse": exact.bias**2 + exact.sd**2,
+            "theory_coverage": exact.coverage,
+            "theory_power": exact.power,
+        }
+
+    def scores(self) -> dict[str, float]:
+        """How many standard errors each simulated value lies from theory."""
+        exact, measures, overall, reps = self.exact, self.by_term, self.overall, np.float64(self.reps)
+        mean, kurtosis = self.entrant.truth + exact.bias, exact.excess_kurtosis
+        by_term: dict[str, Array] = {
+            "bias": agreement.mean_score(self.estimates.average, mean, exact.sd / np.sqrt(reps)),
+            "empirical_se": agreement.ratio_score(
+                measures["empirical_se"], exact.sd, np.sqrt((2 + kurtosis) / (4 * reps))
+            ),
+            "coverage": agreement.rate_score(measures["coverage"].value, exact.coverage, self.reps),
+            "power": agreement.rate_score(measures["power"].value, exact.power, self.reps),
+        }
+        scores = {
+            f"{measure} of {term}": score
+            for measure, found in by_term.items()
+            for term, score in zip(self.keys["term"], found)
+        }
+        least = np.sqrt((2 + np.fmax.reduce(kurtosis, initial=self._unknown_kurtosis)) / reps)
+        scores["prediction_mse"] = agreement.ratio_score(overall["prediction_mse"], exact.prediction_mse, least)
+        scores["prediction_coverage"] = agreement.rate_score(
+            overall["prediction_coverage"].value, exact.prediction_coverage, self.reps
         )
-        gain = with_mcse(
-            {"prediction_mse_difference": second_moment(tally["prediction_mse_difference"].average)}
-        )
-        tables["prediction_differences"] = one_row({"estimator": name, **gain})
-    count = np.float64(reps)
-    by_term: dict[str, Array] = {
-        "bias": agreement.mean_score(estimates.average, truth + exact.bias, exact.sd / np.sqrt(count)),
-        "empirical_se": agreement.ratio_score(
-            measures["empirical_se"], exact.sd, np.sqrt((2 + exact.excess_kurtosis) / (4 * count))
-        ),
-        "coverage": agreement.rate_score(measures["coverage"].value, exact.coverage, reps),
-        "power": agreement.rate_score(measures["power"].value, exact.power, reps),
-    }
-    scores = {
-        f"{name} {measure} of {term}": score
-        for measure, found in by_term.items()
-        for term, score in zip(terms, found)
-    }
-    least = np.sqrt((2 + np.max(exact.excess_kurtosis)) / count)
-    scores[f"{name} prediction_mse"] = agreement.ratio_score(
-        prediction["prediction_mse"], exact.prediction_mse, least
-    )
-    scores[f"{name} prediction_coverage"] = agreement.rate_score(
-        prediction["prediction_coverage"].value, exact.prediction_coverage, reps
-    )
-    shaky = reps > 0 and (
-        unsettled(measures["mse"], reps).any() or unsettled(prediction["prediction_mse"], reps)
-    )
-    return Performance(tables, scores, bool(shaky))
+        return {f"{self.name} {what}": float(score) for what, score in scores.items()}
+
+    @property
+    def _unknown_kurtosis(self) -> float:
+        """No linear estimate has heavier tails than the noise itself."""
+        return 0.0 if self.has_coefficients else self.repetitions.truth.noise.excess_kurtosis

@@ -13,7 +13,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.errors import LsqlabError
 from lsqlab.simulation.autoregression import correlated
 from lsqlab.simulation.quadrature import Rule, normal_rule
-from lsqlab.simulation.streams import standard_normal
+from lsqlab.simulation.normals import standard_normal
 
 
 class Population(NamedTuple):

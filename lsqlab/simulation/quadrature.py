@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.simulation.streams import Purpose, stream
+from lsqlab.streams import Purpose, stream
 
 _PANEL = 32
 _NORMAL_REACH = 8.5  # standard deviations, beyond which lies under 10⁻¹⁶ of a normal
@@ -47,8 +47,8 @@ def normal_rule(columns: int, count: int, linear: bool) -> Rule:
     else:
         half, weights = _spread_evenly(columns, pairs, rng)
     weights /= weights.sum()
-    half = np.linalg.solve(np.linalg.cholesky((half * weights) @ half.T), half)
-    return Rule(np.concatenate([half, -half], axis=1), np.tile(weights / 2, 2))
+    white = np.linalg.solve(np.linalg.cholesky((half * weights) @ half.T), half)
+    return Rule(np.concatenate([white, -white], axis=1), np.tile(weights / 2, 2))
 
 
 def _spread_evenly(columns: int, count: int, rng: "np.random.Generator") -> Rule:

@@ -1,6 +1,6 @@
 """Drawing training sets in blocks, and running through the blocks in order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -8,13 +8,16 @@ import numpy as np
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design import build_design, is_nested
+from lsqlab.design import build_design, is_nested, listed_terms
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.model import LinearModel, TermsModel
 from lsqlab.estimators.stage import Designs, Redrawn, Stage, TestPoints, TrainingSets
 from lsqlab.machine.parallel import Value, on_threads, resources, slices
 from lsqlab.simulation.noise import NoiseCovariance
-from lsqlab.simulation.streams import Purpose, block_size, stream
+from lsqlab.streams import Purpose, stream
 from lsqlab.simulation.truth import Truth
 
+_BLOCK_NUMBERS = 2**17
 _BLOCKS_PER_TASK = 32
 
 
@@ -34,7 +37,8 @@ class Repetitions:
 
     @property
     def size(self) -> int:
-        return block_size(self.data.n)
+        """Repetitions in a block. Each block has its own streams, so this depends on n alone."""
+        return max(1, _BLOCK_NUMBERS // self.data.n)
 
     @property
     def blocks(self) -> range:
@@ -43,7 +47,7 @@ class Repetitions:
     def stage(self, test: TestPoints, sizes: tuple[int, ...] = ()) -> Stage:
         """What the estimators are shown. `sizes` are those of a path that grows the design."""
         settings, data = self.settings, self.noiseless
-        designs = Designs(partial(build_design, settings, data), sizes, is_nested(settings, data))
+        designs = Designs(partial(build_design, settings, data), sizes, is_nested(settings, data), listed_terms(settings, data))
         return Stage(data, designs, test, settings.resample_x, settings.reps)
 
     def draws(self, block: int, at_once: int) -> Iterator[TrainingSets]:
@@ -101,6 +105,11 @@ class Repetitions:
         if self.settings.data:
             return "rows redrawn with replacement"
         return "x redrawn uniformly" if self.truth.population is None else "x redrawn"
+
+
+def is_curved(estimators: Iterable[Estimator]) -> bool:
+    """Whether any may fit more than a combination of the design's terms."""
+    return not all(issubclass(each.model_type, LinearModel | TermsModel) for each in estimators)
 
 
 def _each(function: Callable[[int], Value], blocks: range) -> list[Value]:

@@ -8,20 +8,8 @@ from lsqlab.estimators.answers import Linear
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.simulation.noise import NoiseCovariance
+from lsqlab.simulation.target import true_coefficients as true_coefficients
 from lsqlab.simulation.theory import bias_and_variance, of_curves
-
-
-def true_coefficients(settings: Settings, noiseless: LeastSquares) -> tuple[Array, bool]:
-    """The coefficients that estimates aim at, and whether they were stated or fitted to the truth."""
-    size, stated = noiseless.span.design.size, settings.truth
-    if (
-        isinstance(stated, tuple)
-        and settings.basis == "polynomial"
-        and not (settings.terms or settings.formula)
-    ):
-        return np.array([*stated, *[0.0] * size][:size]), True
-    magnitude = np.abs(noiseless.span.to_terms).sum(axis=1) * np.abs(noiseless.centred).max()
-    return without_rounding(noiseless.coefficients, magnitude, 1e-14), False
 
 
 def exact_risk(

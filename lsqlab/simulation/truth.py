@@ -13,10 +13,11 @@ from lsqlab.data.expressions import parse, require_finite
 from lsqlab.design.design import unit_interval
 from lsqlab.errors import LsqlabError, counted
 from lsqlab.estimators.stage import TestPoints
+from lsqlab.notes import Routine
 from lsqlab.simulation.noise import NOISES, Noise, NoiseCovariance
 from lsqlab.simulation.population import Population, population_of
 from lsqlab.simulation.quadrature import Rule, uniform_rule
-from lsqlab.simulation.streams import Purpose, stream
+from lsqlab.streams import Purpose, stream
 
 _MOST_OWN_ROWS = 512  # of a file with several x, that predictions are judged at
 _CURVED_POINTS = 4096  # they average a rough function of several predictors to about 2%
@@ -65,6 +66,34 @@ class Truth(NamedTuple):
         """Whether predictions can be judged only at the data's own rows."""
         one_number = len(data.names) == 1 and data.schema.variables[0].kind != "factor"
         return self.population is None and data.test is None and not one_number
+
+    def judged(self, data: Dataset) -> str:
+        """Where the test points lie."""
+        if self.population is not None:
+            return "over the population"
+        if data.test is not None:
+            return "at the held-out rows"
+        return "in-sample, at the data's own rows" if self.is_in_sample(data) else "over the domain"
+
+    def test_notes(self, data: Dataset, test: TestPoints) -> list[str]:
+        """How an average over the population was taken."""
+        if self.population is None:
+            return []
+        points = f"{len(test.weights):,} fixed points"
+        if self.population.predictors == 1:
+            return [Routine(f"Errors over the population are integrated by quadrature, at {points}.")]
+        text = (
+            f"Errors over the population are averages over {points} with exactly its means and covariances. "
+            "That is exact where the truth and the fit are linear in the predictors"
+        )
+        if len(test.weights) < _CURVED_POINTS:
+            return [Routine(f"{text}, as here.")]
+        return [
+            Routine(
+                f"{text}. Otherwise it is good to a few percent, which no MCSE includes.",
+                f"{points} stand for the population",
+            )
+        ]
 
     def _rule(self, data: Dataset, count: int, curved: bool) -> Rule:
         if self.population is not None:

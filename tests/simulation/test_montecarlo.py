@@ -9,10 +9,10 @@ from scipy import stats
 import lsqlab
 from lsqlab.config.keys import Settings
 from lsqlab.estimators.ols import LeastSquaresBlocks
-from lsqlab.simulation import streams
+from lsqlab.simulation import normals
 from lsqlab.simulation.moments import moments
 from lsqlab.simulation.noise import NOISES
-from lsqlab.simulation.streams import Purpose, stream
+from lsqlab.streams import Purpose, stream
 from tests.oracles import demo_stream, sample
 
 TRUTH = np.array([0.5, -1.2, 0.8, 0.3, -0.4])
@@ -147,8 +147,8 @@ def test_noise_has_the_stated_size_and_tails(noise):
 
 
 def test_compiled_draws_are_numpys_own(monkeypatch):
-    monkeypatch.setattr(streams, "worth_compiling", lambda *_: True)
-    found = streams.standard_normal(np.random.default_rng(5), (1000, 1000), 1)
+    monkeypatch.setattr(normals, "worth_compiling", lambda *_: True)
+    found = normals.standard_normal(np.random.default_rng(5), (1000, 1000), 1)
     assert_array_equal(found, np.random.default_rng(5).standard_normal((1000, 1000)))
 
 

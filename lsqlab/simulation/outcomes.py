@@ -1,0 +1,114 @@
+"""What each estimator of `montecarlo` makes of each repetition."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.estimators.answers import Solver
+from lsqlab.estimators.stage import Stage, TrainingSets
+from lsqlab.inference.intervals import critical_value
+from lsqlab.simulation.repetitions import Repetitions
+from lsqlab.streams import Purpose, stream
+
+_TEST_CHOICES = 4096  # places for a new observation, for each 512 test points or fewer
+
+
+class Entrant(NamedTuple):
+    """An estimator, ready to run."""
+
+    stage: Stage
+    solver: Solver
+    truth: Array  # of each term; NaN for one whose coefficient means nothing, which is then left undefined
+
+
+class Outcome(NamedTuple):
+    """One estimator's results, with repetitions along the last axis."""
+
+    estimate: Array  # (b, R)
+    se: Array
+    reach: Array  # half the length of the confidence interval
+    prediction_mse: Array  # (R,)
+    offered: Array  # whether there was a prediction interval
+    predicted: Array  # whether it held a new observation
+    df: Array
+    kept: Array  # how many terms; empty, of shape (0, R), unless the estimator selects
+    sound: Array
+
+    def only(self, chosen: Array) -> "Outcome":
+        return self if chosen.all() else Outcome(*(values[..., chosen] for values in self))
+
+
+class Piece(NamedTuple):
+    """A few repetitions."""
+
+    rss: Array  # of least squares, where that did not fail
+    outcomes: dict[str, Outcome]
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    repetitions: Repetitions
+    stage: Stage
+    entrants: Mapping[str, Entrant]
+    with_least_squares: bool  # whether its RSS is wanted, as an estimate of the noise
+
+    @cached_property
+    def _test_choices(self) -> Array:
+        """Test points, each as often as its weight says."""
+        weights = self.stage.test.weights
+        count = _TEST_CHOICES * -(-len(weights) // 512) if self.repetitions.truth.population else _TEST_CHOICES
+        return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
+
+    def pieces(self, block: int) -> Iterator[Piece]:
+        """A block's outcomes. Each repetition also meets one new observation."""
+        repetitions, test, choices = self.repetitions, self.stage.test, self._test_choices
+        seed, level = repetitions.settings.seed, repetitions.settings.level
+        places, noises = stream(seed, Purpose.TEST_POINTS, block), stream(seed, Purpose.TEST_NOISE, block)
+        at_once = min(self.stage.at_once(), *(each.solver.at_once for each in self.entrants.values()))
+        for sets in repetitions.draws(block, at_once):
+            at = choices[np.asarray(places.random(len(sets)) * len(choices), np.intp)]
+            noise = repetitions.truth.noise.draw(noises, at.shape, repetitions.settings.reps)
+            observed = test.truth[at] + test.spread[at] * noise
+            outcomes = {name: _outcome(each, sets, level, at, observed) for name, each in self.entrants.items()}
+            yield Piece(self._least_squares_rss(sets), outcomes)
+
+    def _least_squares_rss(self, sets: TrainingSets) -> Array:
+        if not (self.with_least_squares and self.stage.in_one_frame):
+            return np.empty(0)
+        projected = self.stage.project(sets)
+        rss: Array = projected.rss[projected.frames.sound].ravel()
+        return rss
+
+
+def _outcome(entrant: Entrant, sets: TrainingSets, level: float, at: Array, observed: Array) -> Outcome:
+    answers = entrant.solver.solve(sets)
+    totals, (estimate, se) = answers.totals, answers.coefficients()
+    if (meaningless := np.isnan(entrant.truth)[:, None]).any():
+        estimate, se = np.where(meaningless, np.nan, estimate), np.where(meaningless, np.nan, se)
+    critical = _critical_values(level, totals.interval_df)
+    centre, variance = answers.new_observations(at)
+    errors, offered = answers.curve_errors(), (variance > 0) & np.isfinite(critical)
+    return Outcome(
+        estimate=estimate,
+        se=se,
+        reach=se * critical,
+        prediction_mse=errors,
+        offered=offered,
+        predicted=offered & ((centre - observed) ** 2 <= critical**2 * variance),
+        df=np.broadcast_to(totals.df, len(sets)),
+        kept=np.empty((0, len(sets))) if totals.b is None else totals.b[None],
+        sound=totals.sound & np.isfinite(errors),
+    )
+
+
+def _critical_values(level: float, df: Array | float) -> Array:
+    """Each distinct one is found once, since it costs more than a small fit."""
+    if np.ndim(df) == 0:
+        return critical_value(level, df)
+    distinct, which = np.unique(df, return_inverse=True)
+    found: Array = critical_value(level, distinct)[which]
+    return found

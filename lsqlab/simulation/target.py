@@ -1,0 +1,91 @@
+"""What a term's estimates aim at: its own coefficient in the true function, or the truth's projection."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array, without_rounding
+from lsqlab.config.keys import Settings
+from lsqlab.data.dataset import Dataset
+from lsqlab.design import expand
+from lsqlab.design.algebra import Polynomial
+from lsqlab.design.design import Design
+from lsqlab.errors import LsqlabError
+from lsqlab.linalg.least_squares import LeastSquares, least_squares
+from lsqlab.simulation.truth import Truth, lists_columns
+
+_POPULATION_POINTS = 2**16  # they place a projection far inside the Monte Carlo error of any mean
+_POPULATION_NUMBERS = 2**23  # fewer points for a wide design
+_ROUNDING = 1e-13  # of a projection's terms; a coefficient this small is 0
+
+
+class Target(NamedTuple):
+    values: Array  # for each term
+    name: str  # as the key `target` spells it
+
+
+def true_coefficients(settings: Settings, noiseless: LeastSquares, truth: Truth | None = None) -> Target:
+    """`noiseless` is the fit to the truth at the design points. Redrawn x needs the `truth` itself."""
+    design, data = noiseless.span.design, noiseless.data
+    pieces = _polynomial(settings, data)
+    if pieces is not None and settings.target != "projection" and _has_distinct_monomials(design):
+        if settings.target == "coefficient" or _is_of_one_kind(pieces, design):
+            own = [pieces.get(term.powers, 0.0) / term.times for term in design.monomials if term]
+            return Target(np.array(own), "coefficient")
+    if settings.target == "coefficient":
+        return Target(_own_coefficients(settings, noiseless), "coefficient")
+    if truth is not None and settings.resample_x and not settings.data:
+        noiseless = least_squares(design, _population(truth, data, design))
+    return Target(_resolved(noiseless), "projection")
+
+
+def _polynomial(settings: Settings, data: Dataset) -> Polynomial | None:
+    stated = settings.truth
+    if not isinstance(stated, tuple):
+        return None if stated is None else expand(stated, data.positions)
+    of_columns = lists_columns(settings, data)
+    pieces: Polynomial = {(): stated[0]}
+    for j, times in enumerate(stated[1:], 1):
+        pieces[((j - 1, 1),) if of_columns else ((0, j),)] = times
+    return pieces
+
+
+def _has_distinct_monomials(design: Design) -> bool:
+    """x beside 2*x would leave open which of the two has the coefficient."""
+    return len({term.powers for term in design.monomials if term and term.times}) == design.size
+
+
+def _is_of_one_kind(pieces: Polynomial, design: Design) -> bool:
+    """Whether all are powers of one input, or all that the model lacks of the truth is plain predictors."""
+    present = {powers for powers, times in pieces.items() if times}
+    terms = {term.powers for term in design.monomials if term}
+    inputs = {position for powers in present | terms for position, _ in powers}
+    return len(inputs) <= 1 or all(sum(power for _, power in powers) <= 1 for powers in present - terms)
+
+
+def _own_coefficients(settings: Settings, noiseless: LeastSquares) -> Array:
+    """Where the truth is a combination of the terms, in only one way."""
+    if not noiseless.span.estimable.all():
+        why = "the terms are linearly dependent"
+    elif noiseless.rss or (not noiseless.residual_df and settings.truth is not None):
+        why = "the truth is not made of pieces like the model's terms"
+    else:
+        return _resolved(noiseless)
+    raise LsqlabError(
+        f"target is coefficient, but {why}, so they have no true coefficients of their own. "
+        "Give target: projection."
+    )
+
+
+def _population(truth: Truth, data: Dataset, design: Design) -> Dataset:
+    """The truth at weighted points that stand for every x that may be drawn."""
+    count = min(_POPULATION_POINTS, _POPULATION_NUMBERS // max(design.size, len(data.names)))
+    points = truth.test_points(data, 64 if truth.linear else max(count, 4 * design.size))
+    rows = np.arange(1, len(points.weights) + 1)
+    return replace(data, inputs=points.inputs, y=points.truth, rows=rows, weights=points.weights)
+
+
+def _resolved(fit: LeastSquares) -> Array:
+    magnitude = np.abs(fit.span.to_terms).sum(axis=1) * np.abs(fit.coordinates).max()
+    return without_rounding(fit.coefficients, magnitude, _ROUNDING)
