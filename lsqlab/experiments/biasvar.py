@@ -7,35 +7,37 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from lsqlab.arrays import Table
+from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design
-from lsqlab.errors import LsqlabError, listing
+from lsqlab.errors import LsqlabError
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.stage import Stage
 from lsqlab.experiments import parts
+from lsqlab.experiments.biasvar_views import Studied, cautions, views
+from lsqlab.experiments.sizes import path_sizes, reported
 from lsqlab.linalg.search import lowest
-from lsqlab.record import Record, View
+from lsqlab.record import Record
 from lsqlab.simulation import agreement
-from lsqlab.simulation.decomposition import decompose
-from lsqlab.simulation.moments import Estimate, unsettled
-from lsqlab.simulation.repetitions import Repetitions
+from lsqlab.simulation.decomposition import Decomposition, decompose
+from lsqlab.simulation.moments import Estimate
+from lsqlab.simulation.repetitions import Repetitions, is_curved
 from lsqlab.simulation.truth import stated_truth
 from lsqlab.tables import row_count, stacked, taken
 
-_TEST_POINTS = (64, 512)
+_TEST_POINTS = (64, 512)  # the fewest and the most that a path's flexibility asks for
+_TEST_POINTS_PER_DF = 4
+_MOST_LISTED = 512  # test points in `pointwise`
+_MOST_DRAWN = 48  # and on a curve of `fits`
+_LABELS = ("b", "k", "penalty", "df")
 
 
-class _Studied(NamedTuple):
-    """One estimator's part of the result."""
+class _Places(NamedTuple):
+    """The test points that get rows."""
 
-    decomposition: Table
-    pointwise: Table
-    step: str  # the column that measures its complexity
-    best: float
-    notes: list[str]
-    scores: dict[str, float]
+    listed: Array  # in `pointwise`
+    drawn: Array  # in `fits`
 
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
@@ -43,88 +45,123 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         raise LsqlabError(
             "With data, biasvar needs truth and sigma: a fit has no bias against itself. Give both."
         )
-    config: dict[str, Any] = {}
-    with_design = [each for each in estimators.values() if each.takes != "x"]
-    if any(each.complexity == "b" for each in with_design):
-        config["max_b"] = parts.largest_size(settings, data)
-    if any(each.complexity != "b" for each in with_design):
-        config["b"] = build_design(settings, data).size
-    truth, settings = stated_truth(settings, data, settings.sigma), replace(settings, **config)
+    truth, (sizes, config) = stated_truth(settings, data, settings.sigma), _sizes(settings, data, estimators)
     flexibility = max(*config.values(), 0, *(each.flexibility for each in estimators.values()))
-    test = truth.test_points(data, int(np.clip(4 * flexibility, *_TEST_POINTS)))
-    repetitions = Repetitions(settings, data, truth)
-    stage = repetitions.stage(test, tuple(range(1, config.get("max_b", 0) + 1)))
-    each = {name: _study(name, estimator, repetitions, stage) for name, estimator in estimators.items()}
-    verdict = agreement.verdict(
-        {key: z for found in each.values() for key, z in found.scores.items()}, settings.reps
-    )
-    summary: dict[str, Any] = {"n": data.n, "reps": settings.reps, "sigma": truth.sigma}
-    notes = ["Assumed: the data's x, with the given truth and sigma. The data's y is not used."] * bool(
-        settings.data
-    )
-    views: list[View] = []
-    start = 0
-    for name, found in each.items():
-        summary.setdefault(f"best_{found.step}", found.best)
-        summary |= {f"best_df_{name}": found.best} if found.step == "df" else {}
-        notes += found.notes
-        views += _views(name, found, repetitions, start)
-        start += row_count(found.decomposition)
-    views[-1] = replace(views[-1], caption=f"{views[-1].caption} {verdict.sentence}")
+    count = int(np.clip(_TEST_POINTS_PER_DF * flexibility, *_TEST_POINTS))
+    test = truth.test_points(data, count, is_curved(estimators.values()))
+    repetitions = Repetitions(replace(settings, **config), data, truth)
+    stage = repetitions.stage(test, sizes)
+    places = _places(repetitions, stage)
+    found = [_study(name, estimator, repetitions, stage, places) for name, estimator in estimators.items()]
+    verdict = agreement.verdict({key: z for each in found for key, z in each.scores.items()}, settings.reps)
+    summary = {"n": data.n, "reps": settings.reps, "sigma": truth.sigma} | _bests(found)
     summary |= {"comparisons": verdict.compared, "disagreements": len(verdict.disagreeing)}
-    tables = {
-        name: stacked([getattr(found, name) for found in each.values()])
-        for name in ("decomposition", "pointwise")
-    }
-    return Record(summary, tables, views, notes, config)
+    tables = {name: stacked([each.tables[name] for each in found]) for name in found[0].tables}
+    notes = [*_assumptions(repetitions), *(note for each in found for note in each.notes)]
+    notes += truth.test_notes(data, test)
+    return Record(summary, tables, views(found, repetitions, verdict), list(dict.fromkeys(notes)), config)
 
 
-def _study(name: str, estimator: Estimator, repetitions: Repetitions, stage: Stage) -> _Studied:
-    settings, truth, test, step = repetitions.settings, repetitions.truth, stage.test, estimator.complexity
-    found = [decompose(steps, repetitions, test) for steps in estimator.path(stage)]
-    table, detail = stacked([each.averaged for each in found]), stacked([each.pointwise for each in found])
+def _sizes(
+    settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]
+) -> tuple[tuple[int, ...], dict[str, Any]]:
+    """The sizes of a path that grows the design, and the resolved `max_b` and `b` where they matter."""
+    grows = [each.complexity == "b" for each in estimators.values() if each.takes != "x"]
+    sizes = tuple(path_sizes(settings, data).tolist()) if any(grows) else ()
+    config = {"max_b": sizes[-1]} if sizes else {}
+    return sizes, config if all(grows) else config | {"b": build_design(settings, data).size}
+
+
+def _places(repetitions: Repetitions, stage: Stage) -> _Places:
+    """Evenly thinned. Points that stand for a population get rows only along one x, within the data."""
+    x, data = stage.test.inputs[0], repetitions.data
+    points, none = np.arange(len(x)), np.empty(0, np.intp)
+    if repetitions.truth.population is not None:
+        points = points[(x >= data.domain[0]) & (x <= data.domain[1])] if len(data.names) == 1 else none
+    listed = points[:: -(-len(points) // _MOST_LISTED) or 1]
+    if not len(points) or not parts.is_one_number(data):
+        return _Places(listed, none)
+    ordered = points[np.argsort(x[points], kind="stable")]
+    grid = np.linspace(x[ordered[0]], x[ordered[-1]], _MOST_DRAWN)
+    nearest = np.interp(grid, x[ordered], np.arange(len(ordered))).round().astype(np.intp)
+    return _Places(listed, ordered[np.unique(nearest)])
+
+
+def _study(
+    name: str, estimator: Estimator, repetitions: Repetitions, stage: Stage, places: _Places
+) -> Studied:
+    settings, truth = repetitions.settings, repetitions.truth
+    path = list(estimator.path(stage))
+    whole = _joined([decompose(steps, repetitions, stage.test, places.drawn) for steps in path])
+    table, chooses = whole.averaged, not path[0].labels
+    step = estimator.complexity if estimator.complexity in table else "df"
+    if truth.is_in_sample(repetitions.data):
+        table |= {"in_sample_mse": table["test_mse"], "in_sample_mse_mcse": table["test_mse_mcse"]}
     best = table[step][lowest(table["total"])].item() if np.isfinite(table["total"]).any() else math.nan
-    notes = _cautions(name, table, step, settings.reps)
     scores = _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
+    rows, notes = np.arange(row_count(table)), cautions(name, table, None if chooses else step, settings.reps)
     if step == "b":
-        shown, skipped = parts.reported(settings, table["b"])
-        table, detail = taken(table, shown), taken(detail, np.repeat(shown, len(test.weights)))
-        notes += skipped
-    table, detail = ({"estimator": np.full(row_count(each), name)} | each for each in (table, detail))
-    return _Studied(table, detail, step, best, notes, scores)
+        shown, skipped = reported(settings, table["b"])
+        rows, notes = rows[shown], notes + skipped
+    tables = {"decomposition": taken(table, rows)}
+    if len(places.listed):
+        tables["pointwise"] = {
+            key: grid[np.ix_(rows, places.listed)].ravel() for key, grid in whole.pointwise.items()
+        }
+    if len(places.drawn):
+        tables["fits"] = _fits(whole, rows, stage.test.inputs[0, places.drawn])
+    named = {key: {"estimator": np.full(row_count(each), name)} | each for key, each in tables.items()}
+    return Studied(name, named, step, chooses, best, notes, scores)
 
 
-def _views(name: str, found: _Studied, repetitions: Repetitions, start: int) -> list[View]:
-    table, step, settings = found.decomposition, found.step, repetitions.settings
-    rows = list(range(start, start + row_count(table)))
-    marks = {"total": rows[table[step].tolist().index(found.best)]} if found.best in table[step] else {}
-    title = f"{name} over {settings.reps:,} training sets, {repetitions.description()}"
-    columns = [step, "bias2", "variance", "noise", "total", "test_mse", "train_mse"]
-    beside = ["median_total"] if settings.resample_x else ["theory_bias2", "theory_variance", "theory_total"]
-    beside += ["bias2_mcse", "variance_mcse", "total_mcse", "test_mse_mcse"]
-    second = (
-        f"{name}: {'the median' if settings.resample_x else 'exact values'}, and Monte Carlo standard errors"
-    )
-    return [
-        View(title, "decomposition", columns, _reading(table, step, found.best), rows, marks),
-        View(second, "decomposition", [step, *beside], _identity(table), rows),
-    ]
+def _joined(found: list[Decomposition]) -> Decomposition:
+    if len(found) == 1:
+        return found[0]
+    reps = min(each.curves.shape[-1] for each in found)
+    names = dict.fromkeys(name for each in found for name in each.pointwise)
+    grids = {
+        name: np.concatenate([each.pointwise.get(name, np.nan * each.pointwise["x"]) for each in found])
+        for name in names
+    }
+    curves = np.concatenate([each.curves[..., :reps] for each in found])
+    return Decomposition(stacked([each.averaged for each in found]), grids, curves)
 
 
-def _cautions(name: str, table: Table, step: str, reps: int) -> list[str]:
-    notes = []
-    if len(shaky := table[step][unsettled(Estimate(table["total"], table["total_mcse"]), reps)]):
+def _fits(whole: Decomposition, rows: Array, x: Array) -> Table:
+    """The first training sets' curves at the stiffest, the best and the most flexible of these rows."""
+    totals = whole.averaged["total"][rows]
+    best = rows[lowest(totals)] if np.isfinite(totals).any() else rows[0]
+    steps = np.unique([rows[0], best, rows[-1]])
+    curves = whole.curves[steps].mT
+    step, rep, point = np.indices(curves.shape).reshape(3, -1)
+    labels = {name: whole.averaged[name][steps][step] for name in _LABELS if name in whole.averaged}
+    return labels | {"rep": rep + 1, "x": x[point], "predicted": curves.ravel()}
+
+
+def _bests(found: list[Studied]) -> dict[str, float]:
+    bests: dict[str, float] = {}
+    for each in found:
+        if not each.chooses:
+            bests.setdefault(f"best_{each.step}", each.best)
+            if each.step == "df":
+                bests[f"best_df_{each.name}"] = each.best
+    return bests
+
+
+def _assumptions(repetitions: Repetitions) -> list[str]:
+    if not repetitions.settings.data:
+        return []
+    notes = ["Assumed: the data's x, with the given truth and sigma. The data's y is not used."]
+    if repetitions.truth.is_in_sample(repetitions.data):
         notes.append(
-            f"{name}: the mean has not settled at {step} = {listing(f'{value:g}' for value in shaky)}. A "
-            "few bad training sets rule it, so it would change with the seed; the median is the typical "
-            "error."
+            "Every error here is in-sample: it is taken at the training rows, with new noise. "
+            "At new rows it can be many times as large. Hold some out with `test`."
         )
-    if failed := table["failed"].max():
-        notes.append(f"{name}: up to {failed:,} redrawn designs lost rank, and are left out.")
     return notes
 
 
 def _scores(name: str, table: Table, step: str, reps: int, kurtosis: float) -> dict[str, float]:
+    """How many standard errors each simulated value lies from what it should be."""
     found = {"test_mse against total": table["gap"] / table["gap_mcse"]}
     if "theory_total" in table:
         variance = Estimate(table["variance"], table["variance_mcse"])
@@ -140,17 +177,3 @@ def _scores(name: str, table: Table, step: str, reps: int, kurtosis: float) -> d
         for what, each in found.items()
         for at, score in zip(table[step], each)
     }
-
-
-def _reading(table: Table, step: str, best: float) -> str:
-    steps = table[step]
-    return (
-        f"From {step} = {steps[0]:.3g} to {steps[-1]:.3g}, variance goes from {table['variance'][0]:.3g} to "
-        f"{table['variance'][-1]:.3g}, and training error from {table['train_mse'][0]:.3g} to "
-        f"{table['train_mse'][-1]:.3g}. Test error is least (*) at {step} = {best:.3g}."
-    )
-
-
-def _identity(table: Table) -> str:
-    gap = np.fmax.reduce(np.abs(table["gap"]) / table["test_mse"], initial=0.0)
-    return f"Test MSE, measured on fresh noisy targets, is within {gap:.1%} of bias² + variance + noise."

@@ -37,7 +37,9 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     design = build_design(settings, data)
     truth, warnings, assumptions, checks = assumed(settings, data, design, estimators)
     repetitions = Repetitions(settings, data, truth)
-    flexibility = max(design.size, *(each.flexibility for each in estimators.values() if each.takes == "x"), 0)
+    flexibility = max(
+        design.size, *(each.flexibility for each in estimators.values() if each.takes == "x"), 0
+    )
     count = max(_FEWEST_TEST_POINTS, int(_TEST_POINTS_PER_DF * min(flexibility, data.n)))
     stage = repetitions.stage(truth.test_points(data, count, is_curved(estimators.values())))
     simulation, target = _prepared(repetitions, stage, estimators)
@@ -51,7 +53,10 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     scores = {name: score for each in found for name, score in each.scores().items()}
     notes = [*assumptions, *(note for each in found for note in _notes(each))]
     if with_terms := [each for each in found if each.has_coefficients]:
-        summary |= {"target": target, "max_abs_bias": np.fmax.reduce(np.abs(with_terms[0].by_term["bias"].value))}
+        summary |= {
+            "target": target,
+            "max_abs_bias": np.fmax.reduce(np.abs(with_terms[0].by_term["bias"].value)),
+        }
         notes.append(_target_note(target, settings))
     if any(estimators[each.name].takes == "terms" for each in with_terms):
         noise, tables["noise_histogram"], scores["noise_variance"] = _noise_variance(simulation, trials)
@@ -137,7 +142,9 @@ def _noise_variance(simulation: Simulation, trials: Trials) -> tuple[dict[str, A
 def _target_note(target: str, settings: Settings) -> str:
     if target == "coefficient":
         return Routine("A term's truth is its own coefficient in the true function, or 0 if it is absent.")
-    where = "over the population of x" if settings.resample_x and not settings.data else "at the design points"
+    where = (
+        "over the population of x" if settings.resample_x and not settings.data else "at the design points"
+    )
     text = f"The true coefficients are the least-squares fit to the noiseless truth {where}."
     return Routine(text) if settings.truth is None else Routine(text, f"the truth is projected {where}")
 
@@ -153,7 +160,9 @@ def _notes(found: Performance) -> list[str]:
     if found.is_unsettled:
         notes.append(f"The means of {name} have not settled: a few repetitions rule them.")
     if found.reps and not found.has_coefficients:
-        notes.append(Routine(f"{name} has no coefficients: only its curve is judged.", f"{name} has no coefficients"))
+        notes.append(
+            Routine(f"{name} has no coefficients: only its curve is judged.", f"{name} has no coefficients")
+        )
     elif found.reps and np.isnan(found.by_term["model_se"].value).all():
         lack = f"{name} gives no standard errors"
         notes.append(Routine(f"{lack} here, and so no intervals or tests.", lack))

@@ -21,7 +21,9 @@ class Assumed(NamedTuple):
     tables: dict[str, Table]
 
 
-def assumed(settings: Settings, data: Dataset, design: Design, estimators: Mapping[str, Estimator]) -> Assumed:
+def assumed(
+    settings: Settings, data: Dataset, design: Design, estimators: Mapping[str, Estimator]
+) -> Assumed:
     """With a user's data, a fit and its residual standard deviation stand in for what is not given.
 
     That fit is least squares, unless an estimator needs more than the terms: then it is the first such one's.
@@ -37,7 +39,9 @@ def assumed(settings: Settings, data: Dataset, design: Design, estimators: Mappi
         truth = truth._replace(unchecked=lambda inputs: model.predict(inputs).mean)
     if settings.sigma is None:
         if model.noise_sd is None:
-            raise LsqlabError("The model passes through every point, so it cannot estimate the noise. Give sigma.")
+            raise LsqlabError(
+                "The model passes through every point, so it cannot estimate the noise. Give sigma."
+            )
         truth = truth._replace(sigma=model.noise_sd)
     function = f"the fitted {name}" if settings.truth is None else "the given one"
     size = "the residual standard deviation" if settings.sigma is None else "as given"

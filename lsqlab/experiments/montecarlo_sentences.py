@@ -46,7 +46,8 @@ def centre(measures: Table, noisy: bool) -> str:
         where = f"for {listing(map(_term, own['term']), _LISTED)}"
     else:
         where = "for " + listing(
-            f"{len(own['term'])} of the {len(groups[name]['term'])} terms of {name}" for name, own in biased.items()
+            f"{len(own['term'])} of the {len(groups[name]['term'])} terms of {name}"
+            for name, own in biased.items()
         )
     return f"{largest} The bias is past {_CLEAR:g} Monte Carlo standard errors {where}."
 
@@ -61,7 +62,9 @@ def spread(estimates: Table) -> str:
         return sentence
     if not flips[worst := np.nanargmax(flips)]:
         return f"{sentence} No estimate of a non-zero coefficient had the wrong sign."
-    return f"{sentence} The sign of {_row(estimates, worst)} is wrong in {flips[worst]:.1%} of the repetitions."
+    return (
+        f"{sentence} The sign of {_row(estimates, worst)} is wrong in {flips[worst]:.1%} of the repetitions."
+    )
 
 
 def squared_bias(measures: Table) -> str:

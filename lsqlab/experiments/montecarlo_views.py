@@ -23,7 +23,9 @@ class Setting(NamedTuple):
     with_medians: bool
 
 
-def views(tables: dict[str, Table], summary: dict[str, Any], setting: Setting, verdict: Verdict) -> list[View]:
+def views(
+    tables: dict[str, Table], summary: dict[str, Any], setting: Setting, verdict: Verdict
+) -> list[View]:
     found = [
         *_estimates(tables, summary, setting),
         *_selection(tables),
@@ -37,7 +39,12 @@ def views(tables: dict[str, Table], summary: dict[str, Any], setting: Setting, v
 
 
 def _view(
-    tables: dict[str, Table], table: str, title: str, columns: list[str], sentence: Callable[[Table], str], **how: Any
+    tables: dict[str, Table],
+    table: str,
+    title: str,
+    columns: list[str],
+    sentence: Callable[[Table], str],
+    **how: Any,
 ) -> list[View]:
     """The rows in which the first column is defined, if there are any. The sentence is of those rows."""
     whole = tables.get(table, {})
@@ -115,7 +122,12 @@ def _prediction(tables: dict[str, Table], summary: dict[str, Any], setting: Sett
         columns + _beside("prediction_coverage"),
         lambda shown: say.prediction(shown, tables),
         name="prediction",
-        spare=["mean_df_mcse", "theory_prediction_coverage", "prediction_coverage_mcse", "prediction_coverage"],
+        spare=[
+            "mean_df_mcse",
+            "theory_prediction_coverage",
+            "prediction_coverage_mcse",
+            "prediction_coverage",
+        ],
     )
 
 

@@ -31,7 +31,10 @@ QUANTITIES = {
     ),
     "sd": Quantity("sd", "The standard deviation of the estimates, with divisor `reps`.", undefined=_NO_TERM),
     "theory_sd": Quantity(
-        "exact sd", "Its exact value.", ".6f", undefined="the estimator has no coefficients that are linear in y, or x is redrawn"
+        "exact sd",
+        "Its exact value.",
+        ".6f",
+        undefined="the estimator has no coefficients that are linear in y, or x is redrawn",
     ),
     "sign_flip_rate": Quantity(
         "wrong sign",
@@ -63,7 +66,7 @@ QUANTITIES = {
     "power": Quantity("power", "The share that exclude zero.", ".3f", undefined=_NO_INTERVAL),
     "prediction_mse": Quantity(
         "curve MSE",
-        "The fitted curve's squared error against the truth, averaged over the domain, the population or the rows.",
+        "The fitted curve's squared error against the truth, averaged over the test points.",
         bound=1e-24,
         undefined=_FAILED,
     ),
@@ -86,7 +89,11 @@ QUANTITIES = {
     "failed": Quantity("failed", "Repetitions, or cells of a study, that gave no result."),
     "comparisons": Quantity("comparisons", "Simulated values that were compared with theory."),
     "disagreements": Quantity("disagreements", "Those that differ by more than chance."),
-    "bin_low": signed("from", "A histogram bin's lower edge. The end bins also count what lies beyond them.", undefined=_NO_TERM),
+    "bin_low": signed(
+        "from",
+        "A histogram bin's lower edge. The end bins also count what lies beyond them.",
+        undefined=_NO_TERM,
+    ),
     "bin_high": signed("to", "Its upper edge.", undefined=_NO_TERM),
     "count": Quantity("count", "Repetitions in the bin."),
     "bias2": Quantity(
@@ -115,16 +122,26 @@ QUANTITIES = {
         "coefficient variance", "Variance, summed over the coefficients.", scale=SQUARE
     ),
     "coefficient_mse": Quantity(
-        "coefficient MSE", "Mean squared error, summed over the coefficients.", scale=SQUARE, bound=1e-24, undefined=_NO_TERM
+        "coefficient MSE",
+        "Mean squared error, summed over the coefficients.",
+        scale=SQUARE,
+        bound=1e-24,
+        undefined=_NO_TERM,
     ),
     "target": Quantity("target", "What a term's `truth` is: coefficient or projection."),
     "rep": Quantity("repetition", "A repetition's number, from 1."),
     "rate": Quantity("rate", "The share of repetitions that chose this b.", ".3f", undefined=_FAILED),
     "kept_rate": Quantity(
-        "kept", "The share of repetitions that kept this term.", ".3f", undefined="the estimator selects no terms"
+        "kept",
+        "The share of repetitions that kept this term.",
+        ".3f",
+        undefined="the estimator selects no terms",
     ),
     "mean_df": Quantity(
-        "mean df", "The fits' degrees of freedom, on average.", ".2f", undefined="the estimator does not report its df"
+        "mean df",
+        "The fits' degrees of freedom, on average.",
+        ".2f",
+        undefined="the estimator does not report its df",
     ),
     "covered": Quantity("covered", "Whether the confidence interval holds the truth."),
     "measure": Quantity("measure", "The quantity that a histogram counts."),

@@ -14,61 +14,46 @@ from lsqlab.arrays import Array, Table
 from lsqlab.estimators.answers import Steps
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.machine.memory import require_memory
-from lsqlab.simulation.moments import Estimate, Moments, median, moments, total, with_mcse
+from lsqlab.simulation.moments import Estimate, Moments, mean_df, median, moments, total, with_mcse
 from lsqlab.simulation.repetitions import Repetitions
-from lsqlab.streams import Purpose, stream
+from lsqlab.simulation.scatter import Scatter, numbers_held, scatter_sums
 from lsqlab.simulation.theory import BiasAndVariance, of_curves
+from lsqlab.streams import Purpose, stream
 from lsqlab.tables import row_count
 
 MEDIAN_REPS = 10_000  # the median is of the first so many repetitions
+SHOWN_REPS = 20  # whose curves are kept
 _NUMBERS_AT_ONCE = 2**17  # predictions that stay in cache
+_FEWEST_AT_ONCE = 16
+_COPIES = 10  # of a block's sums: those being made, those waiting to be added, and the total
 
 
 class Decomposition(NamedTuple):
-    averaged: Table
-    pointwise: Table
+    averaged: Table  # a row for each step, led by its labels
+    pointwise: dict[str, Array]  # each (L, T)
+    curves: Array  # (L, points asked for, SHOWN_REPS or fewer)
 
 
-class _Scatter(NamedTuple):
-    """How the curves scatter about their mean."""
-
-    reps: np.float64
-    covariance: Array  # Σ, of shape (L, T, T)
-    weights: Array
-
-    def along(self, direction: Array) -> Array:
-        """dᵀΣd: the variance of a curve's inner product with d."""
-        weighted = direction * self.weights
-        variance: Array = np.vecdot(weighted, (self.covariance @ weighted[..., None])[..., 0])
-        return variance
-
-    @property
-    def square_trace(self) -> Array:
-        """tr Σ²."""
-        trace: Array = (self.covariance**2 @ self.weights) @ self.weights
-        return trace
-
-
-def decompose(steps: Steps, repetitions: Repetitions, test: TestPoints) -> Decomposition:
-    count, points = max(row_count(steps.labels), 1), len(test.weights)
-    require_memory(16 * count * points**2, "The decomposition", "Use a shorter path.")
-    exact = _exact(steps, repetitions, test)
-    centre = test.truth + (np.zeros((count, points)) if exact is None else exact.bias)
-    tally = total(
-        repetitions.run(
-            lambda block: total(_tallies(steps, repetitions, test, centre, block)), repetitions.blocks
-        )
+def decompose(steps: Steps, repetitions: Repetitions, test: TestPoints, drawn: Array) -> Decomposition:
+    """`drawn` are the test points at which the first few curves are kept."""
+    shape = (max(row_count(steps.labels), 1), len(test.weights))
+    require_memory(
+        _COPIES * numbers_held(*shape), "The decomposition", "Use a shorter path, or fewer test rows."
     )
-    labels = steps.labels if "df" in steps.labels else steps.labels | {"df": tally["df"].mean}
-    averaged, grids = _estimates(tally, centre, exact, repetitions, test)
+    exact = _exact(steps, repetitions, test)
+    centre = test.truth + (np.zeros(shape) if exact is None else exact.bias)
+    tallier = _Tallier(steps, repetitions, test, centre, drawn)
+    tally = total(repetitions.run(tallier.block, repetitions.blocks))
+    labels = steps.labels if "df" in steps.labels else steps.labels | with_mcse({"df": mean_df(tally["df"])})
+    averaged, pointwise = _estimates(tally, centre, exact, repetitions, test)
     if exact is not None:
         theory = {"theory_bias2": exact.bias**2, "theory_variance": exact.variance}
         averaged |= {name: values @ test.weights for name, values in theory.items()}
         averaged["theory_total"] = averaged["theory_bias2"] + averaged["theory_variance"] + test.noise
-        grids |= theory
-    pointwise = {name: np.repeat(column, points) for name, column in labels.items()}
-    pointwise |= {name: np.broadcast_to(values, (count, points)).ravel() for name, values in grids.items()}
-    return Decomposition(labels | averaged, pointwise)
+        pointwise |= theory
+    own = {name: column[:, None] for name, column in labels.items() if name != "df_mcse"}
+    grids = {name: np.broadcast_to(values, shape) for name, values in (own | pointwise).items()}
+    return Decomposition(labels | averaged, grids, np.concatenate(tally["curves"], axis=-1))
 
 
 def _exact(steps: Steps, repetitions: Repetitions, test: TestPoints) -> BiasAndVariance | None:
@@ -88,14 +73,15 @@ def _estimates(
     """The simulated columns: averaged over the test points, and at each."""
     deviations: Moments = tally["deviation"]
     reps, drift, variance = np.float64(deviations.reps), deviations.mean, deviations.variance
-    covariance = (tally["products"] - reps * drift[:, :, None] * drift[:, None, :]) / (reps - 1)
-    scatter = _Scatter(reps, covariance, test.weights)
+    scatter: Scatter = tally["scatter"].about(drift)
     known_bias = None if exact is None else exact.bias
     bias = drift if known_bias is None else drift + known_bias
     bias2 = _pointwise_bias2(bias, known_bias, variance.value / reps)
     error, gap = tally["error"].average, tally["gap"].average
     second_moments = {
-        "variance": Estimate(variance.value @ test.weights, _variance_mcse(tally, drift, scatter)),
+        "variance": Estimate(
+            variance.value @ test.weights, np.sqrt(np.maximum(scatter.of_distance(), 0) / reps)
+        ),
         "total": Estimate(error.value + test.noise, error.mcse),
         "test_mse": tally["test_mse"].average,
         "train_mse": tally["train_mse"].average,
@@ -103,7 +89,7 @@ def _estimates(
     }
     supported = repetitions.truth.noise.second_moment
     averaged = with_mcse(
-        {"bias2": Estimate(bias2.value @ test.weights, _bias2_mcse(bias, known_bias, scatter))}
+        {"bias2": Estimate(bias2.value @ test.weights, _bias2_mcse(bias, known_bias, scatter, reps))}
         | {name: supported(estimate) for name, estimate in second_moments.items()}
     )
     averaged |= {
@@ -122,52 +108,64 @@ def _pointwise_bias2(bias: Array, known_bias: Array | None, mean_variance: Array
     return Estimate(unbiased, np.sqrt(4 * size * mean_variance + 2 * mean_variance**2))
 
 
-def _bias2_mcse(bias: Array, known_bias: Array | None, scatter: _Scatter) -> Array:
+def _bias2_mcse(bias: Array, known_bias: Array | None, scatter: Scatter, reps: np.float64) -> Array:
     """√(4·bᵀΣb/R + 2·tr Σ²/R²), for the bias b."""
-    excess = scatter.square_trace / scatter.reps  # what an estimated b adds to bᵀΣb
+    excess = scatter.square_trace() / reps  # what an estimated b adds to bᵀΣb
     if known_bias is None:  # it may fall a little below 0, as clipping it there would inflate it
         along_bias = np.maximum(scatter.along(bias) - excess, -excess / 4)
     else:
         along_bias = scatter.along(known_bias)
-    mcse: Array = np.sqrt((4 * along_bias + 2 * excess) / scatter.reps)
+    mcse: Array = np.sqrt((4 * along_bias + 2 * excess) / reps)
     return mcse
 
 
-def _variance_mcse(tally: dict[str, Any], drift: Array, scatter: _Scatter) -> Array:
-    """The standard error of the mean of ‖d − m‖², for deviations d with mean m.
+class _Tallier(NamedTuple):
+    steps: Steps
+    repetitions: Repetitions
+    test: TestPoints
+    centre: Array
+    drawn: Array
 
-    Var ‖d − m‖² = Var ‖d‖² − 4·Cov(‖d‖², mᵀd) + 4·mᵀΣm.
-    """
-    reps, distance = scatter.reps, tally["distance"]
-    coupling = np.vecdot(tally["coupling"] - reps * distance.mean[:, None] * drift, drift * scatter.weights)
-    variance = (distance.squares - 4 * coupling) / (reps - 1) + 4 * scatter.along(drift)
-    mcse: Array = np.sqrt(np.maximum(variance, 0) / reps)
-    return mcse
+    def block(self, number: int) -> dict[str, Any]:
+        scatter = scatter_sums(len(self.centre), self.test.weights)
 
+        def pieces() -> Iterator[dict[str, Any]]:
+            for first, curves, rss, df, test_noise in self._fits(number):
+                deviation = np.subtract(curves, self.centre[..., None], order="C")
+                scatter.include(deviation, first)
+                shown = [curves[:, self.drawn, : SHOWN_REPS - first]] if first < SHOWN_REPS else []
+                yield self._errors(deviation, test_noise, first) | {
+                    "train_mse": moments(rss / self.repetitions.data.n),
+                    "df": moments(df),
+                    "curves": shown,
+                }
 
-def _tallies(
-    steps: Steps, repetitions: Repetitions, test: TestPoints, centre: Array, block: int
-) -> Iterator[dict[str, Any]]:
-    weights, noise = test.weights, repetitions.truth.noise
-    fresh = stream(repetitions.settings.seed, Purpose.TEST_NOISE, block)
-    for sets in repetitions.draws(block, min(steps.at_once, max(16, _NUMBERS_AT_ONCE // centre.size))):
-        curves, rss, df = steps.trace(sets)
-        test_noise = (noise.draw(fresh, (len(sets), len(weights)), 1) * test.spread).T
-        if not (sound := np.isfinite(rss).all(axis=0)).all():
-            curves, rss, test_noise = curves[..., sound], rss[:, sound], test_noise[:, sound]
-        deviation = np.subtract(curves, centre[..., None], order="C")
-        miss = deviation + (centre - test.truth)[..., None]
-        error = weights @ (miss * miss)
+        return total(pieces()) | {"scatter": scatter}
+
+    def _fits(self, block: int) -> Iterator[tuple[int, Array, Array, Array, Array]]:
+        """The first repetition's number; and the curves, RSS, df and test noise of those that did not fail."""
+        repetitions, test = self.repetitions, self.test
+        fresh = stream(repetitions.settings.seed, Purpose.TEST_NOISE, block)
+        at_once = min(self.steps.at_once, max(_FEWEST_AT_ONCE, _NUMBERS_AT_ONCE // self.centre.size))
+        for sets in repetitions.draws(block, at_once):
+            curves, rss, df = self.steps.trace(sets)
+            test_noise = (
+                repetitions.truth.noise.draw(fresh, (len(sets), len(test.weights)), 1) * test.spread
+            ).T
+            found = [curves, rss, np.full(rss.shape, np.nan) if df is None else df, test_noise]
+            if not (sound := np.isfinite(rss).all(axis=0)).all():
+                found = [values[..., sound] for values in found]
+            yield sets.first, found[0], found[1], found[2], found[3]
+
+    def _errors(self, deviation: Array, test_noise: Array, first: int) -> dict[str, Any]:
+        miss = deviation + (self.centre - self.test.truth)[..., None]
+        error = self.test.weights @ (miss * miss)
         miss -= test_noise
-        test_mse, distance = weights @ (miss * miss), weights @ (deviation * deviation)
-        yield {
+        test_mse = self.test.weights @ (miss * miss)
+        return {
             "deviation": moments(deviation, higher=True),
-            "products": deviation @ deviation.mT,
-            "distance": moments(distance),
-            "coupling": (deviation @ distance[..., None])[..., 0],
             "error": moments(error),
             "test_mse": moments(test_mse),
-            "train_mse": moments(rss / repetitions.data.n),
             "gap": moments(test_mse - error),
-            "early": [error[:, : MEDIAN_REPS - sets.first]] if sets.first < MEDIAN_REPS else [],
-        } | ({} if df is None else {"df": moments(df[:, sound])})
+            "early": [error[:, : MEDIAN_REPS - first]] if first < MEDIAN_REPS else [],
+        }

@@ -60,7 +60,9 @@ class Simulation:
     def _test_choices(self) -> Array:
         """Test points, each as often as its weight says."""
         weights = self.stage.test.weights
-        count = _TEST_CHOICES * -(-len(weights) // 512) if self.repetitions.truth.population else _TEST_CHOICES
+        count = (
+            _TEST_CHOICES * -(-len(weights) // 512) if self.repetitions.truth.population else _TEST_CHOICES
+        )
         return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
 
     def pieces(self, block: int) -> Iterator[Piece]:
@@ -73,7 +75,9 @@ class Simulation:
             at = choices[np.asarray(places.random(len(sets)) * len(choices), np.intp)]
             noise = repetitions.truth.noise.draw(noises, at.shape, repetitions.settings.reps)
             observed = test.truth[at] + test.spread[at] * noise
-            outcomes = {name: _outcome(each, sets, level, at, observed) for name, each in self.entrants.items()}
+            outcomes = {
+                name: _outcome(each, sets, level, at, observed) for name, each in self.entrants.items()
+            }
             yield Piece(self._least_squares_rss(sets), outcomes)
 
     def _least_squares_rss(self, sets: TrainingSets) -> Array:

@@ -163,7 +163,9 @@ class Performance:
             for term, score in zip(self.keys["term"], found)
         }
         least = np.sqrt((2 + np.fmax.reduce(kurtosis, initial=self._unknown_kurtosis)) / reps)
-        scores["prediction_mse"] = agreement.ratio_score(overall["prediction_mse"], exact.prediction_mse, least)
+        scores["prediction_mse"] = agreement.ratio_score(
+            overall["prediction_mse"], exact.prediction_mse, least
+        )
         scores["prediction_coverage"] = agreement.rate_score(
             overall["prediction_coverage"].value, exact.prediction_coverage, self.reps
         )

@@ -12,8 +12,8 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.errors import LsqlabError
 from lsqlab.simulation.autoregression import correlated
-from lsqlab.simulation.quadrature import Rule, normal_rule
 from lsqlab.simulation.normals import standard_normal
+from lsqlab.simulation.quadrature import Rule, normal_rule
 
 
 class Population(NamedTuple):

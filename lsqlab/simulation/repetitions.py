@@ -14,8 +14,8 @@ from lsqlab.estimators.model import LinearModel, TermsModel
 from lsqlab.estimators.stage import Designs, Redrawn, Stage, TestPoints, TrainingSets
 from lsqlab.machine.parallel import Value, on_threads, resources, slices
 from lsqlab.simulation.noise import NoiseCovariance
-from lsqlab.streams import Purpose, stream
 from lsqlab.simulation.truth import Truth
+from lsqlab.streams import Purpose, stream
 
 _BLOCK_NUMBERS = 2**17
 _BLOCKS_PER_TASK = 32
@@ -47,7 +47,12 @@ class Repetitions:
     def stage(self, test: TestPoints, sizes: tuple[int, ...] = ()) -> Stage:
         """What the estimators are shown. `sizes` are those of a path that grows the design."""
         settings, data = self.settings, self.noiseless
-        designs = Designs(partial(build_design, settings, data), sizes, is_nested(settings, data), listed_terms(settings, data))
+        designs = Designs(
+            partial(build_design, settings, data),
+            sizes,
+            is_nested(settings, data),
+            listed_terms(settings, data),
+        )
         return Stage(data, designs, test, settings.resample_x, settings.reps)
 
     def draws(self, block: int, at_once: int) -> Iterator[TrainingSets]:

@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from lsqlab.arrays import Array, Table, without_rounding
-from lsqlab.config.keys import Settings
+from lsqlab.arrays import Array, Table
 from lsqlab.estimators.answers import Linear
 from lsqlab.estimators.stage import TestPoints
-from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.simulation.noise import NoiseCovariance
 from lsqlab.simulation.target import true_coefficients as true_coefficients
 from lsqlab.simulation.theory import bias_and_variance, of_curves

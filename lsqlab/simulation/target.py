@@ -29,8 +29,9 @@ def true_coefficients(settings: Settings, noiseless: LeastSquares, truth: Truth 
     """`noiseless` is the fit to the truth at the design points. Redrawn x needs the `truth` itself."""
     design, data = noiseless.span.design, noiseless.data
     pieces = _polynomial(settings, data)
-    if pieces is not None and settings.target != "projection" and _has_distinct_monomials(design):
-        if settings.target == "coefficient" or _is_of_one_kind(pieces, design):
+    if pieces is not None and _has_distinct_monomials(design):
+        usual = "coefficient" if _is_of_one_kind(pieces, design) else "projection"
+        if (settings.target or usual) == "coefficient":
             own = [pieces.get(term.powers, 0.0) / term.times for term in design.monomials if term]
             return Target(np.array(own), "coefficient")
     if settings.target == "coefficient":

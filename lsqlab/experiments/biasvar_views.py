@@ -1,0 +1,143 @@
+"""How the tables of `biasvar` are shown, and what they say."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Table
+from lsqlab.errors import counted, listing
+from lsqlab.linalg.search import lowest
+from lsqlab.quantities import quantity
+from lsqlab.record import View
+from lsqlab.simulation.agreement import Verdict
+from lsqlab.simulation.moments import Estimate, unsettled
+from lsqlab.simulation.repetitions import Repetitions
+from lsqlab.tables import row_count, stacked, taken
+
+_LISTED = 6  # steps in a note
+
+
+class Studied(NamedTuple):
+    """One estimator's part of the result."""
+
+    name: str
+    tables: dict[str, Table]
+    step: str  # the column that measures its complexity
+    chooses: bool  # whether it sets that itself, and so has one row
+    best: float  # over the whole path, whatever `sizes` shows
+    notes: list[str]
+    scores: dict[str, float]
+
+
+class _Group(NamedTuple):
+    """The rows of one view: an estimator's path, or all the estimators that choose for themselves."""
+
+    name: str
+    keys: list[str]
+    rows: list[int]
+    path: Studied | None
+
+
+def views(found: list[Studied], repetitions: Repetitions, verdict: Verdict) -> list[View]:
+    whole = stacked([each.tables["decomposition"] for each in found])
+    groups = _groups(found, whole)
+    shown = [_errors(group, taken(whole, np.array(group.rows)), repetitions) for group in groups]
+    details = [_precision(group, taken(whole, np.array(group.rows))) for group in groups]
+    if verdict.disagreeing:
+        return [View("", None, [], verdict.sentence), *shown, *details]
+    agreed = View("", None, [], verdict.sentence, extra=not verdict.compared, name="agreement")
+    return [*shown, *details, agreed]
+
+
+def _groups(found: list[Studied], whole: Table) -> list[_Group]:
+    """An estimator that failed throughout has a note, and no view."""
+    groups, choosing = [], []
+    for each in found:
+        rows = np.flatnonzero((whole["estimator"] == each.name) & np.isfinite(whole["total"])).tolist()
+        if each.chooses:
+            choosing += rows
+        elif rows:
+            groups.append(_Group(each.name, [each.step], rows, each))
+    return [*groups, _Group("chosen", ["estimator", "df"], choosing, None)] if choosing else groups
+
+
+def _defined(table: Table, names: list[str]) -> list[str]:
+    return [
+        name for name in names if name in table and (name == "estimator" or np.isfinite(table[name]).any())
+    ]
+
+
+def _measured(table: Table) -> str:
+    return "in_sample_mse" if "in_sample_mse" in table else "test_mse"
+
+
+def _errors(group: _Group, table: Table, repetitions: Repetitions) -> View:
+    settings, best = repetitions.settings, lowest(table["total"])
+    columns = [*group.keys, "bias2", "variance", "noise", "total", _measured(table), "train_mse"]
+    if settings.resample_x or _is_shaky(table, settings.reps).any():
+        columns.append("median_total")
+    subject = "Fits that set their own complexity," if group.path is None else group.name
+    title = f"{subject} over {settings.reps:,} training sets, {repetitions.description()}"
+    if settings.data or repetitions.truth.population:
+        title += f"; error {repetitions.truth.judged(repetitions.data)}"
+    return View(
+        title,
+        "decomposition",
+        _defined(table, columns),
+        _reading(table, group.path) if len(group.rows) > 1 or group.path else "",
+        group.rows,
+        {"total": group.rows[best]} if len(group.rows) > 1 else {},
+        name=group.name,
+        spare=["noise", "train_mse", _measured(table)],
+    )
+
+
+def _precision(group: _Group, table: Table) -> View:
+    exact = _defined(table, ["theory_bias2", "theory_variance", "theory_total"])
+    errors = [f"{name}_mcse" for name in ("bias2", "variance", "total", _measured(table))]
+    title = "exact values, and Monte Carlo standard errors" if exact else "Monte Carlo standard errors"
+    gap = np.fmax.reduce(np.abs(table["gap"]) / table["test_mse"], initial=0.0)
+    caption = f"The error measured on fresh noisy targets is within {gap:.1%} of bias² + variance + noise."
+    columns = _defined(table, [*group.keys, *exact, *errors])
+    return View(
+        f"{group.name}: {title}", "decomposition", columns, caption, group.rows, extra=True, name="precision"
+    )
+
+
+def _reading(table: Table, path: Studied | None) -> str:
+    error = "In-sample error" if "in_sample_mse" in table else "Test error"
+    marked = lowest(table["total"])
+    if path is None:
+        return f"{error} is least (*) for {table['estimator'][marked]}."
+    step, steps = quantity(path.step).label, table[path.step]
+    beyond = f"{error} is least at {step} = {path.best:.4g}, which `sizes` leaves out."
+    if row_count(table) == 1:
+        return "" if steps[0] == path.best else beyond
+    course = (
+        f"From {step} = {steps[0]:.4g} to {steps[-1]:.4g}, variance goes from {table['variance'][0]:.3g} to "
+        f"{table['variance'][-1]:.3g}, and training error from {table['train_mse'][0]:.3g} to "
+        f"{table['train_mse'][-1]:.3g}."
+    )
+    if path.best in steps:
+        return f"{course} {error} is least (*) at {step} = {steps[marked]:.4g}."
+    return f"{course} {beyond} The best of these rows is marked (*)."
+
+
+def _is_shaky(table: Table, reps: int) -> np.ndarray:
+    return unsettled(Estimate(table["total"], table["total_mcse"]), reps)
+
+
+def cautions(name: str, table: Table, step: str | None, reps: int) -> list[str]:
+    notes = []
+    if (shaky := _is_shaky(table, reps)).any():
+        where = f" at {step} = {listing((f'{at:.4g}' for at in table[step][shaky]), _LISTED)}" if step else ""
+        notes.append(
+            f"{name}: the mean has not settled{where}. A few bad training sets rule it, so it would "
+            "change with the seed."
+        )
+    if failed := table["failed"].max():
+        notes.append(
+            f"{name}: up to {counted(failed, 'training set')} gave no fit, and are left out: a redrawn design "
+            "lost rank, or an iteration did not settle."
+        )
+    return notes
