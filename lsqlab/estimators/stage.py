@@ -51,6 +51,7 @@ class TrainingSets:
 
     def datasets(self, noiseless: Dataset) -> Iterator[Dataset]:
         """Each repetition as an ordinary dataset."""
+        noiseless = replace(noiseless, random_state={})  # simulated, so no fit refines its last digits
         if self.redrawn is None:
             yield from (replace(noiseless, y=noiseless.y + noiseless.unweighted(row)) for row in self.noise)
             return

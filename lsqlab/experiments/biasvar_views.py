@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Table
+from lsqlab.arrays import Array, Table
 from lsqlab.errors import counted, listing
 from lsqlab.linalg.search import lowest
 from lsqlab.quantities import quantity
@@ -14,7 +14,7 @@ from lsqlab.simulation.moments import Estimate, unsettled
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.tables import row_count, stacked, taken
 
-_LISTED = 6  # steps in a note
+_LISTED = 12  # steps in a note
 
 
 class Studied(NamedTuple):
@@ -123,7 +123,7 @@ def _reading(table: Table, path: Studied | None) -> str:
     return f"{course} {beyond} The best of these rows is marked (*)."
 
 
-def _is_shaky(table: Table, reps: int) -> np.ndarray:
+def _is_shaky(table: Table, reps: int) -> Array:
     return unsettled(Estimate(table["total"], table["total_mcse"]), reps)
 
 
@@ -137,7 +137,7 @@ def cautions(name: str, table: Table, step: str | None, reps: int) -> list[str]:
         )
     if failed := table["failed"].max():
         notes.append(
-            f"{name}: up to {counted(failed, 'training set')} gave no fit, and are left out: a redrawn design "
-            "lost rank, or an iteration did not settle."
+            f"{name}: up to {counted(failed, 'training set')} gave no fit, and are left out: a redrawn "
+            "design lost rank, or an iteration did not settle."
         )
     return notes

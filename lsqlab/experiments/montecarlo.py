@@ -125,7 +125,7 @@ def _noise_variance(simulation: Simulation, trials: Trials) -> tuple[dict[str, A
     rss = noise.second_moment(trials.noise["rss"].average)
     expected = theory.expected_rss(simulation.stage, repetitions)
     divisors = {"noise_variance": fit.residual_df or math.nan, "noise_variance_naive": repetitions.data.n}
-    summary = {}
+    summary: dict[str, Any] = {}
     for name, divisor in divisors.items():
         summary |= {name: rss.value / divisor, f"{name}_mcse": rss.mcse / divisor}
         if not settings.resample_x:

@@ -143,7 +143,7 @@ class _Tallier(NamedTuple):
         return total(pieces()) | {"scatter": scatter}
 
     def _fits(self, block: int) -> Iterator[tuple[int, Array, Array, Array, Array]]:
-        """The first repetition's number; and the curves, RSS, df and test noise of those that did not fail."""
+        """The first repetition's number; and the curves, RSS, df and test noise of the sound ones."""
         repetitions, test = self.repetitions, self.test
         fresh = stream(repetitions.settings.seed, Purpose.TEST_NOISE, block)
         at_once = min(self.steps.at_once, max(_FEWEST_AT_ONCE, _NUMBERS_AT_ONCE // self.centre.size))

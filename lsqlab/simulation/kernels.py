@@ -21,7 +21,7 @@ _TAIL_INVERSE = 0.27366123732975828
 _U = np.uint64
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _high_product(_: Any, first: Any, second: Any) -> Any:
     """The upper 64 bits of a product, which is one instruction, but has no spelling in Python."""
 

@@ -76,8 +76,9 @@ class _Covariance:
     def of_distance(self) -> Array:
         """Var ‖d‖² − 4·Cov(‖d‖², mᵀd) + 4·mᵀΣm."""
         plain = self.distances.squares / np.float64(self.distances.reps - 1)
-        variance: Array = plain - 4 * np.vecdot(self.coupling, self.mean * self.weights)
-        return variance + 4 * self.along(self.mean)
+        coupling = np.vecdot(self.coupling, self.mean * self.weights)
+        variance: Array = plain - 4 * coupling + 4 * self.along(self.mean)
+        return variance
 
 
 class InGroups:

@@ -1,5 +1,8 @@
 """What a term's estimates aim at: its own coefficient in the true function, or the truth's projection."""
 
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,10 +11,11 @@ import numpy as np
 from lsqlab.arrays import Array, without_rounding
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design import expand
-from lsqlab.design.algebra import Polynomial
+from lsqlab.data.expressions import parse
+from lsqlab.design import expand, summands
+from lsqlab.design.algebra import Factored, Polynomial
 from lsqlab.design.design import Design
-from lsqlab.errors import LsqlabError
+from lsqlab.errors import LsqlabError, quoted
 from lsqlab.linalg.least_squares import LeastSquares, least_squares
 from lsqlab.simulation.truth import Truth, lists_columns
 
@@ -66,16 +70,43 @@ def _is_of_one_kind(pieces: Polynomial, design: Design) -> bool:
 
 
 def _own_coefficients(settings: Settings, noiseless: LeastSquares) -> Array:
-    """Where the truth is a combination of the terms, in only one way."""
+    """Where the truth is a combination of the terms, or a sum of which the terms are some pieces."""
     if not noiseless.span.estimable.all():
-        why = "the terms are linearly dependent"
-    elif noiseless.rss or (not noiseless.residual_df and settings.truth is not None):
-        why = "the truth is not made of pieces like the model's terms"
-    else:
+        raise _no_coefficients("the terms are linearly dependent")
+    if settings.truth is None or (noiseless.residual_df and not noiseless.rss):
         return _resolved(noiseless)
-    raise LsqlabError(
-        f"target is coefficient, but {why}, so they have no true coefficients of their own. "
-        "Give target: projection."
+    positions, stated = noiseless.data.positions, settings.truth
+    if isinstance(stated, tuple):
+        stated = _written_out(stated, settings, noiseless.data)
+    pieces = summands(stated, positions)
+    terms = [_as_piece(noiseless.span.design, at, positions) for at in range(noiseless.span.design.size)]
+    return np.array(
+        [sum(each.times for each in pieces if each.powers == term.powers) / term.times for term in terms]
+    )
+
+
+def _written_out(coefficients: tuple[float, ...], settings: Settings, data: Dataset) -> str:
+    names = [f"`{name}`" for name in data.names]
+    if not lists_columns(settings, data):
+        names = [f"{names[0]}**{power}" for power in range(1, len(coefficients))]
+    return " + ".join(f"{times!r}*{name}" for times, name in zip(coefficients, ["1", *names]))
+
+
+def _as_piece(design: Design, at: int, positions: Mapping[str, int]) -> Factored:
+    if (monomial := design.monomials[at]) is not None:
+        return Factored(monomial.times, Counter(dict(monomial.powers)))
+    name = design.terms[at]
+    with suppress(LsqlabError):  # a basis function or a factor's level is no expression
+        parse(name).require_known(positions)
+        piece, *others = summands(name, positions)
+        if not others:
+            return piece
+    raise _no_coefficients(f"the truth has no piece of the kind of {quoted(name)}")
+
+
+def _no_coefficients(why: str) -> LsqlabError:
+    return LsqlabError(
+        f"target is coefficient, but {why}, so not every term has one. Give target: projection."
     )
 
 

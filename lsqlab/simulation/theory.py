@@ -26,7 +26,7 @@ def bias_and_variance(
 ) -> BiasAndVariance:
     """Of outputs·(keep·z) as estimates of `wanted`."""
     kept = linear.keep * linear.signal
-    magnitude = np.abs(kept).max(axis=1, keepdims=True) * np.abs(outputs).sum(axis=1)
+    magnitude = np.abs(linear.signal).max() * (linear.keep @ np.abs(outputs).T)
     bias = without_rounding(kept @ outputs.T - wanted, magnitude)
     if noise.is_white or (linear.frame is None and not noise.correlation):  # independent coordinates
         return BiasAndVariance(bias, (linear.keep * noise.spread) ** 2 @ (outputs**2).T)
