@@ -11,8 +11,6 @@ from typing import NamedTuple
 
 from lsqlab.errors import LsqlabError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-
 
 def local_path(name: str | os.PathLike[str], folder: Path = Path()) -> Path:
     """The absolute path of a file named relative to `folder`. Addresses are refused."""
@@ -34,18 +32,6 @@ def read_bytes(path: Path, limit: int) -> bytes:
     if max(size, len(content)) > limit:
         raise LsqlabError(f"{path}: larger than the limit of {limit:,} bytes. Give a smaller file.")
     return content
-
-
-def decode(content: bytes, where: str) -> str:
-    """Text with Unix line ends, from UTF-8, UTF-16 or Windows-1252."""
-    from charset_normalizer import from_bytes
-
-    # The first that fits, not the likeliest: by likelihood, a little UTF-8 can pass for Windows-1252.
-    fitting = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False)
-    if not fitting:
-        raise LsqlabError(f"{where}: this is not text. Save it as UTF-8.")
-    text = str(min(fitting, key=lambda match: _ENCODINGS.index(match.encoding)))
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 class Inputs(NamedTuple):

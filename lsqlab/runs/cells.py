@@ -31,6 +31,7 @@ _READING = (
     "terms",
     "truth",
 )
+_ESTIMATOR_KEYS = {"estimators", "estimator"}
 _WORKERS_REPAY_SECONDS = 1.5  # they take about half of this to start, and with two cores halve the rest
 _SMALL_CELL = 10**6  # points times repetitions: a cell that is quick to try
 _BATCH_SECONDS, _LARGEST_BATCH = 0.1, 16  # quick cells travel together, yet a crash loses little
@@ -58,11 +59,11 @@ def label(values: Mapping[str, Any]) -> str:
 
 def recorded(key: str, value: Any) -> Any:
     """A grid's value as plain data, with users' own estimators by their labels."""
-    if key == "estimators":
-        return [str(name) for name in value]
-    if key == "estimator" and not isinstance(value, str | None):
-        return ",".join(map(str, value)) if isinstance(value, Mapping) else type(value).__name__
-    return value
+    if key not in _ESTIMATOR_KEYS or value is None:
+        return value
+    written = value if isinstance(value, Mapping | list | tuple) else [value]
+    labels = [type(each).__name__ if hasattr(each, "fit") else str(each) for each in written]
+    return labels if key == "estimators" else ",".join(labels)
 
 
 def _shown(key: str, values: list[Any]) -> list[Any]:
@@ -89,7 +90,7 @@ def _check_grid(grid: Mapping[str, list[Any]]) -> None:
         raise LsqlabError(f"In grid, {' and '.join(rivals)} each set λ. Give only one.")
     if any(value is None or is_table(value) for value in grid.get("data", [])):
         raise LsqlabError("In grid, data takes file paths.")
-    for key in grid.keys() & {"estimators", "estimator"}:
+    for key in grid.keys() & _ESTIMATOR_KEYS:
         if len(set(_shown(key, grid[key]))) < len(grid[key]):
             raise LsqlabError(f"In grid, two values of {key} have the same label. Give each its own.")
 

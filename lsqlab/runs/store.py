@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from lsqlab.config.layers import IN_MEMORY, STANDARD_INPUT
+from lsqlab.config.layers import STANDARD_INPUT, names_a_file
 from lsqlab.errors import LsqlabError
 from lsqlab.files import Inputs, local_path, read_bytes, write_atomically, writing
 from lsqlab.record import Record, abridged
@@ -30,10 +30,7 @@ def map_paths(config: dict[str, Any], change: Callable[[str], str]) -> dict[str,
                 name: [changed(name, item) for item in items] if isinstance(items, list) else items
                 for name, items in value.items()
             }
-        is_path = (
-            key in ("data", "predict") and isinstance(value, str) and value not in (STANDARD_INPUT, IN_MEMORY)
-        )
-        return change(value) if is_path else value
+        return change(value) if names_a_file(key, value) else value
 
     return {key: changed(key, value) for key, value in config.items()}
 
@@ -45,9 +42,9 @@ def input_files(config: dict[str, Any]) -> list[str]:
 
 
 def reads_standard_input(config: Mapping[str, Any]) -> bool:
-    grid = config.get("grid")
-    varied = grid if isinstance(grid, dict) else {}
-    values = [value for key in FILE_KEYS for value in (config.get(key), *varied.get(key, ()))]
+    values = [config.get(key) for key in FILE_KEYS]
+    if isinstance(grid := config.get("grid"), dict):
+        values += [value for key in FILE_KEYS if isinstance(grid.get(key), list) for value in grid[key]]
     return any(isinstance(value, str) and value == STANDARD_INPUT for value in values)
 
 
