@@ -11,7 +11,15 @@ QUANTITIES: dict[str, Quantity] = {
     for area in (points, selection, smoothing, inference, simulation)
     for name, entry in area.QUANTITIES.items()
 }
-_FAMILY = re.compile(r"(x|dfbetas|vector|kernel|best_b|best_df)_(.*)", re.DOTALL)
+_FAMILY = re.compile(r"(x|cov|dfbetas|vector|kernel|best_b|best_df)_(.*)", re.DOTALL)
+
+
+def _member_label(family: str, member: str) -> str:
+    if family == "cov":  # the columns of a matrix are headed as its rows are
+        return "constant" if member == "1" else member
+    if family == "best_b":
+        member = f"by {quantity(member).label}"
+    return f"{QUANTITIES[family].label} {member}"
 
 
 @cache
@@ -19,11 +27,8 @@ def quantity(name: str) -> Quantity:
     """The entry for a column or a summary value. Any other name, such as a grid's key, is shown as it is."""
     if name in QUANTITIES:
         return QUANTITIES[name]
-    if family := _FAMILY.fullmatch(name):
-        base, member = QUANTITIES[family[1]], family[2]
-        return base._replace(
-            label=f"{base.label} {'by ' + quantity(member).label if family[1] == 'best_b' else member}"
-        )
+    if (family := _FAMILY.fullmatch(name)) and family[1] in QUANTITIES:
+        return QUANTITIES[family[1]]._replace(label=_member_label(*family.groups()))
     if name.isdigit():
         return QUANTITIES["entry"]._replace(label=name)
     if name.endswith("_mcse"):
