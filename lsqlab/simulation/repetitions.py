@@ -91,16 +91,16 @@ class Repetitions:
         return Redrawn(inputs, roots, self.truth.function(inputs.reshape(len(inputs), -1)).reshape(shape))
 
     def run(self, function: Callable[[int], Value], blocks: range) -> Iterator[Value]:
-        """A function of each block, in order: on threads, or on the cluster if there is one."""
+        """A function of each of these blocks, in order: on threads, or on the cluster if there is one."""
         available = resources.get()
         results: Iterator[Value] = on_threads(function, blocks)
         if available.scheduler and len(blocks) > 1:
             from lsqlab.machine.cluster import on_processes
 
-            tasks = [blocks[part] for part in slices(len(blocks), _BLOCKS_PER_TASK)]
+            tasks = [blocks[part] for part in slices(len(blocks), -(-_BLOCKS_PER_TASK // blocks.step))]
             results = (value for done in on_processes(_each, function, tasks) for value in done)
         for value, block in zip(results, blocks):
-            available.progress(min((block + 1) * self.size, self.settings.reps), self.settings.reps)
+            available.progress(min((block + blocks.step) * self.size, self.settings.reps), self.settings.reps)
             yield value
 
     def description(self) -> str:

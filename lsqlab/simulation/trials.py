@@ -1,6 +1,5 @@
 """Running the repetitions of `montecarlo`, and tallying what each estimator did."""
 
-from collections.abc import Iterable
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,6 +11,7 @@ from lsqlab.simulation.moments import moments, total
 from lsqlab.simulation.outcomes import Outcome, Piece, Simulation
 
 PILOT_REPS = 2000  # whole blocks with at least this many are kept, for medians and the histograms' ranges
+_BLOCKS_TOGETHER = 16  # blocks of few repetitions are tallied together, as a tally has a fixed cost
 Tally: TypeAlias = dict[str, Any]  # values that `total` can combine
 
 
@@ -37,18 +37,24 @@ def run_trials(simulation: Simulation) -> Trials:
     edges = {name: bin_edges(each.only(each.sound).estimate) for name, each in pilot.outcomes.items()}
     noise_edges = bin_edges(pilot.rss[None])
 
-    def tallied(pieces: Iterable[Piece]) -> dict[tuple[str | None, str], Any]:
-        return total(_tally(simulation, piece, edges, noise_edges) for piece in pieces)
+    together = min(first, _BLOCKS_TOGETHER)
 
-    rest = repetitions.run(lambda block: tallied(simulation.pieces(block)), blocks[first:])
+    def tallied(start: int) -> dict[tuple[str | None, str], Any]:
+        pieces = [piece for block in blocks[start : start + together] for piece in simulation.pieces(block)]
+        return _tally(simulation, _joined(pieces), edges, noise_edges)
+
+    rest = repetitions.run(tallied, blocks[first::together])
     tallies: dict[str | None, Tally] = {}
-    for (name, measure), value in total(chain([tallied([pilot])], rest)).items():
+    for (name, measure), value in total(chain([_tally(simulation, pilot, edges, noise_edges)], rest)).items():
         tallies.setdefault(name, {})[measure] = value
     each = {name: Trial(tallies[name], outcome, edges[name]) for name, outcome in pilot.outcomes.items()}
     return Trials(each, tallies[None], noise_edges)
 
 
 def _joined(pieces: list[Piece]) -> Piece:
+    if len(pieces) == 1:
+        return pieces[0]
+
     def joined(name: str) -> Outcome:
         outcomes = [piece.outcomes[name] for piece in pieces]
         if any(len(each.kept) for each in outcomes):  # a piece that failed throughout does not say so
