@@ -263,4 +263,4 @@ def test_a_path_towards_interpolation_ends_where_it_is_resolved(keys):
     )
     for name in ("penalty", "df", "loocv", "gcv"):
         assert_allclose(first.tables["path"][name], second.tables["path"][name], rtol=1e-7)
-    assert first.summary["df"] < 10
+    assert_allclose(first.summary["penalty"], second.summary["penalty"], rtol=1e-7)
