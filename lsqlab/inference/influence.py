@@ -1,34 +1,47 @@
 """How much each point controls a fit, in closed form. Belsley, Kuh and Welsch (1980), chapter 2."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lsqlab.arrays import Table
+from lsqlab.arrays import Array, Table
+from lsqlab.linalg.generalised import Generalised
 from lsqlab.linalg.least_squares import over_blocks
-from lsqlab.linalg.smoother import LEVERAGE_ONE, Smoother, noise_variance
+from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Smoother, noise_variance
+from lsqlab.machine.parallel import slices
 
 _COLUMNS = ("fitted", "residual", "leverage", "loo_residual", "studentized", "cooks_distance", "dffits")
 
 
 def influence(fit: Smoother, terms: Sequence[str] = ()) -> Table:
-    """The per-point measures, with DFBETAS for the named terms.
+    """The per-point measures, with DFBETAS for the named terms. Without leverages, only the residuals.
 
     With e = √w·r and s₍ᵢ₎ the noise's size without point i: studentized = e/(s₍ᵢ₎·√(1 − h)),
     Cook's distance = e²·h/(df·s²·(1 − h)²), and DFFITS = studentized·√(h/(1 − h)).
     """
+    first = fit.points(slice(0, 1))
+    if np.isnan(first.leverage).all():
+        residuals = _residuals(fit)
+        return {"fitted": fit.data.y - residuals, "residual": residuals}
+    terms = () if first.sensitivity is None else terms
     data, names = fit.data, [*_COLUMNS, *(f"dfbetas_{term}" for term in distinct_names(terms))]
     out = np.empty((len(names), data.n))
     cook_scale = 1 / (fit.df * noise_variance(fit.rss, fit.residual_df))
     deleted_df = fit.residual_df - 1 if fit.residual_df - 1 > LEVERAGE_ONE else np.nan
+
+    news = _news(fit)
 
     def fill(rows: slice) -> None:
         points = fit.points(rows)
         fitted, residual, leverage, loo_residual, studentized, cook, dffits = out[: len(_COLUMNS), rows]
         residual[:], leverage[:] = points.residual, points.leverage
         np.subtract(data.y[rows], residual, out=fitted)
-        weighted = data.weighted(residual, rows)
-        left_out = data.weighted(np.divide(residual, points.room, out=loo_residual), rows)
+        np.divide(residual, points.room, out=loo_residual)
+        if news is not None:
+            points, spread = news(rows)
+            loo_residual[:] = spread * points.residual / points.room
+        weighted = data.weighted(points.residual, rows)
+        left_out = weighted / points.room
         deleted_rss = fit.rss - weighted * left_out
         deleted_rss[deleted_rss <= 1e-13 * fit.rss] = np.nan  # the other points fit exactly
         shift = left_out * np.sqrt(deleted_df / deleted_rss)
@@ -41,6 +54,21 @@ def influence(fit: Smoother, terms: Sequence[str] = ()) -> Table:
     for _ in over_blocks(fill, data.n, fit.block_rows):
         pass
     return dict(zip(names, out))
+
+
+def _residuals(fit: Smoother) -> Array:
+    return np.concatenate([fit.points(rows).residual for rows in slices(fit.data.n, fit.block_rows)])
+
+
+def _news(fit: Smoother) -> Callable[[slice], tuple[Points, Array]] | None:
+    """Under AR(1) errors, a row is judged by what is new in it, which has a share of the noise's size."""
+    if isinstance(fit, Generalised):
+        return fit.given_neighbours
+    if (whiten := getattr(fit, "whitening", None)) is None:
+        return None
+    weighted = fit.data.weighted(_residuals(fit))
+    fresh = fit.data.unweighted(whiten(lambda rows: weighted[rows]))
+    return lambda rows: (fit.points(rows)._replace(residual=fresh[rows]), whiten.fresh[rows])
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
