@@ -1,47 +1,103 @@
 """Least squares: the minimiser of Σ w·(y − A·β)². Its path adds one term at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
+from msgspec import structs
 
 from lsqlab.arrays import Array
+from lsqlab.config import keys
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
-from lsqlab.estimators.answers import InFrames, Linear, Reading, Solver, Steps, Totals
+from lsqlab.errors import FitError, LsqlabError
+from lsqlab.estimators.answers import Answers, InFrames, Linear, Reading, Solver, Steps, Totals
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.frames import Frames, Projected
 from lsqlab.estimators.model import least_squares_model
 from lsqlab.estimators.shares import Shares, linear_shares, shared_steps
-from lsqlab.estimators.stage import Stage
+from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.inference.covariance import Covariance
-from lsqlab.inference.goodness import hc3_covariance
-from lsqlab.linalg.least_squares import least_squares
+from lsqlab.inference.robust import Robust, has_blind_directions
+from lsqlab.linalg.generalised import generalised
+from lsqlab.linalg.least_squares import LeastSquares, least_squares
 from lsqlab.linalg.nested import leading
+from lsqlab.linalg.series import row_order, series_of
 from lsqlab.linalg.smoother import noise_variance
+
+_NUMBERS_AT_ONCE = 2**20  # scores, or a bootstrap's coordinates, that a block of repetitions may hold
 
 
 class Ols(Estimator, frozen=True, kw_only=True):
-    covariance: Literal["classical", "hc3"] = "classical"
+    """Under a robust covariance, only weights can say how noisy a new row is."""
+
+    covariance: keys.Covariance = "classical"
+    lags: int | None = None
+    resamples: int = keys.DEFAULTS.resamples
+    seed: int = keys.DEFAULTS.seed
+    errors: Literal["independent", "ar1"] = "independent"
+    time: str | None = None
+    cluster: str | None = None
 
     title: ClassVar[str] = "Least squares"
     needs_rank: ClassVar[bool] = True
     only_in_brackets: ClassVar[tuple[str, ...]] = ("select",)
 
+    def idle_options(self) -> set[str]:
+        idle = set() if self.covariance == "hac" else {"lags"}
+        return idle if self.covariance == "bootstrap" else idle | {"resamples", "seed"}
+
+    def robust(self, data: Dataset) -> Robust | None:
+        """None for the classical covariance. The bootstrap draws whole clusters, if it is told of any."""
+        if self.covariance == "classical":
+            return None
+        cluster = None
+        if self.covariance == "cluster" or (self.covariance == "bootstrap" and self.cluster):
+            if data.cluster is None:
+                raise LsqlabError(
+                    "covariance: cluster needs to know the groups. Name their column with `cluster`."
+                )
+            cluster = np.unique(data.cluster, return_inverse=True)[1]
+            if not cluster.any():
+                raise FitError("Every row is in the same cluster. Give a column with at least two groups.")
+        return Robust(self.covariance, self.lags, self.resamples, self.seed, cluster)
+
     def fit(self, design: Design, data: Dataset) -> Fit:
-        fit = least_squares(design, data)
+        return self.fit_from(least_squares(design, data))
+
+    def fit_from(self, plain: LeastSquares) -> Fit:
+        """Given the fit with independent errors."""
+        data, fit, robust = plain.data, plain, self.robust(plain.data)
+        summary: dict[str, float] = {}
+        if self.errors == "ar1":
+            fit = generalised(plain, series_of(data))
+            summary["rho"] = fit.rho
         variance = noise_variance(fit.rss, fit.residual_df)
-        covariance = Covariance(
-            variance if self.covariance == "classical" else variance * hc3_covariance(fit)
-        )
-        return Fit(fit, least_squares_model(fit, covariance, np.sqrt(variance)))
+        if robust is None:
+            return Fit(fit, least_squares_model(fit, Covariance(variance), np.sqrt(variance)), summary)
+        covariance, facts = robust.of_fit(fit)
+        model = least_squares_model(fit, covariance, np.nan if data.weights is None else np.sqrt(variance))
+        model = structs.replace(model, interval_df=float(robust.interval_df(fit.residual_df)))
+        return Fit(fit, model, summary | facts)
 
     def solver(self, stage: Stage) -> Solver:
-        if self.covariance != "classical" or not stage.in_one_frame:
-            return self.looped(stage)
-        block = LeastSquaresBlocks(stage)
-        return Solver(lambda sets: block.answers(stage.project(sets)), stage.at_once(), block.linear)
+        looped = self.looped(stage)
+        if self.errors != "independent" or not stage.in_one_frame:
+            return looped
+        block, robust = LeastSquaresBlocks(stage), self.robust(stage.data)
+        if robust is None:
+            return Solver(lambda sets: block.answers(stage.project(sets)), stage.at_once(), block.linear)
+        if not stage.noiseless.residual_df or (robust.cluster is not None and stage.redraws):
+            return looped
+
+        def solve(sets: TrainingSets) -> Answers:
+            return block.robust_answers(robust, sets) or looped.solve(sets)
+
+        each = stage.noiseless.df * (self.resamples if self.covariance == "bootstrap" else stage.data.n)
+        at_once = min(stage.at_once(), max(1, _NUMBERS_AT_ONCE // each))
+        return Solver(solve, at_once, lambda: block.linear()._replace(classical=False))
 
     def path(self, stage: Stage) -> Iterator[Steps]:
         sizes = np.array(stage.designs.sizes)
@@ -76,9 +132,33 @@ class LeastSquaresBlocks:
         reading = self._reading(frames) if self.stage.redraws else self.fixed
         return InFrames(reading, totals, coordinates, noise_sd, scale=noise_sd)
 
+    def robust_answers(self, robust: Robust, sets: TrainingSets) -> InFrames | None:
+        """None if some variance is unknown, which only a fit of its own can express."""
+        stage, projected = self.stage, self.stage.project(sets)
+        frames, plain = projected.frames.frame, self.answers(projected)
+        if has_blind_directions(frames, robust.cluster):
+            return None
+        order = _orders(stage, sets) if robust.kind == "hac" else None
+        matrices = robust.of_block(frames, projected.residuals(), order).matrices
+        totals = plain.totals._replace(
+            sound=plain.totals.sound & np.isfinite(matrices[..., 0, 0]).ravel(),
+            interval_df=robust.interval_df(stage.noiseless.residual_df),
+        )
+        noise_sd = np.full_like(plain.noise_sd, np.nan) if stage.data.weights is None else plain.noise_sd
+        return replace(plain, totals=totals, noise_sd=noise_sd, covariance=matrices)
+
     def linear(self) -> Linear:
         whole = Shares(self.fixed.readout, np.ones((1, 1, self.stage.noiseless.df)))
         return linear_shares(self.stage, whole, self.fixed.to_terms[0])._replace(classical=True)
+
+
+def _orders(stage: Stage, sets: TrainingSets) -> Array:
+    """The order in time of each design's rows: (G, n)."""
+    if sets.redrawn is None:
+        return row_order(stage.data)[0][None]
+    if sets.redrawn.rows is None and row_order(stage.data)[1] == "x":
+        return np.argsort(sets.redrawn.inputs[0], axis=1)
+    return np.array([row_order(data)[0] for data in sets.datasets(stage.data)])
 
 
 def _labels(sizes: Array, ranks: Array) -> dict[str, Array]:

@@ -6,17 +6,31 @@ from msgspec import Struct
 from lsqlab.arrays import Array
 from lsqlab.linalg.span import lengths
 
+_TOUCHED = 1e-7  # a combination with less of its length than this along a direction has only rounding there
 
-class Covariance(Struct, frozen=True):
+
+class Covariance(Struct, frozen=True, omit_defaults=True):
     """Of k coordinates: one variance for all, shape (); a variance for each, (k,); or a matrix, (k, k)."""
 
     values: Array
+    blind: Array | None = None  # (j, k): orthonormal directions whose variance no residual shows
+
+    def times(self, loads: Array) -> Array:
+        """The matrix times the columns of `loads`, (k, m)."""
+        product: Array = self.values @ loads if self.values.ndim == 2 else self.values[..., None] * loads
+        return product
+
+    def unknown(self, loads: Array) -> Array:
+        """Whether each combination of coordinates, in the columns of `loads`, touches a blind direction."""
+        if self.blind is None:
+            return np.zeros(loads.shape[1], bool)
+        touches: Array = lengths(loads.T @ self.blind.T) > _TOUCHED * lengths(loads.T)
+        return touches
 
     def variances(self, loads: Array) -> Array:
-        """Of the combinations of coordinates in the columns of `loads`, (k, m)."""
-        spread = self.values @ loads if self.values.ndim == 2 else self.values[..., None] * loads
-        found: Array = np.maximum(np.einsum("km,km->m", loads, spread), 0.0)
-        return found
+        """Of those combinations."""
+        found: Array = np.maximum(np.einsum("km,km->m", loads, self.times(loads)), 0.0)
+        return found if self.blind is None else np.where(self.unknown(loads), np.nan, found)
 
     def standard_errors(self, loads: Array) -> Array:
         """The roots of `variances`, even where those would overflow."""

@@ -1,0 +1,52 @@
+"""The bootstrap of whole rows, or whole clusters. Efron and Tibshirani (1993), section 9.5.
+
+A resample that holds each row c times moves the coordinates by (Σ c·q·qᵀ)⁻¹·Σ c·q·e, so none is
+factored anew. Shapes are those of `sandwich`.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.inference.sandwich import weighted_grams
+from lsqlab.machine.parallel import slices
+from lsqlab.streams import Purpose, stream
+
+_NUMBERS_AT_ONCE = 2**20
+_NUDGE = 1e-13  # on a diagonal near 1: lets a singular matrix be inverted, and moves no other's digits
+_LOST = 1e10  # an entry of the inverse this large comes of the nudge: the resample has lost rank
+
+
+def resample_counts(seed: int, resamples: int, units: Array, rank: int) -> Iterator[Array]:
+    """How often each row is in each resample, a few resamples at a time. `units` numbers what is drawn."""
+    rng, count = stream(seed, Purpose.BOOTSTRAP), int(units.max()) + 1
+    for part in slices(resamples, max(1, _NUMBERS_AT_ONCE // (len(units) * rank))):
+        many = part.stop - part.start
+        drawn = rng.integers(count, size=(many, count)) + count * np.arange(many)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=many * count).reshape(many, count)[:, units].astype(float)
+
+
+def resampled(
+    frames: Array, residuals: Array, counts: Iterator[Array], blind: Array | None = None
+) -> tuple[Array, Array]:
+    """The covariance over the resamples that keep the design's rank; and their number, (G,).
+
+    Along a `blind` direction no resample moves, so it is held rather than lost with its row.
+    """
+    (designs, rank, n), responses = frames.shape, residuals.shape[1]
+    scores = (frames[:, :, None] * residuals[:, None]).reshape(designs, rank * responses, n)
+    held = _NUDGE * np.eye(rank) + (0.0 if blind is None else blind.T @ blind)
+    sums, squares = np.zeros((designs, responses, rank)), np.zeros((designs, responses, rank, rank))
+    kept = np.zeros(designs, int)
+    for some in counts:
+        inverses = np.linalg.inv(weighted_grams(frames, some[None]) + held)
+        sound = np.abs(np.einsum("gbkk->gbk", inverses)).max(axis=-1) < _LOST
+        inverses[~sound] = 0.0
+        pulls = (some @ scores.mT).reshape(designs, len(some), rank, responses)
+        moves = np.ascontiguousarray((inverses @ pulls).transpose(0, 3, 2, 1))
+        sums += moves.sum(axis=-1)
+        squares += moves @ moves.mT
+        kept += sound.sum(axis=1)
+    many = kept[:, None, None, None]
+    return (squares - sums[..., None] * sums[..., None, :] / many) / (many - 1), kept

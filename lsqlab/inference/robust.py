@@ -1,0 +1,118 @@
+"""The robust covariances by name: of one fit, or of a block of repetitions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.errors import FitError
+from lsqlab.inference import sandwich
+from lsqlab.inference.bootstrap import resample_counts, resampled
+from lsqlab.inference.covariance import Covariance
+from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.linalg.series import row_order
+from lsqlab.linalg.smoother import LEVERAGE_ONE
+from lsqlab.machine.memory import require_memory
+
+POWERS = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}  # of 1 − h, by which each divides a squared residual
+
+
+class Found(NamedTuple):
+    matrices: Array  # (G, K, k, k); NaN if too many resamples lost rank
+    facts: dict[str, Array]  # what it chose or counted: lags, clusters, resamples
+
+
+class Robust(NamedTuple):
+    kind: str
+    lags: int | None = None
+    resamples: int = 0
+    seed: int = 0
+    cluster: Array | None = None  # each row's, numbered from 0 with none left out
+
+    @property
+    def clusters(self) -> int | None:
+        return None if self.cluster is None else int(self.cluster.max()) + 1
+
+    def interval_df(self, residual_df: int) -> int:
+        return residual_df if self.clusters is None else self.clusters - 1
+
+    def factor(self, n: int, rank: int) -> float:
+        """The correction for the degrees of freedom that the fit took from the residuals."""
+        if self.kind == "cluster" and self.clusters:
+            return self.clusters / (self.clusters - 1) * (n - 1) / (n - rank)
+        return n / (n - rank) if self.kind in ("hc1", "hac") else 1.0
+
+    def of_block(
+        self, frames: Array, residuals: Array, order: Array | None = None, blind: Array | None = None
+    ) -> Found:
+        """Shapes are those of `sandwich`. `order`, (G, n), puts the rows in order of time, for hac."""
+        _, rank, n = frames.shape
+        facts = {} if self.clusters is None else {"clusters": np.array(self.clusters)}
+        if self.kind in POWERS:
+            matrices = sandwich.unequal(frames, residuals, POWERS[self.kind])
+        elif self.kind == "hac":
+            if order is not None:
+                frames, residuals = (
+                    np.take_along_axis(each, order[:, None], 2) for each in (frames, residuals)
+                )
+            given = None if self.lags is None else np.full(residuals.shape[:2], self.lags)
+            facts["lags"] = sandwich.usual_lags(residuals) if given is None else given
+            matrices = sandwich.bartlett(frames, residuals, facts["lags"])
+        elif self.kind == "cluster" and self.cluster is not None:
+            matrices = sandwich.clustered(frames, residuals, self.cluster)
+        else:
+            units = np.arange(n) if self.cluster is None else self.cluster
+            counts = resample_counts(self.seed, self.resamples, units, rank)
+            matrices, facts["resamples"] = resampled(frames, residuals, counts, blind)
+            matrices[facts["resamples"] < max(self.resamples / 2, 2)] = np.nan
+        matrices *= self.factor(n, rank)
+        return Found(matrices, facts)
+
+    def of_fit(self, fit: LeastSquares) -> tuple[Covariance, dict[str, int]]:
+        if not fit.residual_df:
+            return Covariance(np.array(np.nan)), {}
+        if self.kind in POWERS:
+            return self._in_blocks(fit), {}
+        require_memory(4 * fit.df * fit.data.n, f"covariance: {self.kind}", "Use fewer terms, or hc3.")
+        frame = np.concatenate(list(fit.over_blocks(fit.frame)), axis=1)
+        residual, blind = fit.remainder(frame, slice(None))[0], blind_directions(frame, self.cluster)
+        order = row_order(fit.data)[0][None] if self.kind == "hac" else None
+        found = self.of_block(frame[None], residual[None, None], order, blind)
+        facts = {name: int(value.item()) for name, value in found.facts.items()}
+        if "resamples" in facts and np.isnan(found.matrices).any():
+            raise FitError(
+                f"Only {facts['resamples']:,} of the {self.resamples:,} bootstrap samples determine every "
+                "term: some level or term rests on very few rows. Use covariance: hc3."
+            )
+        return Covariance(found.matrices[0, 0], blind), facts
+
+    def _in_blocks(self, fit: LeastSquares) -> Covariance:
+        def block(rows: slice) -> tuple[Array, Array]:
+            frame = fit.frame(rows)
+            residual, leverage = fit.remainder(frame, rows)
+            matrix = sandwich.unequal(frame[None], residual[None, None], POWERS[self.kind])[0, 0]
+            return matrix, frame.T[1 - leverage < LEVERAGE_ONE]
+
+        total = np.zeros((fit.df, fit.df))
+        alone: list[Array] = []
+        for matrix, rows in fit.over_blocks(block):
+            total += matrix
+            alone.extend(rows)
+        return Covariance(total * self.factor(fit.data.n, fit.df), np.array(alone) if alone else None)
+
+
+def blind_directions(frame: Array, cluster: Array | None) -> Array | None:
+    """Directions of a frame (k, n) that lie in one row, or one cluster: no residual shows their noise."""
+    units = np.arange(frame.shape[1]) if cluster is None else cluster
+    found = []
+    for unit in np.flatnonzero(np.bincount(units, sandwich.leverages(frame[None])[0]) > 1 - LEVERAGE_ONE):
+        directions, sizes, _ = np.linalg.svd(frame[:, units == unit], full_matrices=False)
+        found.extend(directions.T[1 - sizes**2 < LEVERAGE_ONE])
+    return np.array(found) if found else None
+
+
+def has_blind_directions(frames: Array, cluster: Array | None) -> bool:
+    """Whether any of G frames has one."""
+    if cluster is None:
+        return bool(sandwich.leverages(frames).max() > 1 - LEVERAGE_ONE)
+    return any(blind_directions(frame, cluster) is not None for frame in frames)
