@@ -1,0 +1,82 @@
+"""Are neighbouring residuals alike? Durbin and Watson (1950, 1971)."""
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.data.dataset import Dataset
+from lsqlab.inference.checks.evidence import Check, Evidence, impossible
+from lsqlab.inference.sandwich import lag_one
+from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.linalg.series import row_order
+
+_MANY_ROWS = 20_000
+_SMALL_SHIFT = 0.05  # fitting moves the statistic by at most rank/√n standard deviations; less is ignored
+_BY_CHANCE = 7  # this many rows are sorted by chance once in 2,520 times
+
+
+def autocorrelation(evidence: Evidence) -> Check:
+    from scipy.special import ndtr
+
+    fit, data = evidence.fit, evidence.fit.data
+    order, source = row_order(data)
+    if source == "rows" and _sorted_by_y(data):
+        return impossible("autocorrelation", "the rows are sorted by the response, and `time` is not given")
+    residual = evidence.residual if source == "rows" else evidence.residual[order]
+    residual = residual / np.abs(residual).max()
+    steps = np.diff(residual)
+    statistic = float(steps @ steps / (residual @ residual))
+    if not isinstance(fit, LeastSquares):
+        # A smoother's residuals alternate of themselves, so only a likeness of neighbours is evidence.
+        tail = float(ndtr((statistic - 2) * np.sqrt(data.n) / 2))
+    elif data.n > _MANY_ROWS and fit.df < _SMALL_SHIFT * np.sqrt(data.n):
+        tail = float(ndtr(-abs(statistic - 2) * np.sqrt(data.n) / 2))
+    else:
+        tail = _nearer_tail(statistic, *_moments(fit, order))
+    facts = {"correlation": float(lag_one(residual)), "source": source}
+    return Check("autocorrelation", statistic, min(1.0, 2 * tail), evidence.allowance.correlated, facts)
+
+
+def _sorted_by_y(data: Dataset) -> bool:
+    """Rather than in time, as a rising series would be, with an input that rises too."""
+
+    def is_sorted(values: Array) -> bool:
+        start = values[:100]  # settles nearly every case at no cost
+        return any(
+            np.all(way(start[1:], start[:-1])) and np.all(way(values[1:], values[:-1])) for way in ways
+        )
+
+    ways = (np.greater_equal, np.less_equal)
+    return data.n >= _BY_CHANCE and is_sorted(data.y) and not any(map(is_sorted, data.inputs))
+
+
+def _moments(fit: LeastSquares, order: Array) -> tuple[float, float]:
+    """The statistic's exact mean and variance under independent normal noise.
+
+    With D the differences, A = DᵀD and M = I − QQᵀ, they follow from tr(MA) and tr((MA)²).
+    """
+    n, df = fit.data.n, fit.residual_df
+
+    def sums(places: slice) -> Array:
+        """QᵀAQ, flat; and then ‖AQ‖² but for the two ends."""
+        steps = np.diff(fit.frame(order[places.start : places.stop + 2]))  # type: ignore[arg-type]
+        own = steps[:, : places.stop - places.start]
+        return np.append(own @ own.T, np.sum(np.diff(steps) ** 2))
+
+    found = fit.summed(sums)
+    inner = found[:-1].reshape(fit.df, fit.df)
+    ends = np.diff(fit.frame(order[[0, 1, -2, -1]]))[:, [0, 2]]  # type: ignore[arg-type]
+    first = 2 * (n - 1) - np.trace(inner)
+    second = 2 * (3 * n - 4) - 2 * (found[-1] + np.sum(ends**2)) + np.sum(inner**2)
+    mean = float(first / df)
+    return mean, float(2 * (second - first * mean) / (df * (df + 2)))
+
+
+def _nearer_tail(statistic: float, mean: float, variance: float) -> float:
+    """Of the beta distribution on [0, 4] with these moments."""
+    from scipy.special import betainc
+
+    if variance < 1e-12:  # the design fixes the statistic
+        return 0.5
+    total = mean * (4 - mean) / variance - 1
+    a, b, at = total * mean / 4, total * (1 - mean / 4), statistic / 4
+    return float(min(betainc(a, b, at), betainc(b, a, 1 - at)))

@@ -1,0 +1,142 @@
+"""Would a few curved terms improve a least-squares fit?
+
+They are the squares and cubes of the fitted values (Ramsey 1969) and of the numeric inputs. As they
+depend on y only through the fit, their F test is exact (Milliken and Graybill 1970).
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.inference.covariance import Covariance
+from lsqlab.inference.robust import Robust
+from lsqlab.inference.wald import Estimated, Test
+from lsqlab.linalg.ar1 import best_rho, lagged
+from lsqlab.linalg.generalised import Rows, frame_at
+from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.linalg.series import series_of
+from lsqlab.linalg.smoother import LEVERAGE_ONE
+
+_MOST_INPUTS = 12  # with more, their squares would drown the fitted values' own evidence
+_NEW = 1e-7  # the least share of a column's square, outside the model, that is more than rounding
+_FLAT = 1e-7  # fitted values that vary by less than this share of the noise are a constant and rounding
+
+
+class Curvature:
+    def __init__(self, fit: LeastSquares, fitted: Array, residual: Array) -> None:
+        """`residual` is weighted."""
+        self.fit, self.residual, data = fit, residual / np.sqrt(fit.rss), fit.data
+        numbers = [at for at, each in enumerate(data.schema.variables) if each.kind != "factor"]
+        numbers = numbers if len(numbers) <= _MOST_INPUTS else []
+        self.sources: list[
+            tuple[int | None, Array, float, float]
+        ] = []  # an input or none, its values, their range
+        for at, values in [*((at, data.inputs[at]) for at in numbers), (None, fitted)]:
+            low, high = float(values.min()), float(values.max())
+            if high - low > (0 if at is not None else _FLAT * np.sqrt(fit.rss / data.total_weight)):
+                self.sources.append((at, values, (low + high) / 2, (high - low) / 2))
+        self.powers = [(source, 2) for source in range(len(self.sources))]
+        self.powers += [
+            (at, 3) for at, (one, *_) in enumerate(self.sources) if one is None or len(numbers) == 1
+        ]
+
+    def candidates(self, rows: Rows) -> Array:
+        """Weighted: (candidates, rows). The constant is the first, for a model that lacks it."""
+        scaled = [(values[rows] - centre) / reach for _, values, centre, reach in self.sources]
+        out = np.ones((1 + len(self.powers), len(self.residual[rows])))
+        for row, (source, power) in zip(out[1:], self.powers):
+            np.square(scaled[source], out=row)
+            if power == 3:
+                row *= scaled[source]
+        return self.fit.data.weighted(out, rows)
+
+    @cached_property
+    def _sums(self) -> tuple[Array, Array, Array]:
+        """The candidates' products with the frame, with each other, and with the unit residual."""
+        span, data = self.fit.span, self.fit.data
+
+        def block(rows: slice) -> Array:
+            own = self.candidates(rows)
+            working = data.weighted(own, rows) @ span.working(data.inputs[:, rows]).T
+            return np.column_stack([working, own @ own.T, own @ self.residual[rows]])
+
+        sums = self.fit.summed(block)
+        return sums[:, : span.rank] @ span.inverse, sums[:, span.rank : -1], sums[:, -1]
+
+    @cached_property
+    def _to_added(self) -> Array:
+        """From what the model leaves of the candidates to orthonormal functions: (added, candidates)."""
+        inside, products, _ = self._sums
+        outside, found = products - inside @ inside.T, np.empty((0, len(products)))
+        for at, unit in enumerate(np.eye(len(products))):
+            rest = unit - (found @ outside[at]) @ found
+            square = rest @ outside @ rest
+            if square > _NEW * products[at, at] and 2 * len(found) + 3 <= self.fit.residual_df:
+                found = np.r_[found, [rest / np.sqrt(square)]]
+        return found
+
+    @property
+    def df(self) -> int:
+        return len(self._to_added)
+
+    @property
+    def _gains(self) -> Array:
+        gains: Array = self._to_added @ self._sums[2]
+        return gains
+
+    @property
+    def noise_ratio(self) -> float:
+        """The residual sd with the curved terms, over that without."""
+        df = self.fit.residual_df
+        return float(np.sqrt(max(1 - self._gains @ self._gains, 0.0) * df / (df - self.df)))
+
+    def most_curved(self) -> int | None:
+        """The input whose own powers explain the most."""
+        inside, products, along = self._sums
+        left = np.diagonal(products) - np.vecdot(inside, inside)
+        gains = np.where(left > _NEW * np.diagonal(products), along**2 / left, 0.0)[1:]
+        own = [
+            (gain, at)
+            for gain, (source, _) in zip(gains, self.powers)
+            if (at := self.sources[source][0]) is not None
+        ]
+        return max(own)[1] if own else None
+
+    def _test(self, gains: Array, covariance: Array, df: float) -> Test:
+        estimated = Estimated(self.fit.span, np.empty(0), gains, Covariance(covariance), df)
+        return estimated.test(np.eye(len(gains)))
+
+    def _frames(self, rows: Rows) -> tuple[Array, Array]:
+        frame = frame_at(self.fit, rows)
+        return frame, self._to_added @ (self.candidates(rows) - self._sums[0] @ frame)
+
+    def test(self) -> Test:
+        df, left = self.fit.residual_df - self.df, max(1 - self._gains @ self._gains, np.finfo(float).eps)
+        return self._test(self._gains, np.array(left / df), df)
+
+    def robust_test(self, cluster: Array | None) -> Test:
+        """Under HC3; or by cluster, from the model's own residuals, which errs towards no alarm."""
+
+        def block(rows: slice) -> Array:
+            frame, added = self._frames(rows)
+            if cluster is not None:
+                return np.asarray(added * self.residual[rows])
+            room = 1 - np.sum(frame**2, axis=0) - np.sum(added**2, axis=0)
+            left = self.residual[rows] - self._gains @ added
+            return np.asarray(added * np.where(room < LEVERAGE_ONE, self.residual[rows], left / room))
+
+        scores = np.concatenate(list(self.fit.over_blocks(block)), axis=1)
+        if cluster is not None:
+            scores = np.array([np.bincount(cluster, row) for row in scores])
+        df = Robust("cluster", cluster=cluster).interval_df(self.fit.residual_df - self.df)
+        return self._test(self._gains, scores @ scores.T, df)
+
+    def under_ar1(self) -> tuple[float, Test]:
+        """ρ and the test. ρ is found anew, since a missed curve passes for correlation."""
+        series, rank = series_of(self.fit.data), self.fit.df
+        series = series if series.gaps.all() else series._replace(gaps=np.ones(len(series.gaps)))
+        pairs = lagged(series, lambda rows: np.concatenate([*self._frames(rows), [self.residual[rows]]]))
+        rho, df = best_rho(pairs.deviance, series), self.fit.residual_df - self.df
+        last = pairs.triangle(rho)[:, -1]
+        return rho, self._test(last[rank:-1], np.array(max(last[-1] ** 2, np.finfo(float).eps) / df), df)

@@ -1,0 +1,94 @@
+"""What every check is shown of a fit, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.design.design import Design
+from lsqlab.linalg.ar1 import whitening
+from lsqlab.linalg.generalised import Generalised
+from lsqlab.linalg.least_squares import LeastSquares, rounding_rss
+from lsqlab.linalg.series import series_of
+from lsqlab.linalg.smoother import Smoother
+
+# Four checks at this level, and a second look for curvature at half of it, alarm at most 3.6% of sound fits.
+# That leaves room under 5% for the p-values that are approximate.
+ALARM = 0.008
+FEWEST_DF = 3  # with fewer residual degrees of freedom, the design alone all but fixes every statistic
+
+
+class Check(NamedTuple):
+    name: str
+    statistic: float = np.nan
+    p: float = np.nan
+    allowed: bool = False  # whether the fit's intervals hold in spite of what it finds
+    facts: Mapping[str, Any] = {}  # the size of what it found; or `why` it could not be made
+
+    @property
+    def failed(self) -> bool:
+        return self.p < ALARM and not self.allowed
+
+    @property
+    def verdict(self) -> str:
+        if np.isnan(self.p):
+            return "not checked"
+        return "failed" if self.failed else "allowed for" if self.p < ALARM else "passed"
+
+
+def impossible(name: str, why: str) -> Check:
+    return Check(name, facts={"why": why})
+
+
+class Allowance(NamedTuple):
+    """What a fit's intervals allow for. Any covariance but the classical allows for unequal noise."""
+
+    covariance: str = "classical"
+    rho: float | None = None  # of AR(1) errors
+    cluster: Array | None = None  # each row's, if the covariance is by cluster
+
+    @property
+    def unequal(self) -> bool:
+        return self.covariance != "classical"
+
+    @property
+    def correlated(self) -> bool:
+        """Whether it allows for any correlation of neighbours, not only AR(1)."""
+        return self.covariance == "hac" or self.cluster is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    fit: Smoother
+    points: Table  # as `influence` gives them
+    design: Design  # what the noise's size may depend on
+    allowance: Allowance
+
+    @property
+    def plain(self) -> LeastSquares | None:
+        """The least-squares fit with independent errors, if the fit is least squares at all."""
+        if isinstance(self.fit, Generalised):
+            return self.fit.base
+        return self.fit if isinstance(self.fit, LeastSquares) else None
+
+    @cached_property
+    def residual(self) -> Array:
+        """Weighted, and whitened under AR(1) errors: what should look like independent noise of one size."""
+        data, rho = self.fit.data, self.allowance.rho
+        weighted = data.weighted(self.points["residual"])
+        return weighted if rho is None else whitening(series_of(data), rho)(lambda rows: weighted[rows])
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why nothing can be checked, if so."""
+        data, fit = self.fit.data, self.fit
+        if fit.residual_df < FEWEST_DF or data.n <= FEWEST_DF:
+            return "too few rows are left over from fitting"
+        exact = not fit.rss
+        if self.plain is None:
+            mean = data.mean(data.y)
+            exact = fit.rss <= rounding_rss(data, mean, float(np.sum(data.weighted(data.y - mean) ** 2)))
+        return "the fit is exact" if exact else None

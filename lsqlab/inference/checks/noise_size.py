@@ -1,0 +1,153 @@
+"""Is the noise of one size throughout? And is any one row far outside it?"""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, Check, Evidence, impossible
+from lsqlab.linalg.least_squares import LeastSquares, least_squares
+from lsqlab.machine.parallel import slices
+from lsqlab.streams import Purpose, stream
+
+_DRAWS = 1000  # of sound noise; a statistic that 8 of them reach is no alarm
+_FEW_ROWS, _FEW_ROWS_A_TERM = 2000, 50  # below either, χ² is not trusted to raise an alarm
+_NUMBERS_AT_ONCE = 2**20
+_HOLDS_CONSTANT = 1e-9  # the share of the constant's square that a span may lack through rounding
+_FEWEST_NEIGHBOURS = 8
+
+
+class NoiseSize:
+    """The regression of the squared residuals on the design and a constant, without weights."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, data, plain = evidence, evidence.fit.data, evidence.plain
+        if plain is None or data.weights is not None:
+            plain = least_squares(evidence.design, replace(data, weights=None))
+        self.even: LeastSquares = plain
+        ones = plain.constant_in_frame
+        self.ones = plain.project(np.ones(data.n)) if ones is None else ones
+        lacking = data.n - float(self.ones @ self.ones)
+        self.lacking = lacking if ones is None and lacking > _HOLDS_CONSTANT * data.n else None
+        self.df = plain.df - 1 if self.lacking is None else plain.df
+        self.squares = _squares(evidence)
+
+    def statistic(self, squares: Array) -> Array:
+        """n·R², for squares (..., n). Koenker (1981)."""
+        span, inputs = self.even.span, self.even.data.inputs
+        centred = squares - squares.mean(axis=-1, keepdims=True)
+        along = (
+            self.even.summed(lambda rows: centred[..., rows] @ span.working(inputs[:, rows]).T) @ span.inverse
+        )
+        explained = np.vecdot(along, along)
+        if self.lacking is not None:
+            explained += (along @ self.ones) ** 2 / self.lacking
+        found: Array = squares.shape[-1] * explained / np.vecdot(centred, centred)
+        return found
+
+    @cached_property
+    def expected(self) -> Array:
+        """Each row's squared residual as the design predicts it, less the mean."""
+        along = self.even.project(self.squares - self.squares.mean())
+        return np.concatenate(list(self.even.over_blocks(lambda rows: along @ self.even.frame(rows))))
+
+    @cached_property
+    def by_noise(self) -> Array:
+        """The rows from quiet to noisy. Rounded, so that replicates stay in the order of their rows."""
+        return np.argsort(np.round(self.expected / np.abs(self.expected).max(), 9), kind="stable")
+
+    def share_of_sound_fits(self, statistic: float) -> float:
+        """How often normal noise of one size reaches the statistic, on this very design."""
+        fit = self.evidence.fit if isinstance(self.evidence.fit, LeastSquares) else self.even
+        frame = np.concatenate(list(fit.over_blocks(fit.frame)), axis=1)
+        rng, reached = stream(0, Purpose.BOOTSTRAP, 1), 0
+        for part in slices(_DRAWS, max(1, _NUMBERS_AT_ONCE // fit.data.n)):
+            noise = rng.standard_normal((part.stop - part.start, fit.data.n))
+            squares = (noise - noise @ frame.T @ frame) ** 2
+            reached += int(np.count_nonzero(self.statistic(squares) >= statistic * (1 - 1e-9)))
+        return reached / _DRAWS
+
+
+def _squares(evidence: Evidence) -> Array:
+    """At most 1, so that their own squares stay in range."""
+    residual = evidence.residual
+    if evidence.plain is None and "leverage" in evidence.points:  # a smoother hugs the rows at its ends
+        residual = np.nan_to_num(residual / np.sqrt(1 - evidence.points["leverage"]), posinf=0, neginf=0)
+    squares: Array = (residual / np.abs(residual).max()) ** 2
+    return squares
+
+
+def unequal_noise(size: NoiseSize) -> Check:
+    from scipy.special import chdtrc
+
+    n, allowed = len(size.squares), size.evidence.allowance.unequal
+    if not size.df:
+        return impossible("unequal_noise", "the model has no term for the noise to vary with")
+    if n - size.df <= FEWEST_DF:
+        return impossible("unequal_noise", "too few rows are left over from fitting")
+    # Residuals that are all of one size, as rounding can make them, vary with nothing.
+    statistic = float(size.statistic(size.squares)) if np.ptp(size.squares) > _HOLDS_CONSTANT else 0.0
+    p = float(chdtrc(size.df, statistic))
+    if p < ALARM and n < max(_FEW_ROWS, _FEW_ROWS_A_TERM * size.df):
+        share = size.share_of_sound_fits(statistic)
+        p = share if share >= ALARM else p
+    if p >= ALARM or allowed:
+        return Check("unequal_noise", statistic, p, allowed)
+    ordered, third = size.squares[size.by_noise], n // 3
+    ratio = float(np.sqrt(ordered[-third:].sum() / ordered[:third].sum()))
+    return Check("unequal_noise", statistic, p, facts={"ratio": ratio})
+
+
+def outlier(size: NoiseSize) -> Check:
+    """The largest studentized residual, with Bonferroni's p. Cook and Weisberg (1982), section 2.2.2."""
+    from scipy.special import stdtr
+
+    evidence = size.evidence
+    if "studentized" not in evidence.points:
+        return impossible("outlier", "this estimator has no leverages to judge a residual by")
+    studentized, count = _studentized(evidence), len(size.squares)
+    sizes = np.nan_to_num(np.abs(studentized), posinf=np.inf)
+    at = int(np.argmax(sizes >= sizes.max() * (1 - 1e-9)))
+    p = min(1.0, 2 * count * float(stdtr(evidence.fit.residual_df - 1, -sizes[at])))
+    if p >= ALARM:
+        return Check("outlier", float(studentized[at]), p)
+    nearby = max(p, _among_neighbours(size, at))
+    beyond = np.count_nonzero(2 * count * stdtr(evidence.fit.residual_df - 1, -sizes[sizes > 3]) < ALARM)
+    facts = {"at": at, "others": max(beyond - 1, 0), "alone": nearby < ALARM}
+    return Check("outlier", float(studentized[at]), nearby if evidence.allowance.unequal else p, facts=facts)
+
+
+def _studentized(evidence: Evidence) -> Array:
+    """Infinite at a row without which the fit is exact."""
+    studentized, leverage = evidence.points["studentized"], evidence.points["leverage"]
+    if not np.isnan(studentized.sum()):
+        return studentized
+    return np.where(
+        np.isnan(studentized) & (leverage < 1), np.copysign(np.inf, evidence.residual), studentized
+    )
+
+
+def _among_neighbours(size: NoiseSize, at: int) -> float:
+    """Bonferroni's p of a row, against only the rows that should be about as noisy."""
+    from scipy.special import stdtr
+
+    n = len(size.squares)
+    others = np.delete(np.arange(n), at)
+    count = min(n - 1, max(_FEWEST_NEIGHBOURS, int(2 * np.sqrt(n))))
+    distances = np.abs(size.expected[others] - size.expected[at]) / np.abs(size.expected).max()
+    near = others[np.argsort(np.round(np.nan_to_num(distances), 9), kind="stable")[:count]]
+    t = np.sqrt(size.squares[at] / _without(size, at)[near].mean())
+    return min(1.0, 2 * n * float(stdtr(count, -t)))
+
+
+def _without(size: NoiseSize, at: int) -> Array:
+    """The squares as they would be if the row had not pulled a least-squares fit away from the others."""
+    evidence, fit = size.evidence, size.evidence.fit
+    if not isinstance(fit, LeastSquares):
+        return size.squares
+    own = fit.frame(slice(at, at + 1))[:, 0]
+    pull = own * evidence.residual[at] / (1 - own @ own)
+    moved = np.concatenate(list(fit.over_blocks(lambda rows: pull @ fit.frame(rows))))
+    squares: Array = ((evidence.residual + moved) / np.abs(evidence.residual).max()) ** 2
+    return squares
