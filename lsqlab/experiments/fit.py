@@ -1,87 +1,93 @@
-"""What are the coefficients, how sure are they, and what does the model predict?"""
+"""What are the coefficients, how sure are they, and what does the model predict? For any estimator."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from lsqlab.arrays import Table
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design
-from lsqlab.errors import listing
+from lsqlab.design.design import Design
 from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.predictor import predictor_of
-from lsqlab.experiments import parts
+from lsqlab.experiments import points, smooths
+from lsqlab.experiments.fit_checks import allowance_of, checked
+from lsqlab.experiments.fit_coefficients import coefficients, method_notes
+from lsqlab.experiments.fit_tests import Tested, estimated_by
+from lsqlab.experiments.parts import Part, joined
 from lsqlab.experiments.predictions import predictions
-from lsqlab.inference import goodness as inference
-from lsqlab.inference.intervals import coefficient_tests
+from lsqlab.inference.goodness import goodness, is_centred, overall_test
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.record import Record, View
 
-HIGH_INFLATION = 10.0
-_QUANTILES = 200
-
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
-    design = build_design(settings, data)
     (estimator,) = estimators.values()
-    answer = estimator.fit(design, data)
-    fit, predictor = answer.smoother, predictor_of(estimator, answer.model, data, settings.level)
-    assert isinstance(fit, LeastSquares)
-    covariance = inference.hc3_covariance(fit) if settings.covariance == "hc3" else None
-    coefficients = {"term": np.array(design.terms)}
-    found = answer.model.coefficients()
-    assert found is not None
-    coefficients |= coefficient_tests(*found, fit.residual_df, settings.level)
-    coefficients["vif"] = inference.variance_inflation(fit)
-    summary: dict[str, Any] = {"n": data.n, "rank": fit.df, "residual_df": fit.residual_df}
-    summary |= inference.goodness(fit, covariance)
-    rest = parts.joined(parts.points(fit, design.terms), predictions(predictor, data, settings))
-    tables = {"coefficients": coefficients, **rest.tables, "quantiles": _quantiles(rest.tables["points"])}
-    about = "its mean" if design.constant is not None else "zero, as the model has no constant"
-    share = (
-        f"The model accounts for {summary['r_squared']:.1%} of the variation of {data.y_name} about {about}."
+    design = None if estimator.takes == "x" else build_design(settings, data)
+    fit = estimator.fit(design, data)  # type: ignore[arg-type]
+    predictor, allowance = (
+        predictor_of(estimator, fit.model, data, settings.level),
+        allowance_of(estimator, fit),
     )
-    title = "Coefficients" + ", with HC3 standard errors" * (covariance is not None)
-    views = [
-        View(title, "coefficients", list(coefficients), _reading(coefficients, settings.level)),
-        View(
-            "Fit",
-            None,
-            list(summary),
-            share if np.isfinite(summary["r_squared"]) else f"{data.y_name} does not vary.",
+    own = _own_points(fit, design)
+    alarms, checks = checked(estimator, fit, design, own.tables["points"], settings)
+    wald = allowance.unequal or not isinstance(fit.smoother, LeastSquares)
+    whole = joined(
+        Part({}, alarms, [*fit.notes, *method_notes(estimator, fit, settings)]),
+        coefficients(estimator, fit, design, settings.level),
+        Part(
+            dict(fit.tables), smooths.views(fit.tables, settings.level) if "smooths" in fit.tables else [], []
         ),
-        *rest.views,
-    ]
-    notes = parts.dependence(fit.span) + rest.notes
-    return Record(summary | dict(rest.summary), tables, views, notes, {"b": design.size}, model=predictor)
-
-
-def _quantiles(points: Table) -> Table:
-    """The studentized residuals against normal quantiles, thinned evenly along the normal axis."""
-    from scipy.special import ndtr, ndtri
-
-    ordered = np.sort(points["studentized"])
-    count = np.count_nonzero(np.isfinite(ordered))
-    ranks = np.arange(count)
-    if count > _QUANTILES:
-        ranks = np.unique((ndtr(np.linspace(1, -1, _QUANTILES) * ndtri(0.5 / count)) * count).astype(int))
-    return {"normal_quantile": ndtri((ranks + 0.5) / count), "studentized": ordered[ranks]}
-
-
-def _reading(table: Table, level: float) -> str:
-    terms, tested = table["term"], np.isfinite(table["p"])
-    if not tested.any():
-        return "No term can be tested: the fit is exact, or the data do not determine its standard errors."
-    clear = terms[table["p"] < 1 - level]
-    sentence = (
-        f"At level {level:g}, the interval excludes zero for "
-        f"{listing(clear, 8) if len(clear) else 'no term'}."
+        predictions(predictor, data, settings, design=design),
+        Tested(fit, design, settings, wald).all(),
+        _summary(estimator, fit),
+        checks,
+        own,
     )
-    if len(inflated := terms[table["vif"] > HIGH_INFLATION]):
-        sentence += (
-            f" Nearly dependent (variance inflation above {HIGH_INFLATION:g}): {listing(inflated, 8)}; "
-            "their separate coefficients are poorly determined."
-        )
-    return sentence
+    config = {} if design is None else {"b": design.size}
+    return Record(dict(whole.summary), whole.tables, whole.views, whole.notes, config, model=predictor)
+
+
+def _own_points(fit: Fit, design: Design | None) -> Part:
+    """The table of influence is printed only when a row has great influence."""
+    found = points.points(fit.smoother, () if design is None else design.terms)
+    tables = found.tables | {"points": found.tables["points"] | points.placing(fit.smoother.data, design)}
+    if "influential" not in tables:
+        return found._replace(tables=tables)
+    top = tables["influential"]
+    great = top["leverage"][0] >= 1 or top["cooks_distance"][0] > 1
+    tables["quantiles"] = points.quantiles(tables["points"]["studentized"])
+    return Part(tables, [replace(view, extra=not great) for view in found.views], found.notes)
+
+
+def _summary(estimator: Estimator, fit: Fit) -> Part:
+    smoother, data, estimated = fit.smoother, fit.smoother.data, estimated_by(fit.model)
+    summary: dict[str, Any] = {"n": data.n}
+    if isinstance(smoother, LeastSquares):
+        summary["rank"] = smoother.df
+    summary |= {"df": smoother.df, "residual_df": smoother.residual_df} | goodness(smoother)
+    if isinstance(smoother, LeastSquares) and estimated is not None:
+        summary |= overall_test(smoother, estimated)
+    summary |= fit.summary
+    hidden = ["df"] if "rank" in summary else []
+    if np.isnan(smoother.df):
+        del summary["residual_df"]
+        hidden = ["df", "residual_sd", "adjusted_r_squared"]
+    shown = [name for name in summary if name not in hidden]
+    title = "Fit" if isinstance(smoother, LeastSquares) else estimator.title
+    return Part({}, [View(title, None, shown, _share(fit, summary["r_squared"]))], [], summary)
+
+
+def _share(fit: Fit, r_squared: float) -> str:
+    name = fit.smoother.data.y_name
+    if not np.isfinite(r_squared):
+        return f"{name} does not vary."
+    if r_squared < 0:
+        return f"The model fits {name} worse than its mean does."
+    about = "its mean" if is_centred(fit.smoother) else "zero, as the model has no constant"
+    whitened = ", after whitening" if isinstance(fit.smoother, LeastSquares) and "rho" in fit.summary else ""
+    share = "over 99.9%" if 0.999 < r_squared < 1 else f"{r_squared:.1%}"
+    return f"The model accounts for {share} of the variation of {name} about {about}{whitened}."

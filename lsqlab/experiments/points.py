@@ -6,9 +6,12 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.data.dataset import Dataset, Variable
+from lsqlab.design.design import Design
 from lsqlab.errors import listing
+from lsqlab.experiments.curves import grouping
 from lsqlab.experiments.parts import Part
 from lsqlab.inference.influence import influence
+from lsqlab.linalg.series import row_order
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
 from lsqlab.record import View
@@ -19,15 +22,18 @@ _QUANTILES = 200
 
 
 def observations(data: Dataset) -> Table:
-    """With one number among factors, x is that number."""
-    numbers = numeric_inputs(data)
-    x = data.inputs[numbers[0]] if len(numbers) == 1 else data.x if len(data.inputs) else data.rows * 1.0
-    table = {"row": data.rows, "x": x, "y": data.y}
+    table = {"row": data.rows, "x": data.x if len(data.inputs) else data.rows * 1.0, "y": data.y}
     return table if data.weights is None else table | {"weight": data.weights}
 
 
-def numeric_inputs(data: Dataset) -> list[int]:
-    return [at for at, variable in enumerate(data.schema.variables) if variable.kind != "factor"]
+def placing(data: Dataset, design: Design | None) -> Table:
+    """For pictures: each row's group, where there is a curve for each; and its time, where it has one."""
+    table = {}
+    if found := grouping(data, design):
+        table = {"x": data.inputs[found[0]], "group": found[2][found[1]]}
+    if data.time is not None or row_order(data)[1] == "x":
+        table["time"] = data.x if data.time is None else data.time
+    return table
 
 
 def as_given(variable: Variable, values: Array) -> Array:
@@ -66,7 +72,7 @@ def quantiles(studentized: Array) -> Table:
     from scipy.special import ndtr, ndtri
 
     ordered = np.sort(studentized)
-    count = np.count_nonzero(np.isfinite(ordered))
+    count = int(np.count_nonzero(np.isfinite(ordered)))
     ranks = np.arange(count)
     if count > _QUANTILES:
         ranks = np.unique((ndtr(np.linspace(1, -1, _QUANTILES) * ndtri(0.5 / count)) * count).astype(int))

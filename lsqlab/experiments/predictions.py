@@ -4,32 +4,61 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
-from lsqlab.data.dataset import Dataset, NewRows, Variable
-from lsqlab.errors import counted
+from lsqlab.data.dataset import Dataset, NewRows
+from lsqlab.design.design import Design
+from lsqlab.errors import counted, listing
 from lsqlab.estimators.model import or_nan
 from lsqlab.estimators.predictor import Predictor
-from lsqlab.experiments.parts import CURVE_POINTS, Part, curve_inputs, joined, true_curve
+from lsqlab.experiments.curves import continuous_inputs, grouping, resolving_grid
+from lsqlab.experiments.inverse import inverse
+from lsqlab.experiments.parts import CURVE_POINTS, Part, joined, true_curve
+from lsqlab.experiments.points import as_given
 from lsqlab.inference.influence import distinct_names
-from lsqlab.inference.intervals import bands
+from lsqlab.inference.intervals import bands, weights_at
 from lsqlab.record import View
+from lsqlab.tables import stacked
 
 _INTERVALS = ("ci_low", "ci_high", "pi_low", "pi_high")
 _SHOWN_INPUTS = 3  # with more, a new row is named by its number
 
 
 def predictions(
-    predictor: Predictor, data: Dataset, settings: Settings, curve_points: int = CURVE_POINTS
+    predictor: Predictor,
+    data: Dataset,
+    settings: Settings,
+    curve_points: int = CURVE_POINTS,
+    design: Design | None = None,
 ) -> Part:
-    """The curve with its bands, the rows of `predict`, and the score on `test`, as far as there are any."""
-    parts = []
-    if (grid := curve_inputs(data, curve_points)) is not None:
-        curve = {"x": grid[0]} | with_bands(predictor, grid, _weights_along(grid, data, settings))
-        parts.append(Part({"curve": curve | true_curve(settings, data, grid)}, [], []))
+    """The curves, and the answers to `predict`, `inverse` and `test`, as far as there are any."""
+    parts = [Part(_curves(predictor, data, settings, curve_points, design), [], [])]
     if data.new is not None:
         parts.append(at_new_rows(predictor, data.new))
+    if settings.inverse:
+        parts.append(inverse(predictor, settings.inverse))
     if data.test is not None:
         parts.append(on_test_rows(predictor, data.test))
     return joined(*parts)
+
+
+def _curves(
+    predictor: Predictor, data: Dataset, settings: Settings, count: int, design: Design | None
+) -> dict[str, Table]:
+    if len(data.inputs) == 1 and continuous_inputs(data, design):
+        grid = resolving_grid(predictor, data.inputs[:, 0], 0, data.domain, count)[None]
+        curve = {"x": grid[0]} | with_bands(predictor, grid, weights_at(data.schema, grid))
+        return {"curve": curve | true_curve(settings, data, grid)}
+    if (found := grouping(data, design)) is None:
+        return {}
+    (along, groups, labels), curves = found, []
+    for number, label in enumerate(labels):
+        own = data.inputs[:, groups == number]
+        grid = resolving_grid(predictor, own[:, 0], along, (own[along].min(), own[along].max()), count)
+        inputs = np.repeat(own[:, :1], len(grid), axis=1)
+        inputs[along] = grid
+        band = with_bands(predictor, inputs, np.nan)
+        kept = {name: band[name] for name in ("predicted", "ci_low", "ci_high")}
+        curves.append({"group": np.full(len(grid), label), "x": grid} | kept)
+    return {"group_curves": stacked(curves)}
 
 
 def with_bands(predictor: Predictor, inputs: Array, weights: Array | float) -> Table:
@@ -39,18 +68,10 @@ def with_bands(predictor: Predictor, inputs: Array, weights: Array | float) -> T
     return bands(found.mean, found.se, noise, or_nan(model.interval_df), predictor.level) | found.details
 
 
-def _weights_along(grid: Array, data: Dataset, settings: Settings) -> Array | float:
-    if data.weights is None:
-        return 1.0
-    from lsqlab.data.load import read_new_rows
-
-    return read_new_rows({data.names[0]: grid[0]}, data.schema, settings)[0].weights
-
-
 def at_new_rows(predictor: Predictor, new: NewRows) -> Part:
     variables = predictor.schema.variables
     names = [f"x_{name}" for name in distinct_names([variable.name for variable in variables])]
-    inputs = dict(zip(["x"] if len(names) == 1 else names, map(_as_given, variables, new.inputs)))
+    inputs = dict(zip(["x"] if len(names) == 1 else names, map(as_given, variables, new.inputs)))
     low, high = predictor.ranges.T[:, :, None]
     outside = np.any((new.inputs < low) | (new.inputs > high), axis=0)
     found = with_bands(predictor, new.inputs, new.weights)
@@ -71,14 +92,6 @@ def at_new_rows(predictor: Predictor, new: NewRows) -> Part:
     return Part({"predictions": table}, [view], notes)
 
 
-def _as_given(variable: Variable, values: Array) -> Array:
-    """An input for a table: a factor by its labels, with an empty one for a missing value."""
-    if variable.kind != "factor":
-        return values
-    labels: Array = np.array([*variable.levels, ""])[np.nan_to_num(values, nan=-1).astype(np.intp)]
-    return labels
-
-
 def _intervals_mean(intervals: list[str], predictor: Predictor) -> str:
     if not intervals:
         return "This fit gives no intervals here."
@@ -87,7 +100,12 @@ def _intervals_mean(intervals: list[str], predictor: Predictor) -> str:
     )
     if "pi_low" in intervals:
         return f"{mean}, and the wider prediction interval for one new observation."
-    return f"{mean}. There is no prediction interval, as nothing says how noisy a new observation is."
+    if predictor.schema.weights:
+        return (
+            f"{mean}. There is no prediction interval, as the new rows' weights are unknown: give them a "
+            f"column {listing(predictor.schema.weight_columns)}, or write `weights` as an expression of x."
+        )
+    return f"{mean}. There is no prediction interval, as no `weights` say how noisy a new observation is."
 
 
 def on_test_rows(predictor: Predictor, test: Dataset) -> Part:

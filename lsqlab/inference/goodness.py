@@ -1,58 +1,47 @@
-"""What `summary.lm` reports of a least-squares fit, with variance inflation and robust errors."""
+"""What `summary.lm` reports of a fit, with variance inflation."""
 
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.linalg.least_squares import LeastSquares
-from lsqlab.linalg.smoother import LEVERAGE_ONE, noise_variance
+from lsqlab.inference.wald import Estimated, complement
+from lsqlab.linalg.least_squares import LeastSquares, rounding_rss
+from lsqlab.linalg.smoother import Smoother, noise_variance
 from lsqlab.linalg.span import lengths
 
 
-def hc3_covariance(fit: LeastSquares) -> Array:
-    """Of the coordinates, per unit of noise variance: Σ q·qᵀ·(e/(1 − h))². MacKinnon and White (1985)."""
-
-    def block(rows: slice) -> Array:
-        frame = fit.frame(rows)
-        residual, leverage = fit.remainder(frame, rows)
-        frame *= np.where(1 - leverage < LEVERAGE_ONE, np.nan, residual / (1 - leverage))
-        products: Array = frame @ frame.T
-        return products
-
-    covariance: Array = fit.summed(block) / noise_variance(fit.rss, fit.residual_df)
-    return covariance
+def beyond_the_constant(fit: LeastSquares) -> Array:
+    """The orthonormal directions of the frame that the constant leaves, or all if the span has none."""
+    if fit.span.design.constant is not None:
+        return np.eye(fit.df)[1:]
+    return np.eye(fit.df) if fit.constant_in_frame is None else complement(fit.constant_in_frame[None])
 
 
-def standard_errors(fit: LeastSquares, covariance: Array | None) -> Array:
-    se: Array = fit.span.unit_se * np.sqrt(noise_variance(fit.rss, fit.residual_df))
-    if covariance is None:
-        return se
-    directions = fit.span.to_terms / fit.span.unit_se[:, None]
-    robust: Array = se * np.sqrt(np.vecdot(directions @ covariance, directions))
-    return robust
+def is_centred(fit: Smoother) -> bool:
+    """Whether R² is about the mean, rather than zero."""
+    return not isinstance(fit, LeastSquares) or fit.constant_in_frame is not None
 
 
-def goodness(fit: LeastSquares, covariance: Array | None) -> dict[str, float]:
-    """R² and F, against the constant alone or, if the model has none, against zero."""
-    from scipy.special import fdtrc
-
-    free = int(fit.span.design.constant is not None)
-    tested, variance = fit.centred[free:], noise_variance(fit.rss, fit.residual_df)
-    explained = float(tested @ tested)
-    total = explained + fit.rss if explained + fit.rss > fit.exact_below else np.nan
-    wald: Array | float = explained
-    if covariance is not None:
-        usable = np.isfinite(covariance).all()
-        wald = (
-            tested @ np.linalg.pinv(covariance[free:, free:], hermitian=True) @ tested if usable else np.nan
-        )
-    f = np.divide(wald, len(tested) * variance) if fit.rss else np.nan
+def goodness(fit: Smoother) -> dict[str, float]:
+    data, variance = fit.data, noise_variance(fit.rss, fit.residual_df)
+    if isinstance(fit, LeastSquares):
+        explained = float(lengths(beyond_the_constant(fit) @ fit.centred) ** 2)
+        total, least = explained + fit.rss, fit.exact_below
+    else:
+        mean = data.mean(data.y)
+        total = float(lengths(data.weighted(data.y - mean)) ** 2)
+        explained, least = total - fit.rss, rounding_rss(data, mean, total)
+    total = total if total > least else np.nan
     return {
         "residual_sd": float(np.sqrt(variance)),
-        "r_squared": float(explained / total),
-        "adjusted_r_squared": float(1 - variance * (fit.data.n - free) / total),
-        "f": float(f),
-        "f_p": float(fdtrc(len(tested), fit.residual_df, f)),
+        "r_squared": explained / total,
+        "adjusted_r_squared": float(1 - variance * (data.n - int(is_centred(fit))) / total),
     }
+
+
+def overall_test(fit: LeastSquares, estimated: Estimated) -> dict[str, float]:
+    """Against the constant alone or, if the span has none, against zero."""
+    test = estimated.test(beyond_the_constant(fit))
+    return {"f": test.f, "f_p": test.p}
 
 
 def variance_inflation(fit: LeastSquares) -> Array:

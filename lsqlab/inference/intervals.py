@@ -3,6 +3,8 @@
 import numpy as np
 
 from lsqlab.arrays import Array, Table
+from lsqlab.data.dataset import Schema
+from lsqlab.data.expressions import parse
 
 
 def critical_value(level: float, residual_df: Array | float) -> Array:
@@ -40,6 +42,21 @@ def bands(mean: Array, se: Array, new_variance: Array | float, df: float, level:
         "pi_low": mean - new,
         "pi_high": mean + new,
     }
+
+
+def weights_at(schema: Schema, inputs: Array) -> Array:
+    """The weights of new rows that have only their inputs; NaN unless those determine a positive one."""
+    if schema.weights is None:
+        return np.ones(inputs.shape[1])
+    positions = {each.name: at for at, each in enumerate(schema.variables)} | schema.positions
+    columns = schema.weight_columns
+    if not positions.keys() >= set(columns):
+        return np.full(inputs.shape[1], np.nan)
+    if schema.weights in columns:
+        weights = inputs[positions[schema.weights]]
+    else:
+        weights = parse(schema.weights)(inputs, positions)
+    return np.where(np.isfinite(weights) & (weights > 0), weights, np.nan)
 
 
 def two_sided_power(critical: float, residual_df: int, shift: Array) -> Array:
