@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from lsqlab.arrays import Array
-from lsqlab.data.load import read_new_rows
+from lsqlab.data.new_rows import read_new_rows
 from lsqlab.design import build_design
 from lsqlab.errors import LsqlabError, quoted
 from lsqlab.estimators.predictor import predictor_of

@@ -149,7 +149,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         Annotated[list[Degrees], Listed] | None, About("The path, given by its degrees of freedom.")
     ] = None
     standardize: Annotated[bool, About("Whether ridge scales each column to unit standard deviation.")] = True
-    spectrum: Annotated[bool, About("Whether to examine the smoother matrix, which takes n³ time.")] = True
+    spectrum: Annotated[
+        bool | None,
+        About("Whether to examine the smoother matrix: by default up to 1,000 points, and if true 3,000."),
+    ] = None
 
     level: Annotated[Share, About("The level of intervals and tests.")] = 0.95
     covariance: Annotated[

@@ -52,7 +52,7 @@ EXPERIMENTS = {
         "How do the estimates scatter when the noise is drawn again?",
         "--reps 2000 --noise contaminated --estimators ols,huber",
         (*_COMMON, *MODEL, "b", *_REPETITIONS, *_OF_ONE_FIT, "level", "target", "replicates"),
-        ("max_abs_bias", "noise_variance", "noise_variance_naive"),
+        (),
         copies=4,
     ),
     "fit": Experiment(

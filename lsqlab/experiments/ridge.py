@@ -21,7 +21,8 @@ from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.ridge import RidgePath
 from lsqlab.linalg.search import choose
 from lsqlab.record import Record, View
-from lsqlab.simulation.risk import exact_risk, true_coefficients
+from lsqlab.simulation.risk import exact_risk
+from lsqlab.simulation.target import true_coefficients
 from lsqlab.simulation.truth import Truth, known_truth
 from lsqlab.tables import taken
 
@@ -97,7 +98,7 @@ def _risk(path: RidgePath, truth: Truth, settings: Settings, penalties: Array) -
     noiseless = least_squares(design, replace(data, y=truth.function(data.inputs)))
     test = truth.test_points(data, max(256, 4 * path.df_range[1]))
     linear = linear_path(path, noiseless.data.y, penalties, test.inputs)
-    return exact_risk(linear, test, true_coefficients(settings, noiseless)[0], truth.covariance(data))
+    return exact_risk(linear, test, true_coefficients(settings, noiseless).values, truth.covariance(data))
 
 
 def _trade(risk: Table, path: Table) -> parts.Part:

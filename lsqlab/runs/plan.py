@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from lsqlab.config import keys
 from lsqlab.config.keys import Settings
-from lsqlab.config.layers import IN_MEMORY, Config, given_values, is_table
+from lsqlab.config.layers import Config, given_values
+from lsqlab.config.tables import IN_MEMORY, is_table, recorded
 from lsqlab.data.expressions import parse
 from lsqlab.design import FAMILIES, has_smooths
 from lsqlab.errors import LsqlabError, listing
@@ -28,7 +29,7 @@ class Job(NamedTuple):
 
     @property
     def config(self) -> dict[str, Any]:
-        values = {key: getattr(self.settings, key) for key in self.used}
+        values = {key: recorded(getattr(self.settings, key)) for key in self.used}
         return {
             key: list(value) if isinstance(value, tuple) else value
             for key, value in values.items()
