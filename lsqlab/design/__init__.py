@@ -12,8 +12,9 @@ from lsqlab.design.algebra import expand, factored, summands
 from lsqlab.design.design import Design
 from lsqlab.design.factors import is_factor
 from lsqlab.design.families import FAMILIES
-from lsqlab.design.formula import formula_design, formula_layout, mentions, regrown
+from lsqlab.design.formula import formula_design, formula_layout, regrown
 from lsqlab.design.layout import Layout
+from lsqlab.design.mentioned import mentions
 from lsqlab.design.notation import has_smooths
 from lsqlab.design.terms import columns_layout, terms_layout
 from lsqlab.errors import LsqlabError, listing

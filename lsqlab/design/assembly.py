@@ -13,7 +13,7 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.data.expressions import require_finite
 from lsqlab.design.design import Design
 from lsqlab.design.elimination import Piece, eliminate, size_of
-from lsqlab.design.functions import Newton, Waves
+from lsqlab.design.functions import Levels, Newton, Waves
 from lsqlab.design.newton import Leja, leja
 from lsqlab.design.polynomial import polynomial
 from lsqlab.design.recipes import Argument, Product, Source, evaluate
@@ -57,23 +57,20 @@ def _products(data: Dataset, given: Sequence[Term], nested: bool, last: int) -> 
     terms = [_within_limits(term, data) for term in given]
     ranges = _ranges(terms, data)
     constant = _constant(terms[:1] if nested else terms, ranges)
+    ones = [] if constant is None else list(terms[constant].powers)
     if constant is not None:
-        level = math.prod(ranges[argument][0] for argument in terms[constant].powers.elements())
-        terms[constant] = Term(terms[constant].name, terms[constant].times * level, Counter())
+        terms[constant] = terms[constant]._replace(powers=Counter())
     order, moved = list(range(len(terms))), 0 if nested else len(terms) - last
     order[:moved] = sorted(order[:moved], key=lambda j: (j != constant, terms[j].degree))
-    degrees: Counter[Argument] = Counter()
-    for term in terms:
-        for argument, power in term.powers.items():
-            degrees[argument] = max(degrees[argument], power)
-    bases = {
-        argument: _newton(argument, degree, ranges[argument], data) for argument, degree in degrees.items()
-    }
+    bases = _bases(terms, ranges, data)
     working, writer = eliminate(terms, order, bases), _Writer(data, terms, bases)
     sums = [
         tuple(map(writer.product, column, column.values())) or (Product((), 0.0),)
         for column in working.columns
     ]
+    if ones:  # it stands in for the constant, so a new row in which it is not 1 is refused
+        guards = [Source(each, Levels(terms[order[0]].name, np.ones(1), ("1",))) for each in ones]
+        sums[0] = (writer.sources.product([(guard, 0) for guard in guards], 1.0),)
     rounding = np.array([writer.rounding(column) for column in working.columns])
     names, recipe = tuple(term.name for term in terms), writer.sources.recipe(data, sums)
     return Design(names, recipe, working.to_user, working.from_user, rounding, constant)
@@ -107,13 +104,25 @@ def _ranges(terms: Sequence[Term], data: Dataset) -> dict[Argument, tuple[float,
 
 
 def _constant(terms: Sequence[Term], ranges: Mapping[Argument, tuple[float, float]]) -> int | None:
-    """The first term that is a number; or else the first that has one value, not 0, at every row."""
+    """The first term that is a number; or else the first column of ones."""
     level = [
         j
         for j, term in enumerate(terms)
-        if not term.functions and all(ranges[each][0] == ranges[each][1] != 0 for each in term.powers)
+        if not term.functions and all(ranges[each] == (1, 1) for each in term.powers)
     ]
     return min(level, key=lambda j: not terms[j].is_constant, default=None)
+
+
+def _bases(
+    terms: Sequence[Term], ranges: Mapping[Argument, tuple[float, float]], data: Dataset
+) -> dict[Argument, Leja]:
+    highest: dict[Argument, int] = {}
+    for term in terms:
+        for argument, power in term.powers.items():
+            highest[argument] = max(highest.get(argument, 0), power)
+    return {
+        argument: _newton(argument, degree, ranges[argument], data) for argument, degree in highest.items()
+    }
 
 
 def _newton(argument: Argument, degree: int, extent: tuple[float, float], data: Dataset) -> Leja:

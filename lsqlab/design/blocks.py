@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_BASIS
@@ -21,7 +22,7 @@ from lsqlab.design.functions import Waves
 from lsqlab.design.recipes import Argument, Source, evaluate
 from lsqlab.design.smooths import LEAST_K, USUAL_K, distinct, penalised_splines
 from lsqlab.design.splines import natural_splines, regression_splines
-from lsqlab.design.term import Term, crossed, expression_term, function_terms, inputs_of
+from lsqlab.design.term import Term, crossed, expression_term, function_terms, inputs_of, require_room
 from lsqlab.errors import LsqlabError, counted, quoted, suggestion
 
 
@@ -123,32 +124,40 @@ def _smooth(call: Call, inputs: list[int], data: Dataset, knots: Mapping[str, in
     name = curve if by is None else f"{curve}:{levels_of(by).name}"
     argument, x = _argument(call, data)
     ordered = np.sort(x)
-    most, given = len(distinct(ordered)), "k" in call.options
-    k = knots.get(name) or (_count(call, "k", LEAST_K) if given else min(USUAL_K, most))
+    most = len(distinct(ordered))
+    k = _knot_count(call, most, knots.get(name))
+    functions, penalties = penalised_splines(ordered, k)
+    terms = function_terms(Source(argument, functions), [f"{curve}[{j}]" for j in range(1, k)])
+    smooth = Smooth(curve, 0, tuple(range(k - 1)), penalties, inputs[0], None, k, "k" in call.options, most)
+    whole = Block(name, inputs, terms, None, (smooth,))
+    return whole if by is None else _for_each_level(whole, by)
+
+
+def _knot_count(call: Call, most: int, grown: int | None) -> int:
+    k = grown or (_count(call, "k", LEAST_K) if "k" in call.options else min(USUAL_K, most))
     if not LEAST_K <= k <= most:
         advice = f"Give k={most} or less." if most >= LEAST_K else "Use it without s()."
         raise LsqlabError(
             f"{quoted(call.text)} needs {max(k, LEAST_K)} distinct values of {_label(call)}, "
             f"but the rows have {counted(most, 'value')}. {advice}"
         )
-    functions, penalties = penalised_splines(ordered, k)
-    columns = function_terms(Source(argument, functions), [""] * (k - 1))
+    return k
+
+
+def _for_each_level(whole: Block, by: Source) -> Block:
+    """One copy of a smooth for each level, all with the same knots and centring, as in mgcv."""
+    (smooth,), levels, position = whole.smooths, levels_of(by), int(by.argument)
+    require_room(len(whole.terms) * levels.count, whole.name)
     terms: list[Term] = []
     smooths = []
-    for j, level in enumerate([None] if by is None else indicators(by, every=True)):
-        title, place = (
-            curve if level is None else f"{curve}:{level.name}",
-            None if by is None else _place(by, j),
+    for level, value in zip(indicators(by, every=True), levels.values.tolist()):
+        name, own = f"{smooth.name}:{level.name}", tuple(len(terms) + j for j in smooth.terms)
+        smooths.append(
+            replace(smooth, name=name, terms=own, by=(position, int(value) if levels.known else value))
         )
-        own = tuple(range(len(terms), len(terms) + k - 1))
-        smooths.append(Smooth(title, 0, own, penalties, inputs[0], place, k, given, most))
-        for number, column in enumerate(columns, start=1):
-            terms.append(
-                (column if level is None else crossed([column, level]))._replace(name=f"{title}[{number}]")
-            )
-    return Block(
-        name, inputs + [smooth.by[0] for smooth in smooths[:1] if smooth.by], terms, None, tuple(smooths)
-    )
+        for j, term in enumerate(whole.terms, start=1):
+            terms.append(crossed([term, level])._replace(name=f"{name}[{j}]"))
+    return Block(whole.name, [*whole.inputs, position], terms, None, tuple(smooths))
 
 
 def _by(call: Call, data: Dataset) -> Source | None:
@@ -163,8 +172,3 @@ def _by(call: Call, data: Dataset) -> Source | None:
             f"{quoted(call.text)}: by needs a factor, not numbers. Write by=factor({by.column})."
         )
     return factor
-
-
-def _place(by: Source, level: int) -> tuple[int, int | float]:
-    value = float(levels_of(by).values[level])
-    return int(by.argument), int(value) if levels_of(by).known else value

@@ -69,6 +69,8 @@ class Design(Struct, frozen=True, eq=False):
         square = (self.size, self.size)
         if (self.to_user.shape, self.from_user.shape, self.rounding.shape) != (square, square, (self.size,)):
             raise ValueError("the design's matrices do not fit its terms")
+        if any(part.size != self.size for part in (self.recipe, self.plain, self.direct) if part):
+            raise ValueError("the design's columns do not fit its terms")
 
     @property
     def size(self) -> int:

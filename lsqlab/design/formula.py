@@ -9,54 +9,14 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from lsqlab.config.keys import Settings
-from lsqlab.data.dataset import Dataset, Mentions
+from lsqlab.data.dataset import Dataset
 from lsqlab.design.blocks import Block, block
-from lsqlab.design.calls import Call, read_call
+from lsqlab.design.calls import read_call
 from lsqlab.design.design import Design
-from lsqlab.design.layout import Layout, require_room
+from lsqlab.design.layout import Layout
 from lsqlab.design.notation import Crossing, Formula, read_formula, response, sides
-from lsqlab.design.term import ONE, crossed
+from lsqlab.design.term import ONE, crossed, require_room
 from lsqlab.errors import LsqlabError, quoted
-
-_DOT = (".", "..")  # stand-ins for the other columns until the data are read; two, so that they can cross
-
-
-def mentions(settings: Settings) -> Mentions | None:
-    """The columns that `formula` and `against` need, or None without a formula."""
-    if settings.formula is None:
-        return None
-    left = response(sides(settings.formula)[0]) or settings.y
-    if not left:
-        raise LsqlabError(f"The formula {quoted(settings.formula)} has no response. Write it as y ~ a + b.")
-    formula = read_formula(settings.formula, _DOT)
-    formulas = [formula, *([read_formula(settings.against, formula)] if settings.against else [])]
-    calls = [call for each in formulas for call in each.variables if call.text not in _DOT]
-    used = [each.variables[at] for each in formulas for term in each.terms for at in term]
-    rest = any(call.text in _DOT for call in used)
-    without = _taken_out(formulas, used) if rest else ()
-    names = dict.fromkeys(name for call in calls for name in call.names if name not in without)
-    as_numbers = {name for call in used for name in call.names if name not in _labelled(call)}
-    labelled = dict.fromkeys(name for call in calls for name in _labelled(call))
-    removed = {call.column for call in calls if not call.function}
-    labels = [name for name in labelled if name not in as_numbers and (not rest or name in removed)]
-    return Mentions(left, tuple(names), tuple(labels), rest, without)
-
-
-def _labelled(call: Call) -> list[str]:
-    """The columns that a variable calls factors."""
-    if "by" in call.options:
-        return _labelled(read_call(call.options["by"]))
-    return [call.column] if call.function == "factor" and call.column is not None else []
-
-
-def _taken_out(formulas: list[Formula], used: list[Call]) -> tuple[str, ...]:
-    """The columns that `. - id` never uses. Under an interaction, the dot still holds them."""
-    variables = formulas[0].variables
-    if any(len(term) > 1 and any(variables[at].text in _DOT for at in term) for term in formulas[0].terms):
-        return ()
-    needed = {name for call in used for name in call.names}
-    return tuple(call.text for call in variables if call.text == call.column and call.text not in needed)
 
 
 def formula_design(text: str, data: Dataset, within: str | None = None) -> Design:
@@ -75,7 +35,8 @@ def regrown(design: Design, data: Dataset, knots: Mapping[str, int]) -> Design:
 
 def formula_layout(text: str, data: Dataset, knots: Mapping[str, int], within: str | None = None) -> Layout:
     _require_response(text, data, within)
-    others = [name for name in data.names if name not in _response_names(within or text, data)]
+    explained = _response_names(within or text, data)
+    others = [name for name in data.names if name not in explained]
     formula = read_formula(text, others if within is None else read_formula(within, others))
     used = sorted(frozenset().union(*formula.terms))
     if any(formula.variables[at].text == data.y_name for at in used):
@@ -92,9 +53,8 @@ def formula_layout(text: str, data: Dataset, knots: Mapping[str, int], within: s
         parts = [blocks[at] for at in sorted(term)]
         columns = [blocks[at].columns(at in codings[term]) for at in sorted(term)]
         require_room(len(layout.terms) + math.prod(map(len, columns)), ":".join(part.name for part in parts))
-        products = [
-            crossed(each[::-1]) for each in itertools.product(*columns[::-1])
-        ]  # the first runs fastest
+        # Reversed twice, so that the first variable runs fastest.
+        products = [crossed(each[::-1]) for each in itertools.product(*columns[::-1])]
         layout.add(parts, products, singly=len(term) == 1 and formula.variables[min(term)].function == "poly")
     return layout
 

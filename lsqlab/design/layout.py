@@ -6,22 +6,12 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from lsqlab.config.keys import MAX_TERMS
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.assembly import assemble
 from lsqlab.design.blocks import Block
 from lsqlab.design.columns import centred_columns
 from lsqlab.design.design import Design, Effect, Smooth
-from lsqlab.design.term import Term
-from lsqlab.errors import LsqlabError
-
-
-def require_room(count: int, cause: str) -> None:
-    if count > MAX_TERMS:
-        raise LsqlabError(
-            f"With {cause} the model has {count:,} columns, and the limit is {MAX_TERMS:,}. "
-            "Leave out a term, or pool the rare levels of a factor."
-        )
+from lsqlab.design.term import Term, require_room
 
 
 @dataclass

@@ -31,6 +31,10 @@ class Basis(Struct, frozen=True, eq=False, tag_field="kind", tag="basis"):
 
     functions: AnyFunctions
 
+    @property
+    def size(self) -> int:
+        return self.functions.count + 1
+
     def fill(self, inputs: Array, out: Array) -> None:
         out[0] = 1.0
         if len(out) > 1:
@@ -41,6 +45,10 @@ class Columns(Struct, frozen=True, eq=False, tag_field="kind", tag="columns"):
     """The constant, then the leading inputs less their centres."""
 
     centres: Array
+
+    @property
+    def size(self) -> int:
+        return self.centres.size + 1
 
     def fill(self, inputs: Array, out: Array) -> None:
         out[0] = 1.0
@@ -82,6 +90,16 @@ class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products", 
     schema: Schema  # what the names in expressions mean
     sources: tuple[Source, ...]
     sums: tuple[tuple[Product, ...], ...]
+
+    def __post_init__(self) -> None:
+        counts = [source.functions.count if source.functions else 1 for source in self.sources]
+        picks = (pick for column in self.sums for product in column for pick in product.picks)
+        if not (all(self.sums) and all(0 <= at < len(counts) and 0 <= j < counts[at] for at, j in picks)):
+            raise ValueError("the design's columns do not fit its sources")
+
+    @property
+    def size(self) -> int:
+        return len(self.sums)
 
     @cached_property
     def _in_place(self) -> dict[int, slice]:

@@ -51,17 +51,17 @@ def b_splines(breaks: Array, degree: int, x: Array) -> Array:
         piece = (inner[:, None] <= x).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)
     else:
         piece = np.searchsorted(inner, x, side="right")
-    below = [x - knots[degree - j :].take(piece) for j in range(degree)]
-    above = [knots[degree + 1 + j :].take(piece) - x for j in range(degree)]
-    values = [np.ones(m)]
-    for level in range(degree):
-        widths = (
-            knots[degree + 1 :][: len(inner) + 1 + level] - knots[degree - level :][: len(inner) + 1 + level]
-        )
-        shares = [value / widths[j:].take(piece) for j, value in enumerate(values)]
-        values = [share * above[j] for j, share in enumerate(shares)] + [shares[-1] * below[0]]
-        for j in range(level):
-            values[j + 1] += shares[j] * below[level - j]
+    near = np.empty((2 * degree, m))  # so many knots on each side of x, rising
+    for j, row in enumerate(near, start=1):
+        knots[j:].take(piece, out=row, mode="clip")
+    below, above, values = x - near[:degree], near[degree:] - x, np.empty((degree + 1, m))
+    values[0] = 1.0
+    for k in range(1, degree + 1):
+        shares = values[:k] / (near[degree : degree + k] - near[degree - k : degree])
+        np.multiply(shares, above[:k], out=values[:k])
+        shares *= below[degree - k :]
+        values[1:k] += shares[:-1]
+        values[k] = shares[-1]
     every, at = np.zeros((len(breaks) + degree - 1) * m), piece * m + np.arange(m)
     for j, value in enumerate(values):
         every[j * m :][at] = value

@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.config.keys import MAX_TERMS
 from lsqlab.data.dataset import Dataset, Schema
 from lsqlab.design.algebra import factored
 from lsqlab.design.calls import spelled_as
 from lsqlab.design.design import Monomial
 from lsqlab.design.recipes import Argument, Product, Products, Source, evaluate, parsed
+from lsqlab.errors import LsqlabError
 
 Function = tuple[Source, int]  # one of a source's functions
 
@@ -41,6 +43,14 @@ class Term(NamedTuple):
 
 
 ONE = Term("1", 1.0, Counter())
+
+
+def require_room(count: int, cause: str) -> None:
+    if count > MAX_TERMS:
+        raise LsqlabError(
+            f"With {cause} the model has {count:,} columns, and the limit is {MAX_TERMS:,}. "
+            "Leave out a term, or pool the rare levels of a factor."
+        )
 
 
 def function_terms(source: Source, names: Sequence[str]) -> list[Term]:

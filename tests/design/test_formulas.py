@@ -8,7 +8,17 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from lsqlab.config.keys import Settings
-from lsqlab.design import expand, factored, formula_design, has_smooths, left_out, mentions, sizes, summands
+from lsqlab.design import (
+    expand,
+    factored,
+    formula_design,
+    has_smooths,
+    left_out,
+    mentions,
+    regrown,
+    sizes,
+    summands,
+)
 from lsqlab.errors import LsqlabError
 from tests.design.tables import dataset, design_of, mixed
 
@@ -247,3 +257,22 @@ def test_a_polynomial_is_expanded():
 def test_a_sum_is_split_into_what_terms_can_match():
     found = summands("1 - 2*(x + 3*sin(x)*x)/4", {"x": 0})
     assert found == [(1, {}), (-0.5, {0: 1}), (-1.5, factored("x * sin( x )", {"x": 0}).powers)]
+
+
+def test_only_a_column_of_ones_stands_in_for_the_constant():
+    data = dataset({"one": np.ones(9), "five": np.full(9, 5.0), "x": np.arange(9.0)})
+    new = np.array([[0.0], [10], [1]])
+    design = design_of(data, terms=["five", "x"])
+    assert design.constant is None
+    assert_allclose(design.from_user.T @ design.columns(new), [[10], [1]])
+    design = design_of(data, terms=["x", "one"])
+    assert design.constant == 1
+    with pytest.raises(LsqlabError, match="one has the level '0', which no fitted row has"):
+        design.columns(new)
+
+
+def test_smooths_regrow_and_the_rest_stays():
+    design = design_of(DATA, formula="y ~ s(x, by=g) + g + s(z, k=4) + s(u)", b=33)
+    grown = regrown(design, DATA, {"s(x):g": 12})
+    assert [(smooth.k, smooth.k_given) for smooth in grown.smooths] == [(12, False)] * 3 + [(4, True)]
+    assert grown.terms[:3] == design.terms[:3]

@@ -11,8 +11,10 @@ from lsqlab.arrays import Array, decode_array, encode_array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import FAMILIES, build_design
+from lsqlab.design.design import Design
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.span import Span
+from tests.design.tables import dataset, design_of, mixed
 
 
 def through_json(value, kind):
@@ -68,3 +70,19 @@ def test_a_span_predicts_the_same_after_saving(keys):
         assert copy.design.effects == span.design.effects
         assert_array_equal(copy.design.columns(new), span.design.columns(new))
         assert_allclose(copy.to_terms, span.to_terms, rtol=1e-12)
+
+
+def test_a_formula_design_survives_saving_and_notices_damage():
+    data = dataset(mixed())
+    design = design_of(
+        data, formula="y ~ g * poly(x, 2) + ns(z, 3) + fourier(u, 1, 7) + I(k == 's') + s(u, by=h)"
+    )
+    for copy in through_json(design, Design), pickle.loads(pickle.dumps(design)):
+        assert_array_equal(copy.columns(data.inputs), design.columns(data.inputs))
+        assert_array_equal(copy.matrix(data.inputs), design.matrix(data.inputs))
+        assert_array_equal(copy.smooths[1].penalties, design.smooths[1].penalties)
+    for part in "sums", "sources":
+        saved = msgspec.to_builtins(design, enc_hook=encode_array)
+        saved["recipe"][part] = saved["recipe"][part][:-1]
+        with pytest.raises(msgspec.ValidationError, match="do not fit"):
+            through_json(saved, Design)

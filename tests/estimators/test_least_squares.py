@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import lsqlab
-from lsqlab.simulation.streams import random_folds
+from lsqlab.streams import random_folds
 from tests.oracles import polynomial_mse, sample
 
 XS = ["x0", "x1", "x2"]
