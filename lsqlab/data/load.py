@@ -18,7 +18,15 @@ from lsqlab.data.new_rows import for_another_file
 from lsqlab.data.new_rows import read_new_rows as read_new_rows
 from lsqlab.data.opening import opened
 from lsqlab.data.points import Points, complete_points
-from lsqlab.data.roles import Roles, aliases_of, expressions_of, measure_of, roles_of, wanted_names
+from lsqlab.data.roles import (
+    Roles,
+    aliases_of,
+    expressions_of,
+    measure_of,
+    names_within,
+    roles_of,
+    wanted_names,
+)
 from lsqlab.data.summary_rows import refuse_summary_rows
 from lsqlab.data.table import Table
 from lsqlab.data.variables import as_input, column_like, input_column, variable_of
@@ -36,7 +44,8 @@ def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | Non
     wanted = wanted_names(settings, mentions, [*conditions_of(settings.where), *test])
     with opened("data", settings.data if table is None else table, wanted, settings) as source:
         roles = roles_of(source, settings, mentions, test)
-        data = _dataset(Table(source, roles.used, roles.as_text, settings), roles)
+        columns = Table(source, roles.used, roles.as_text, settings)
+    data = replace(_dataset(columns, roles), provenance=_hashed("data", source.sha256))
     for expression in expressions_of(settings):
         if expression.text not in expression.variables.values() or expression.text == settings.truth:
             expression(
@@ -52,7 +61,12 @@ def _is_apart(settings: Settings, mentions: Mentions | None) -> bool:
         return isinstance(test, str | Held)
     lengths = {len(values) if isinstance(values, list) else None for values in test.values()}
     response = mentions.response if mentions else settings.y or "y"
-    return len(test) > 1 and len(lengths) == 1 and None not in lengths and response in test
+    return (
+        len(test) > 1
+        and len(lengths) == 1
+        and None not in lengths
+        and any(name in test for name in names_within(response))
+    )
 
 
 def _keep_where(table: Table, where: list[Condition]) -> None:
@@ -144,7 +158,6 @@ def _dataset(table: Table, roles: Roles) -> Dataset:
         cluster=np.unique(numbered["cluster"], return_inverse=True)[1] if "cluster" in numbered else None,
         summary=summary,
         notes=tuple(table.notes),
-        provenance=_hashed("data", source.sha256),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.conditions import Condition, conditions_of, labels_in, names_in
+from lsqlab.data.conditions import Condition, Match, conditions_of, labels_in, names_in
 from lsqlab.data.dataset import Mentions
 from lsqlab.data.expressions import CONSTANTS, Expression, parse
 from lsqlab.data.source import Source
@@ -47,7 +47,7 @@ def _split(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
-def _names_within(text: str) -> list[str]:
+def names_within(text: str) -> list[str]:
     try:
         return [text, *parse(text).variables.values()]
     except LsqlabError:  # then it can only be a column's name
@@ -59,11 +59,11 @@ def wanted_names(settings: Settings, mentions: Mentions | None, conditions: Iter
     names = [name for each in expressions_of(settings) for name in each.variables.values()]
     names += [name for condition in conditions for name in names_in(condition)]
     if mentions:
-        names += [*mentions.names, *_names_within(mentions.response)]
+        names += [*mentions.names, *names_within(mentions.response)]
     else:
         names += [name for text in _listed(settings) or ["x"] for name in (text, *_split(text))]
-        names += _names_within(settings.y or "y")
-    names += _names_within(settings.weights) if settings.weights else []
+        names += names_within(settings.y or "y")
+    names += names_within(settings.weights) if settings.weights else []
     constants = CONSTANTS.keys() - {*_listed(settings), settings.y}
     return [name for name in (*names, settings.time, settings.cluster) if name and name not in constants]
 
@@ -80,7 +80,7 @@ def _columns(source: Source, names: Iterable[str], aliases: Mapping[str, int]) -
 def measure_of(source: Source, text: str, aliases: Mapping[str, int]) -> Measure:
     if (index := source.find(text)) is not None:
         return Measure(source.name(index), {source.name(index): index})
-    if len(_names_within(text)) == 1 and not set(text) & set("^*"):
+    if len(names_within(text)) == 1 and not set(text) & set("^*"):
         raise LsqlabError(source.no_column(text))
     expression = parse(text)
     unknown = [name for name in expression.variables.values() if name not in {*CONSTANTS, *aliases}]
@@ -119,48 +119,42 @@ def aliases_of(source: Source, xs: list[int]) -> dict[str, int]:
     return {"x": xs[0]} if len(xs) == 1 and "x" not in source.names else {}
 
 
+def _rest(source: Source, mentions: Mentions, taken: Iterable[int], conditions: list[Condition]) -> list[int]:
+    """What a formula's dot means. A column that only marks rows, as in `test: {train: F}`, is no predictor."""
+    markers = [each.name for each in conditions if isinstance(each, Match)]
+    left_out = {*taken, *map(source.require, (*markers, *mentions.without))}
+    return [j for j, name in enumerate(source.names) if name and j not in left_out]
+
+
 def roles_of(source: Source, settings: Settings, mentions: Mentions | None, test: list[Condition]) -> Roles:
-    expressions = expressions_of(settings)
-    variables = [name for each in expressions for name in each.variables.values()]
-    variables = [name for name in variables if name not in CONSTANTS or name in source.names]
+    written = [name for each in expressions_of(settings) for name in each.variables.values()]
+    written = [name for name in written if name not in CONSTANTS or name in source.names]
     if mentions:
         means = _columns(source, mentions.names, {})
         xs, response = list(dict.fromkeys(means.values())), measure_of(source, mentions.response, {})
-        means = aliases_of(source, xs) | means
     else:
-        xs, response = _by_keys(source, settings, variables)
+        xs, response = _by_keys(source, settings, written)
         means = {"x": xs[0]} if len(xs) == 1 else {}
     aliases = aliases_of(source, xs)
     weights = measure_of(source, settings.weights, aliases) if settings.weights else None
-    time, cluster = (
-        None if name is None else source.require(name) for name in (settings.time, settings.cluster)
-    )
+    measures = [each for each in (response, weights) if each]
+    measured = [j for each in measures for j in each.columns.values()]
+    time, cluster = (source.require(name) if name else None for name in (settings.time, settings.cluster))
+    clusters = [] if cluster is None else [cluster]
     where = conditions_of(settings.where)
-    measured = [j for each in (response, weights) if each for j in each.columns.values()]
-    equated = [name for condition in (*where, *test) for name in labels_in(condition)]
-    equated += [
-        name for each in (response, weights) if each and each.expression for name in each.expression.equated()
-    ]
     if mentions and mentions.rest:
-        fixed = [
-            source.find(name)
-            for condition in (*where, *test)
-            if not isinstance(condition, Expression)
-            for name in names_in(condition)
-        ]
-        fixed += map(source.require, mentions.without)
-        rest = [
-            j for j, name in enumerate(source.names) if name and j not in (*xs, *measured, cluster, *fixed)
-        ]
-        xs, means = xs + rest, {name: j for name, j in means.items() if name in mentions.names}
-        means |= {source.name(j): j for j in rest}
-    means |= _columns(source, variables, means)
+        rest = _rest(source, mentions, (*xs, *measured, *clusters), [*where, *test])
+        xs, means = xs + rest, means | {source.name(j): j for j in rest}
+    means = aliases_of(source, xs) | means
+    means |= _columns(source, written, means)
     inputs = xs + [j for j in dict.fromkeys(means.values()) if j not in xs]
-    labels = {means[name] for name in mentions.labels if name in means} if mentions else set()
-    tested = _columns(
-        source, (name for condition in (*where, *test) for name in names_in(condition)), aliases
-    )
-    used = [*inputs, *measured, *tested.values(), *(j for j in (time, cluster) if j is not None)]
-    as_text = {*labels, *_columns(source, equated, aliases).values(), *([] if cluster is None else [cluster])}
     positions = {name: inputs.index(j) for name, j in means.items()}
+    labels = {means[name] for name in mentions.labels if name in means} if mentions else set()
+
+    tested = [name for condition in (*where, *test) for name in names_in(condition)]
+    equated = [name for condition in (*where, *test) for name in labels_in(condition)]
+    equated += [name for each in measures if each.expression for name in each.expression.equated()]
+    used = [*inputs, *measured, *_columns(source, tested, aliases).values(), *clusters]
+    used += [] if time is None else [time]
+    as_text = {*labels, *_columns(source, equated, aliases).values(), *clusters}
     return Roles(inputs, positions, labels, response, weights, time, cluster, where, test, used, as_text)

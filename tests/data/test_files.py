@@ -1,6 +1,7 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
 import gzip
+import hashlib
 import io
 import sys
 
@@ -226,3 +227,13 @@ def test_a_file_of_new_rows(read, tmp_path):
 def test_bad_sources(keys, message):
     with pytest.raises(lsqlab.LsqlabError, match=message):
         lsqlab.fit(**keys)
+
+
+@pytest.mark.parametrize("rows", [5, 50_000])
+def test_a_run_records_the_hash_of_the_raw_bytes(read, monkeypatch, rows):
+    text = ("dose,größe\n" + "".join(f"{i},{i % 7}\n" for i in range(rows))).encode()
+    pd.DataFrame({"dose": X, "größe": Y}).to_parquet(parquet := io.BytesIO())
+    for content in (text, gzip.compress(text), parquet.getvalue(), gzip.compress(parquet.getvalue())):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        for result in (read(content, lines=[2, 5]), lsqlab.fit(data="-")):
+            assert result.provenance["data_sha256"] == hashlib.sha256(content).hexdigest()
