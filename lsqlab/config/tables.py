@@ -45,24 +45,24 @@ class Held:
         return f"<table {id(self.table):#x}>"
 
 
+def _has_rows(array: Any) -> bool:
+    """Whether it is a matrix, or a list of rows."""
+    first = array[0] if isinstance(array, list | tuple) and array else None
+    return getattr(array, "ndim", 1) > 1 or _is_array(first) or isinstance(first, Mapping)
+
+
 def hold(key: str, value: Any) -> Held | None:
     """The value wrapped, unless it is a plain config value."""
     if isinstance(value, Held):
         return value
-    columns = [
-        each for each in (value.values() if isinstance(value, Mapping) else [value]) if _is_array(each)
-    ]
     if is_frame(value):
         return Held(value)
+    arrays = list(filter(_is_array, value.values() if isinstance(value, Mapping) else [value]))
     if key == "test":  # one array lists labels, as a list would
-        return Held(value) if sum(not isinstance(each, list | tuple) for each in columns) > 1 else None
-    nested = any(
-        getattr(each, "ndim", 1) > 1
-        or (isinstance(each, list | tuple) and each and (_is_array(each[0]) or isinstance(each[0], Mapping)))
-        for each in columns
-    )
-    indexed = sum(hasattr(each, "iloc") for each in columns) > 1  # Series are aligned as they are read
-    return Held(value) if nested or indexed or sum(map(len, columns)) > _RECORDED_CELLS else None
+        return Held(value) if sum(not isinstance(each, list | tuple) for each in arrays) > 1 else None
+    indexed = sum(hasattr(each, "iloc") for each in arrays) > 1  # Series are aligned as they are read
+    large = sum(map(len, arrays)) > _RECORDED_CELLS
+    return Held(value) if indexed or large or any(map(_has_rows, arrays)) else None
 
 
 def _cell(value: Any) -> float | int | str:

@@ -15,6 +15,7 @@ from lsqlab.config.yaml_file import parse_yaml
 from lsqlab.errors import LsqlabError, quoted
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_PLAIN_NUMBER = re.compile(rf"(?!0\d){_NUMBER.pattern}")
 _DATE_OR_TIME = re.compile(r"\d{1,4}[-/.:]\d[\d\s/.:+TZ-]*|[\d\s,-]*[A-Za-z]{3,9}[\s,-]+\d[\d\s,:-]*")
 _TRUTH_VALUES = {"true": True, "yes": True, "false": False, "no": False}
 _LISTS = (
@@ -171,25 +172,13 @@ def _shaped(key: str, value: Any) -> Any:
 
 
 def _new_rows(value: Any) -> Any:
-    """Text in a mapping stays text, since it may be a label such as 01."""
-    shaped = _shaped(
-        "predict",
-        value
-        if isinstance(value, Mapping)
-        else _plain(value, True)
-        if isinstance(value, os.PathLike)
-        else value,
-    )
+    """Text stays text where it may be a label, such as 01."""
+    shaped = _shaped("predict", os.fspath(value) if isinstance(value, os.PathLike) else value)
     if isinstance(shaped, Mapping):
         return {str(name): as_list(values) for name, values in shaped.items()}
     if isinstance(shaped, str):
         return shaped
-    return [
-        _scalar(item, False)
-        if isinstance(item, str) and _NUMBER.fullmatch(item) and not re.match(r"0\d", item)
-        else item
-        for item in as_list(shaped)
-    ]
+    return [_scalar(item, False) if _PLAIN_NUMBER.fullmatch(str(item)) else item for item in as_list(shaped)]
 
 
 def checked(key: str, value: Any, where: str) -> Any:

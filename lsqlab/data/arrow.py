@@ -8,7 +8,7 @@ from lsqlab.arrays import Array
 from lsqlab.data.cells import Cells, from_objects, label_of, with_gaps
 
 
-def _raw(array: Any, dtype: Any) -> Array:
+def raw(array: Any, dtype: Any) -> Array:
     """The array's own memory, whatever lies under its nulls. Arrow's `to_numpy` would import pandas."""
     if not len(array):
         return np.empty(0, dtype)
@@ -16,12 +16,12 @@ def _raw(array: Any, dtype: Any) -> Array:
 
 
 def _nulls(array: Any) -> Array:
-    return _raw(array.is_null().cast("uint8"), bool) if array.null_count else np.zeros(len(array), bool)
+    return raw(array.is_null().cast("uint8"), bool) if array.null_count else np.zeros(len(array), bool)
 
 
 def _coded(array: Any, categorical: bool) -> Cells:
     texts = [label_of(value) for value in array.dictionary.to_pylist()]
-    codes = _raw(array.indices.cast("int32"), np.int32)
+    codes = raw(array.indices.cast("int32"), np.int32)
     if array.null_count:
         codes, texts = np.where(_nulls(array), np.int32(len(texts)), codes), [*texts, ""]
     return Cells(None, codes, texts, categorical)
@@ -53,7 +53,7 @@ def from_arrow(array: Any, *, categorical: bool = True) -> Cells | None:
         return _coded(array.cast(pa.large_string()).dictionary_encode(), False)
     if types.is_boolean(kind):
         return Cells(
-            None, np.where(_nulls(array), 2, _raw(array.cast("uint8"), np.int8)), ["false", "true", ""]
+            None, np.where(_nulls(array), 2, raw(array.cast("uint8"), np.int8)), ["false", "true", ""]
         )
     if types.is_decimal(kind):  # by way of its digits: a whole number stays exact, any other is rounded once
         digits = array.cast(pa.string())
@@ -63,7 +63,7 @@ def from_arrow(array: Any, *, categorical: bool = True) -> Cells | None:
     if types.is_interval(kind) or types.is_null(kind):
         return from_objects(map(_duration, array.to_pylist()))
     dtype = _numpy_type(kind)
-    return None if dtype is None else with_gaps(_raw(array, dtype), _nulls(array))
+    return None if dtype is None else with_gaps(raw(array, dtype), _nulls(array))
 
 
 def _duration(interval: Any) -> Any:

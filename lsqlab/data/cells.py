@@ -122,8 +122,8 @@ def _typed(value: Any) -> tuple[str, Any]:
         return "number", value
     if isinstance(value, str | bool | np.bool_) or _is_missing(value):
         return "text", value
-    if hasattr(value, "to_numpy") and isinstance(value, datetime | timedelta):  # pandas has nanoseconds
-        value = value.to_numpy()
+    if isinstance(value, datetime | timedelta) and (exact := getattr(value, "to_numpy", None)):
+        value = exact()  # pandas has nanoseconds
     if isinstance(value, datetime) and value.tzinfo:
         value = value.astimezone(UTC).replace(tzinfo=None)
     if isinstance(value, time):
@@ -150,7 +150,8 @@ def from_objects(objects: Iterable[Any]) -> Cells:
         return Cells(typed)
     others = from_texts(label_of(value) for kind, value in found if kind != usual)
     values, codes = np.full(len(found), typed[0]), np.full(len(found), TYPED, np.int32)
-    values[is_typed], codes[~is_typed] = typed, others.codes
+    values[is_typed] = typed
+    np.place(codes, ~is_typed, np.asarray(others.codes))
     return Cells(values, codes, others.texts)
 
 

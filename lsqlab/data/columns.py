@@ -1,5 +1,6 @@
 """What the cells of one column mean. Nothing is guessed: a cell is a value, missing, or an error."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -40,9 +41,12 @@ class Reading:
     usual_decimal: str | None  # for this kind of source
     decimal_elsewhere: Callable[[], str | None]  # as the other used columns show it
 
+    def first_row(self, texts: Sequence[str]) -> int:
+        """The first kept row that holds one of the texts."""
+        return int((self.cells.holding(texts) & self.keep).argmax())
+
     def refuse(self, texts: Sequence[str], problem: str) -> NoReturn:
-        """Name the first kept row that holds one of the texts."""
-        self.refuse_row(int((self.cells.holding(texts) & self.keep).argmax()), problem)
+        self.refuse_row(self.first_row(texts), problem)
 
     def refuse_row(self, row: int, problem: str) -> NoReturn:
         raise LsqlabError(
@@ -64,9 +68,9 @@ class Reading:
         return [text for text in self.cells.texts_in(self.keep) if text not in self.absent]
 
     def sample(self) -> list[str]:
-        typed = [] if self.cells.values is None else self.cells.typed(np.flatnonzero(self.keep[: 2**20]))
-        found = [label_of(value) for value in np.unique(typed[:_SAMPLE])]
-        return [*self.present[:: len(self.present) // _SAMPLE + 1], *filter(None, found)]
+        """Distinct cells that show what the column holds."""
+        typed = np.unique(self.cells.typed(np.flatnonzero(self.keep[: 2**16]))[:_SAMPLE])
+        return [*self.present[:: len(self.present) // _SAMPLE + 1], *filter(None, map(label_of, typed))]
 
 
 def kind_of(reading: Reading) -> Kind:
@@ -119,18 +123,24 @@ def _mark_of(marker: str, decimal: str) -> str:
 
 
 def _require_moderate(reading: Reading, values: Array, advice: str) -> None:
+    """An unreadable cell is infinite by now."""
     used = values if reading.keep.all() else np.where(reading.keep, values, np.nan)
     largest = max(np.fmax.reduce(used, initial=0.0), -np.fmin.reduce(used, initial=0.0))
-    if largest > LARGEST or 0 < largest < 1 / LARGEST:
-        row = int(np.nanargmax(np.abs(used)))
+    if not largest or 1 / LARGEST <= largest <= LARGEST:
+        return
+    row = int(np.nanargmax(np.abs(used)))
+    text = reading.cells.text(row)
+    if np.isfinite(largest):
         problem = (
             f"is its largest, outside {1 / LARGEST:g} to {LARGEST:g} in size. Change the column's units."
         )
-        if np.isinf(largest):
-            problem = f"is not a number. Correct it, declare it with `missing`, or end the data with `lines`.{advice}"
-            if numbers.plain(text := reading.cells.text(row), "point") != numbers.plain(text, "comma"):
-                problem = "is not a number with the decimal mark of the column. Correct it, or set `decimal`."
-        reading.refuse_row(row, problem)
+    elif numbers.plain(text, "point") != numbers.plain(text, "comma"):
+        problem = "is not a number with the decimal mark of the column. Correct it, or set `decimal`."
+    else:
+        problem = (
+            f"is not a number. Correct it, declare it with `missing`, or leave it out with `lines`.{advice}"
+        )
+    reading.refuse_row(row, problem)
 
 
 def _decimal(reading: Reading) -> str:
@@ -138,26 +148,26 @@ def _decimal(reading: Reading) -> str:
     if reading.settings.decimal:
         return reading.settings.decimal
     texts = [text for text in reading.cells.texts if text not in reading.absent]
-    own = numbers.mark_shown(texts)
+    own, usual = numbers.mark_shown(texts), reading.usual_decimal
     doubtful = list(filter(numbers.reads_either_way, reading.present))
-    decimal = own or (doubtful and reading.decimal_elsewhere()) or reading.usual_decimal or "point"
-    grouped = [text for text in doubtful if numbers.MARKS[decimal] not in text]
     if not doubtful:
-        return decimal
+        return own or usual or "point"
+    elsewhere = reading.decimal_elsewhere()
+    decimal = own or elsewhere or usual or "point"
+    thousands = [text for text in doubtful if numbers.MARKS[decimal] not in text]
     if own:  # 1.210 among 0,42 and 1,62 is as likely a slip as a thousand
-        doubtful = [] if numbers.shows_thousands(texts, own) else grouped
-    elif reading.decimal_elsewhere():
-        doubtful = grouped if decimal == "comma" and reading.usual_decimal == "point" else []
-    elif reading.usual_decimal and not _looks_like_counts(texts, doubtful):
-        doubtful = grouped
+        doubtful = [] if numbers.shows_thousands(texts, own) else thousands
+    elif elsewhere:  # between commas, a neighbour's "1,2" may as well be a list
+        doubtful = thousands if (elsewhere, usual) == ("comma", "point") else []
+    elif usual and not _looks_like_counts(texts, doubtful):
+        doubtful = thousands
     if doubtful:
-        first = reading.cells.text(int((reading.cells.holding(doubtful) & reading.keep).argmax()))
-        small, large = sorted((numbers.value_of(first, mark) for mark in numbers.MARKS), key=abs)
-        reading.refuse(
-            doubtful,
-            f"could be {large:g} or {small:g}. "
-            "Say which mark is the decimal one, with `--decimal point` or `--decimal comma`.",
+        row = reading.first_row(doubtful)
+        small, large = sorted(
+            (numbers.value_of(reading.cells.text(row), mark) for mark in numbers.MARKS), key=abs
         )
+        advice = "Say which mark is the decimal one, with `--decimal point` or `--decimal comma`."
+        reading.refuse_row(row, f"could be {large:g} or {small:g}. {advice}")
     return decimal
 
 
@@ -172,13 +182,9 @@ def as_factor(reading: Reading) -> Column:
     tidied = [labels.tidy(text) for text in cells.texts]
 
     def is_level(text: str) -> bool:
-        stated = text.lower() in reading.markers
-        # `None` is a usual name for a control group.
-        return (
-            bool(text)
-            and not stated
-            and (cells.categorical or text.lower() == "none" or not numbers.is_missing(text))
-        )
+        if not text or text.lower() in reading.markers:
+            return False
+        return cells.categorical or text.lower() == "none" or not numbers.is_missing(text)  # a control group
 
     found = dict.fromkeys(filter(is_level, tidied))
     if labels.are_booleans(truths := [text for text in found if text.lower() != "none"]):
@@ -194,14 +200,8 @@ def as_factor(reading: Reading) -> Column:
 
 def numbers_keep_labels(reading: Reading) -> bool:
     """Whether numbers would tell a column's labels apart, and name them, as well as their text does."""
-    texts = [text for text in reading.cells.as_text().texts if text and text not in reading.absent]
-    plain = all(
-        numbers.plain(text, "point") == text
-        and not text.lstrip("-")[:2].startswith(tuple(f"0{d}" for d in range(10)))
-        for text in texts
-    )
-    return (
-        plain
-        and len(set(map(float, texts))) == len(set(texts))
-        and all(abs(float(text)) < 2**53 for text in texts)
-    )
+    texts = {text for text in reading.cells.as_text().texts if text and text not in reading.absent}
+    if not all(numbers.plain(text, "point") == text and not re.match(r"-?0\d", text) for text in texts):
+        return False
+    values = set(map(float, texts))
+    return len(values) == len(texts) and all(abs(value) < 2**53 for value in values)

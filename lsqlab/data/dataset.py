@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -30,7 +29,8 @@ class Variable(Struct, frozen=True, omit_defaults=True):
     @property
     def is_boolean(self) -> bool:
         """Whether the levels are false and true, so that their positions are 0 and 1."""
-        return tuple(level.lower() for level in self.levels) in product(("false", "f"), ("true", "t"))
+        lowered = [level.lower() for level in self.levels]
+        return len(lowered) == 2 and lowered[0] in ("false", "f") and lowered[1] in ("true", "t")
 
 
 class Schema(Struct, frozen=True):

@@ -4,34 +4,26 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.layout import SAMPLE, Layout, find_layout
+from lsqlab.data.layout import SAMPLE, Layout, find_layout, matches
 from lsqlab.data.numbers import is_number
-from lsqlab.data.records import NO_SEPARATOR, SPACES, Record, records, split_cells, starts_as_comment
+from lsqlab.data.records import NO_SEPARATOR, SPACES, Record, records, starts_as_comment
 from lsqlab.data.shape import is_value
 
 _RARE_IN_CELLS = ("\t", ";", "|")
 _SEPARATORS = (*_RARE_IN_CELLS, ",", NO_SEPARATOR, SPACES)  # a tie goes to the earlier
+_REGULAR = 0.7  # the share of rows that have one width
 _IDENTIFIER = re.compile(r" *(#(\d|[0-9A-Fa-f]{6}\b)|%)")  # #12, #ff0000 or % change
 
 
-def _merit(layout: Layout) -> tuple[int | bool, ...]:
+def _merit(layout: Layout, wanted: Collection[str]) -> tuple[int, ...]:
+    """In order: the wanted names, rows of one width, a separator that is seldom anything else, and numbers."""
     shape, header = layout.shape, layout.header
-    regular = shape.width > 1 and shape.regularity > 0.7
-    digits = sum(
-        len(cell)
-        for row in shape.rows[:20]
-        for cell in row.cells
-        if is_number(cell) or (is_value(cell) and ":" in cell)
-    )
-    named = bool(layout.matches and header and header.fits)
-    return (
-        layout.matches,
-        named,
-        regular,
-        regular and layout.separator in _RARE_IN_CELLS,
-        bool(header),
-        digits,
-    )
+    named = matches(header.names, wanted) if header else 0
+    regular = shape.width > 1 and shape.regularity > _REGULAR
+    cells = [cell for row in shape.rows[:20] for cell in row.cells]
+    digits = sum(len(cell) for cell in cells if is_number(cell) or (is_value(cell) and ":" in cell))
+    rare = layout.separator in _RARE_IN_CELLS
+    return named, bool(named and header and header.fits), regular, regular and rare, bool(header), digits
 
 
 def _sample(
@@ -52,12 +44,9 @@ def last_stated_line(settings: Settings) -> int:
 def _all_rows_are_marked(lines: Sequence[str]) -> bool:
     """Then the marks are part of the ids: #1, #2, ..."""
     filled = [line for line in lines if line.strip()]
-    plain = [line for line in filled if not starts_as_comment(line)]
-    return (
-        len(plain) <= len(filled) // 2
-        and all(re.match(r"#\w", line) for line in filled[len(filled) // 2 :])
-        and not any(re.search(r"(^|[,;|\s])[-+.]?\d", line) for line in plain[-1:])
-    )
+    last_plain = next((line for line in reversed(filled) if not starts_as_comment(line)), "")
+    has_number = re.search(r"(^|[,;|\s])[-+.]?\d", last_plain)
+    return not has_number and all(re.match(r"#\w", line) for line in filled[len(filled) // 2 :])
 
 
 def find_dialect(
@@ -73,11 +62,11 @@ def find_dialect(
     present += [SPACES] if "\t" in present and SPACES not in present else []
     after = last_stated_line(settings)
     found = (find_layout(_sample(lines, mark, is_comment, after), mark, wanted, settings) for mark in present)
-    return max(filter(None, found), key=_merit, default=None), is_comment
+    return max(filter(None, found), key=lambda layout: _merit(layout, wanted), default=None), is_comment
 
 
 def may_be_labelled_row(record: Record, layout: Layout) -> bool:
     """Whether a comment may as well be a row whose label starts with # or %."""
-    cells = split_cells(record.text, layout.separator) or []
-    is_row = layout.shape.is_row(record._replace(cells=cells))
-    return is_row and 0 not in layout.shape.numeric and bool(_IDENTIFIER.match(record.text))
+    return (
+        0 not in layout.shape.numeric and bool(_IDENTIFIER.match(record.text)) and layout.shape.is_row(record)
+    )

@@ -64,7 +64,7 @@ class Grid(Source):
             notes.append(
                 f"{self.label}: The header is one name short, so the first column was taken as row names."
             )
-        return notes + self._passed_over(layout.skipped, "under the header")
+        return notes + self._passed_over(layout.units, "under the header")
 
     def _passed_over(self, records: Sequence[Record], where: str) -> list[str]:
         if not records:
@@ -88,22 +88,17 @@ class Grid(Source):
         return super().no_column(name) + self.preview()
 
     def _is_footnote(self, record: Record) -> bool:
+        """Text with no value where the values belong. A whole row with a flaw in it is no footnote."""
         shape, filled = self.layout.shape, [cell for cell in record.cells if not is_missing(cell)]
         if is_rule(record):
             return True
         if not filled or record.fault or re.match(r"[-+−.]*\d", filled[0]):
             return False
-        if self.layout.separator == SPACES:
-            return shape.width > 1 and (
-                not shape.values_in(record)
-                or (
-                    0 in shape.numeric
-                    and len(filled) != shape.width
-                    and shape.values_in(record) < len(shape.numeric) - 1
-                )
-            )
-        starts_early = bool(record.cells[0]) and 0 in shape.numeric and len(filled) < len(shape.numeric)
-        return not shape.values_in(record) and (len(record.cells) < shape.width or starts_early)
+        if self.layout.separator == SPACES:  # a sentence has cells enough, and may have a year among them
+            allowed = 1 if len(filled) != shape.width and 0 in shape.numeric else 0
+            return shape.width > 1 and shape.values_in(record) <= allowed
+        padded = bool(record.cells[0]) and 0 in shape.numeric and len(filled) < len(shape.numeric)
+        return not shape.values_in(record) and (len(record.cells) < shape.width or padded)
 
     def without_footnotes(self, rows: list[Record]) -> list[Record]:
         """The last rows of the file, less the text that follows the data."""

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from lsqlab.data.records import SPACES, Record, split_cells
 from lsqlab.data.shape import Shape, is_value
+
+_MARKER = re.compile(r"^\s*[#%]+ ?")
 
 
 class Header(NamedTuple):
@@ -16,73 +19,69 @@ class Header(NamedTuple):
 
 
 def _spellings(record: Record, separator: str) -> Iterator[list[str]]:
-    """NumPy writes its header as a comment, some files label it `Data:`, and aligned names may have spaces."""
-    text = re.sub(r"^\s*[#%]+ *", "", record.text) if record.is_comment else record.text
-    if record.is_comment and record.text.lstrip().startswith("%") and separator != SPACES:
-        yield record.cells  # %fat
-    cells = (split_cells(text, separator) or []) if record.is_comment else record.cells
-    yield cells
-    if record.is_comment:
-        yield record.cells
+    """The ways to read a line as names, the likeliest first."""
+    text, cells = record.text, record.cells
+    if record.is_comment:  # NumPy writes its header as a comment; but `#` and `%fat` are names too
+        text = _MARKER.sub("", text)
+        bare = split_cells(text, separator) or []
+        yield from (cells, bare) if re.match(r"%\w", record.text) else (bare, cells)
+        cells = bare
+    else:
+        yield cells
     if separator == SPACES and cells:
-        if cells[0].endswith(":"):
+        if cells[0].endswith(":"):  # Data: y x
             yield cells[1:]
-        yield re.split(r"\s{2,}|\t", text.strip())
+        yield re.split(r"\s{2,}|\t", text.strip())  # aligned names with spaces in them
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in re.finditer(r"\S+", text)]
 
 
-def _out_of_line(record: Record, names: list[str], shape: Shape) -> bool:
-    """In aligned columns, whether a name stands over another column and not its own.
-
-    A header of two lines can have as many words as there are columns, and yet not name them in order.
-    """
+def _aligned_columns(shape: Shape) -> list[tuple[int, int]]:
+    """Where each column starts and ends, if the columns stand under one another."""
     lines = [_spans(row.text) for row in shape.rows[:20] if '"' not in row.text and "\t" not in row.text]
-    if not lines or not re.search(r"\S {2}", record.text) or "\t" in record.text:
-        return False
     columns = [(min(starts), max(ends)) for starts, ends in (zip(*column) for column in zip(*lines))]
-    if any(one[1] >= following[0] for one, following in zip(columns, columns[1:])):
+    return columns if all(left[1] < right[0] for left, right in pairwise(columns)) else []
+
+
+def _out_of_line(record: Record, names: list[str], shape: Shape) -> bool:
+    """In aligned columns, whether a name stands over a later column than its own.
+
+    The last line of a header of two can have as many words as there are columns, and yet not name them.
+    """
+    spaced_out = "  " in record.text and "\t" not in record.text and not any(" " in name for name in names)
+    columns = _aligned_columns(shape) if spaced_out else []
+    # A header that runs far past the rows was spaced with no regard to them.
+    if not columns or len(record.text.rstrip()) > 1.2 * columns[-1][1] + 4:
         return False
 
     def misplaced(text: str) -> bool:
         words = _spans(text)[-len(names) :]
-        over = [
-            [j for j, (start, end) in enumerate(columns) if start < last and first < end]
-            for first, last in words
-        ]
-        return any(under and j < min(under) for j, under in enumerate(over))
+        return any(
+            own[1] <= first and any(start < last and first < end for start, end in columns)
+            for (first, last), own in zip(words, columns)
+        )
 
-    if any(" " in name for name in names):
-        return False
-    return (
-        misplaced(record.text)
-        and misplaced(re.sub(r"^\s*[#%]+ ?", "", record.text))
-        and len(record.text.rstrip()) <= columns[-1][1] + 12
-        and _spans(record.text)[-len(names)][0] >= 0
-    )
+    return misplaced(record.text) and misplaced(_MARKER.sub("", record.text))
 
 
 def _has_row_names(record: Record, separator: str, shape: Shape) -> bool:
-    """R names every column but the first. A decimal comma also adds a cell, so bare numbers must be clear."""
+    """R names every column but the first, and puts names in quotes unless it is told not to."""
     first = [row.cells[0] for row in shape.rows]
     if record.is_comment or len(set(first)) < len(first) or not all(first):
         return False
-    if all(row.text.lstrip().startswith('"') for row in shape.rows) and (
-        separator != ","
-        or not _may_be_split(shape)
-        or all(re.fullmatch(r'"[^"]*"(,"[^"]*")*', text) for text in [record.text])
-    ):
+    if all(row.text.lstrip().startswith('"') for row in (record, *shape.rows)):
         return True
     if any(map(is_value, first)):
         return separator in (SPACES, "\t") and all(map(str.isdecimal, first))
-    return separator != "," or not _may_be_split(shape)
+    return separator != "," or not _may_have_decimal_commas(shape)
 
 
-def _may_be_split(shape: Shape) -> bool:
+def _may_have_decimal_commas(shape: Shape) -> bool:
+    """Which would also give each row a cell too many."""
     whole = [all(row.cells[j].lstrip("-").isdecimal() for row in shape.rows) for j in range(1, shape.width)]
-    return any(left and right for left, right in zip(whole, whole[1:]))
+    return any(left and right for left, right in pairwise(whole))
 
 
 def header_at(record: Record, separator: str, shape: Shape, *, stated: bool = False) -> Header:

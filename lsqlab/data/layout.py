@@ -3,9 +3,10 @@
 The header is the line that holds the columns asked for. No row that could be an observation is passed over.
 """
 
+import math
 import re
 from collections.abc import Collection, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from lsqlab.config.keys import Settings
@@ -15,133 +16,128 @@ from lsqlab.data.records import SPACES, Record
 from lsqlab.data.shape import Shape, is_rule, is_value, shape_of
 from lsqlab.data.source import folded
 
-SAMPLE = 600  # rows
+SAMPLE = 400  # rows
 _HEADER_LINES = 4  # names, units and rules
-_UNIT = re.compile(r"[\[(].*[\])]|")
+_BRACKETED = re.compile(r"[\[(].*[\])]")
 
 
 class Layout(NamedTuple):
     separator: str
     shape: Shape
     header: Header | None
-    matches: int  # how many of the wanted names it has
     first: int  # the first line of data
-    skipped: list[Record]  # between the header and the data
+    units: Sequence[Record] = ()  # between the header and the data
 
     @property
     def names(self) -> list[str]:
         return self.header.names if self.header else [f"column{j + 1}" for j in range(self.shape.width)]
 
 
-def _named(
-    above: Sequence[Record], wanted: set[str], separator: str, shape: Shape
-) -> tuple[Header | None, int]:
+def matches(names: Sequence[str], wanted: Collection[str]) -> int:
+    return len(set(map(folded, wanted)) & set(map(folded, names)))
+
+
+def _by_names(
+    above: Sequence[Record], wanted: Collection[str], separator: str, shape: Shape
+) -> Header | None:
     """The line with most of the wanted names. Of equals, the first that has data right below it."""
-    best: tuple[tuple[int, bool, bool], Header | None] = ((0, False, False), None)
+    best, best_merit = None, (0, False, False)
+    is_row = [shape.is_row(record) for record in above]
     for at, record in enumerate(above):
-        if not wanted or (shape.is_row(record) and at and shape.is_row(above[at - 1])):
+        if is_row[at] and at and is_row[at - 1]:
             continue
         header = header_at(record, separator, shape)
-        matches = len(wanted & set(map(folded, header.names)))
-        if (
-            not matches
-            or all(map(is_value, filter(None, header.names)))
-            or (shape.is_row(record) and matches < 2)
-        ):
+        # A header such as `id,2023,2024` looks like a row, so one name is not enough to make it the header.
+        if (found := matches(header.names, wanted)) < (2 if is_row[at] else 1):
             continue
-        below = next((each for each in islice(above, at + 1, None) if not each.is_comment), record)
-        leads = shape.may_be_row(below)
-        if (record.is_comment and not (leads and header.fits)) or (separator == SPACES and not header.fits):
-            continue
-        if (header.fits or leads) and (merit := (matches, header.fits, leads)) > best[0]:
-            best = merit, header
-    return best[1], best[0][0]
+        below = next((each for each in islice(above, at + 1, None) if not each.is_comment), None)
+        leads = below is None or shape.may_be_row(below)
+        if record.is_comment:
+            plausible = header.fits and leads
+        else:  # any sentence splits at its spaces, so with those the count must be right
+            plausible = header.fits or (leads and separator != SPACES)
+        has_words = not all(map(is_value, filter(None, header.names)))
+        if plausible and has_words and (found, header.fits, leads) > best_merit:
+            best, best_merit = header, (found, header.fits, leads)
+    return best
 
 
-def _unnamed(rows: Sequence[Record], start: int, separator: str, shape: Shape) -> Header | None:
+def _by_place(above: Sequence[Record], separator: str, shape: Shape) -> Header | None:
     """The line of names just above the data, if there is one."""
-    for record in reversed(rows[max(start - _HEADER_LINES, 0) : start]):
-        if not is_rule(record) and not all(map(_UNIT.fullmatch, record.cells)):
+    for record in reversed(above[-_HEADER_LINES:]):
+        if not is_rule(record) and not all(map(_BRACKETED.fullmatch, filter(None, record.cells))):
             header = header_at(record, separator, shape)
             is_title = shape.width > 1 and sum(map(bool, header.names)) < 2
             return header if header.fits and not is_title else None
     return None
 
 
-def _start(rows: Sequence[Record], shape: Shape) -> int:
-    """Where the first run of observations starts, with any flawed rows that lead into it."""
-    plain = [shape.is_row(row) for row in rows]
-    at = next(
-        (
-            at
-            for at, found in enumerate(plain)
-            if found
-            and (all(plain[at + 1 : at + 2]) or (at > 0 and len(rows[at - 1].cells) == shape.width) or at == 0)
-        ),
-        None,
-    )
-    if at is None:  # nothing but labels
-        return next(
-            (
-                at + 1
-                for at, row in enumerate(rows[:-1])
-                if len(row.cells) == shape.width and not any(map(is_value, row.cells))
-            ),
-            0,
-        )
+def _first_plain_row(rows: Sequence[Record], shape: Shape) -> int:
+    """A lone line of a preamble may look like a row. A table has two together, or a line of names above."""
+    for at, row in enumerate(rows):
+        if not shape.is_row(row):
+            continue
+        if not at or len(rows[at - 1].cells) == shape.width or all(map(shape.is_row, rows[at + 1 : at + 2])):
+            return at
+    # A table of labels alone starts under its first whole line.
+    whole = (at for at, row in enumerate(rows[:-1]) if len(row.cells) == shape.width)
+    return next((at + 1 for at in whole if not any(map(is_value, rows[at].cells))), 0)
+
+
+def _start(rows: Sequence[Record], at: int, shape: Shape) -> int:
+    """Where the run of rows that includes this one starts, however flawed its first rows are."""
     while at and shape.may_be_row(rows[at - 1]):
         at -= 1
     return at
 
 
-def _units(below: Sequence[Record], shape: Shape) -> list[Record]:
-    """The lines under a header that hold no value at all: units, or a rule."""
-    found = []
-    for record in below[: _HEADER_LINES - 1]:
-        cells = [record.cells[j] for j in shape.numeric if j < len(record.cells)]
-        words = [
-            cell
-            for cell in cells
-            if not is_missing(cell) and (_UNIT.fullmatch(cell) or not re.search(r"\d", cell[:2]))
-        ]
-        if not is_rule(record) and (
-            shape.values_in(record) or (len(words) < 2 and not any(map(_UNIT.fullmatch, words)))
-        ):
-            break
-        found.append(record)
-    return found
+def _holds_units(record: Record, shape: Shape) -> bool:
+    """One word among the numbers may be a flawed observation; two, or one in brackets, are units."""
+    cells = [cell for j, cell in enumerate(record.cells) if j in shape.numeric and not is_missing(cell)]
+    words = [cell for cell in cells if not re.search(r"\d", cell[:2])]
+    are_units = len(words) > 1 or any(map(_BRACKETED.fullmatch, cells))
+    return is_rule(record) or (are_units and not shape.values_in(record))
+
+
+def _header(
+    records: Sequence[Record],
+    body: Sequence[Record],
+    wanted: Collection[str],
+    found: Layout,
+    settings: Settings,
+) -> Header | None:
+    separator, shape = found.separator, found.shape
+    if settings.header is not None:
+        stated = next((record for record in records if record.line == settings.header), None)
+        return stated and header_at(stated, separator, shape, stated=True)
+    end = body[0].line if settings.lines else body[-1].line
+    above = [record for record in records if record.line < end]
+    rows = [record for record in above if not record.is_comment]
+    start = _start(rows, len(rows), shape) if settings.lines else sum(row.line < found.first for row in rows)
+    return _by_names(above, wanted, separator, shape) or _by_place(rows[:start], separator, shape)
 
 
 def find_layout(
     records: Sequence[Record], separator: str, wanted: Collection[str], settings: Settings
 ) -> Layout | None:
     """None if there are no rows of data."""
-    first, last = [*(settings.lines or [(settings.header or 0) + 1]), float("inf")][:2]
-    rows = [record for record in records if not record.is_comment and record.line <= last]
-    body = [row for row in rows if row.line >= first][:SAMPLE]
-    if not body or (len(rows) == 1 and not settings.header and not any(map(is_value, rows[0].cells))):
+    first, last = [*(settings.lines or [(settings.header or 0) + 1]), math.inf][:2]
+    body = [record for record in records if first <= record.line <= last and not record.is_comment][:SAMPLE]
+    if not body or (first == len(body) == 1 and not any(map(is_value, body[0].cells))):
         return None
-    shape, header, matches = shape_of(body), None, 0
-    wanted = set(map(folded, wanted))
-    if settings.header:
-        stated = next((record for record in records if record.line == settings.header), None)
-        header = stated and header_at(stated, separator, shape, stated=True)
-        matches = len(wanted & set(map(folded, header.names))) if header else 0
-    elif settings.header is None:
-        above = [record for record in records if record.line <= body[0 if settings.lines else -1].line]
-        header, matches = _named(above[: 4 * SAMPLE], wanted, separator, shape)
-        if header and settings.lines and header.record.line >= first:
-            header, matches = None, 0
-    if header is None:
-        start = _start(rows[:SAMPLE], shape)
-        if settings.lines:
-            start = rows.index(body[0])
-            while start and shape.may_be_row(rows[start - 1]):
-                start -= 1
-        header = _unnamed(rows, start, separator, shape) if settings.header is None else None
+    shape = shape_of(body)
+    start = body[_start(body, _first_plain_row(body, shape), shape)].line
+    header = _header(records, body, wanted, Layout(separator, shape, None, start), settings)
     if settings.lines:
-        return Layout(separator, shape, header, matches, int(first), [])
-    below = rows[start:] if header is None else [row for row in rows if row.line > header.record.line]
-    skipped = _units(below, shape) if header else []
-    below = below[len(skipped) :]
-    return Layout(separator, shape, header, matches, below[0].line, skipped) if below else None
+        return Layout(separator, shape, header, settings.lines[0])
+    if header is None:
+        above = reversed([record for record in records if record.line < start])
+        marked = list(takewhile(lambda record: record.is_comment and shape.is_row(record), above))
+        return Layout(separator, shape, None, marked[-1].line if marked else start)
+    below = [record for record in records if record.line > header.record.line]
+    rows = [record for record in below if not record.is_comment]
+    units = list(takewhile(lambda record: _holds_units(record, shape), rows[: _HEADER_LINES - 1]))
+    if len(units) == len(rows):
+        return None
+    after = below.index(units[-1]) + 1 if units else 0
+    return Layout(separator, shape, header, below[after].line, units)

@@ -147,13 +147,8 @@ def described(variable: Variable) -> tuple[str, str]:
 def stated(text: str, kind: str, date_format: str | None = None) -> Array | None:
     """A date or time that was typed in a condition, as an array of one; None unless it reads in one way."""
     if kind == "time":
-        found = {clocks.clock(text)}
+        found = [clocks.clock(text)]
     else:
-        moments = [moment for (moment,) in dates.readings([text], date_format).values()]
-        found = {moment and not moment.short_year and moment.since_epoch(0) for moment in moments}
-    value = found.pop()
-    return (
-        None
-        if found or value is None or value is False
-        else dates.as_array([value], "m" if kind == "time" else "M")
-    )
+        moments = {moment for (moment,) in dates.readings([text], date_format).values()}
+        found = [moment.since_epoch(0) if moment and not moment.short_year else None for moment in moments]
+    return None if len(found) > 1 or None in found else dates.as_array(found, "m" if kind == "time" else "M")

@@ -31,11 +31,8 @@ def opened(key: str, given: Any, wanted: Collection[str], settings: Settings) ->
         yield from_memory(given.table if isinstance(given, Held) else given, key)
         return
     if given == IN_MEMORY:
-        raise LsqlabError(
-            f"This run's {key} were in memory. Pass them again as `{key}`."
-            if key == "data"
-            else f"This run's {key} rows were in memory. Pass them again as `{key}`."
-        )
+        rows = key if key == "data" else f"{key} rows"
+        raise LsqlabError(f"This run's {rows} were in memory. Pass them again as `{key}`.")
     label = "standard input" if given == STANDARD_INPUT else Path(given).name
     with ExitStack() as stack:
         stack.enter_context(_explained(given, label))

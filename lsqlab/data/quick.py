@@ -13,7 +13,7 @@ import numpy as np
 from lsqlab.config.encoding import decode
 from lsqlab.config.keys import Settings
 from lsqlab.data import numbers
-from lsqlab.data.arrow import from_arrow
+from lsqlab.data.arrow import from_arrow, raw
 from lsqlab.data.cells import Cells
 from lsqlab.data.columns import has_format
 from lsqlab.data.records import SPACES, split_cells
@@ -98,13 +98,9 @@ def _parsed(content: bytes, plan: Plan, types: dict[int, str]) -> Any:
 
 
 def _texts(column: Any) -> Cells:
-    import pyarrow as pa
-
     coded = column.combine_chunks().dictionary_encode()
-    codes = from_arrow(coded.indices.cast(pa.int32()))
-    return Cells(
-        None, codes and codes.values, [decode(text).strip() for text in coded.dictionary.to_pylist()]
-    )
+    texts = [decode(text).strip() for text in coded.dictionary.to_pylist()]
+    return Cells(None, raw(coded.indices, np.int32), texts)
 
 
 def _is_empty(cells: Cells) -> Any:

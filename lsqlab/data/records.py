@@ -58,17 +58,17 @@ def split_cells(text: str, separator: str) -> list[str] | None:
 
 def _continued(lines: Sequence[str], start: int, separator: str) -> tuple[list[str] | str, int]:
     """The cells of a row with line breaks inside quotes, or its fault; and its last line."""
-    attempts = 0
-    for end in range(start + 1, len(lines)):
-        if lines[end].count('"') % 2:
-            if (cells := split_cells("\n".join(lines[start : end + 1]), separator)) is not None:
-                # Two stray quotes, such as ditto marks, would make one row of several whole ones.
-                whole = len(cells) > 1 and all(
-                    lines[at].count(separator) == len(cells) - 1 for at in (start, end)
-                )
-                return ("stray", start) if whole and separator != SPACES else (cells, end)
-        if '"' in lines[end] and (attempts := attempts + 1) > _MOST_BROKEN_CELLS:
+    quoting = (end for end in range(start + 1, len(lines)) if '"' in lines[end])
+    for attempt, end in enumerate(quoting):
+        if attempt > _MOST_BROKEN_CELLS:
             return "stray", start
+        cells = (
+            split_cells("\n".join(lines[start : end + 1]), separator) if lines[end].count('"') % 2 else None
+        )
+        if cells is not None:
+            # Two stray quotes, such as ditto marks, would make one row of several whole ones.
+            whole = all(lines[at].count(separator) == len(cells) - 1 > 0 for at in (start, end))
+            return ("stray", start) if whole and separator != SPACES else (cells, end)
     return "open", start
 
 
@@ -86,7 +86,7 @@ def records(
             cells, end = _continued(lines, at, separator)
         if not isinstance(cells, list):
             yield Record(
-                first + at, split_cells(text.replace('"', ""), separator) or [], text, comment, cells or ""
+                first + at, split_cells(text.replace('"', ""), separator) or [""], text, comment, cells or ""
             )
         elif any(cells):
             yield Record(first + at, cells, text, comment)

@@ -45,16 +45,11 @@ class Shape(NamedTuple):
     def may_be_row(self, record: Record) -> bool:
         """Whether a record is too like an observation to be passed over."""
         filled = [cell for cell in record.cells if not is_missing(cell)]
-        if len(record.cells) == self.width and (self.values_in(record) or not filled):
-            return True
-        if (
-            len(record.cells) == self.width
-            and self.numeric
-            and all(is_missing(record.cells[j]) for j in self.numeric if j < self.width)
-            and 0 not in self.numeric
-        ):
-            return any(record.cells[1:])
-        return bool(filled) and len(record.cells) > 1 and all(map(is_value, filled))
+        if len(record.cells) != self.width:
+            return len(filled) > 1 and all(map(is_value, filled))
+        numbers = [cell for j, cell in enumerate(record.cells) if j in self.numeric]
+        only_gaps = bool(numbers) and all(map(is_missing, numbers)) and any(record.cells[1:])
+        return bool(self.values_in(record)) or not filled or only_gaps
 
 
 def shape_of(rows: Sequence[Record]) -> Shape:
@@ -63,7 +58,7 @@ def shape_of(rows: Sequence[Record]) -> Shape:
     typical = valued[len(valued) // 2 :][:_TYPICAL] if len(valued) > _FEW else valued
     weights: Counter[int] = Counter()
     for row in typical:
-        weights[len(row.cells)] += 1 + 100 * sum(map(is_value, row.cells)) ** 2 // len(row.cells) ** 2
+        weights[len(row.cells)] += 1 + round(100 * (sum(map(is_value, row.cells)) / len(row.cells)) ** 2)
     width = weights.most_common(1)[0][0] if typical else 0
     alike = [row for row in typical if len(row.cells) == width]
     votes: Counter[int] = Counter()

@@ -166,17 +166,16 @@ class TextFile(Grid):
 
     def _require_whole(self, row: Record, reach: int) -> None:
         """A short row may leave out notes at its end. Among numbers, any cell may be the lost one."""
-        width, numeric = len(self.names), self.layout.shape.numeric
+        width, count = len(self.names), len(row.cells)
+        among_numbers = reach < count and width - 1 in self.layout.shape.numeric
         if row.fault:
             problem = 'a quote (") is not closed. Correct it'
         elif any(row.cells[width:]):
             problem = (
                 f"more cells than the {width} in the header. Put quotes around cells that hold the separator"
             )
-        elif len(row.cells) < width and (
-            self.layout.separator == SPACES or (reach < len(row.cells) and width - 1 in numeric)
-        ):
-            problem = f"fewer cells than the {width} in the header, so it is unclear which is missing. Write NA in its place"
+        elif count < width and (among_numbers or self.layout.separator == SPACES):
+            problem = f"fewer cells than the {width} in the header. Write NA in the place of the missing one"
         else:
             return
         raise LsqlabError(f"{self.label}, line {row.line}: {problem}.{self.preview()}")
