@@ -1,0 +1,162 @@
+"""Finding the table among titles, comments, units, footnotes and summary rows."""
+
+import numpy as np
+import pytest
+
+ROWS = "400,1.5\n410,1.9\n420,2.6\n430,2.8\n440,3.5\n"
+SPACED = ROWS.replace(",", " ")
+X, Y = [400, 410, 420, 430, 440], [1.5, 1.9, 2.6, 2.8, 3.5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A spectrum\n>>>>>Begin Data<<<<<\n" + ROWS.replace(",", "\t") + ">>>>>End Data<<<<<\n",
+        "A spectrum\n>>>>>Begin Data<<<<<\n" + SPACED + ">>>>>End Data<<<<<\n",
+        "% made with x in nm, y in volts\n% on 3 May\n%\n" + SPACED,
+        "% x y\n" + SPACED + "% end\n",
+        "Gain,5,auto\nOperator,none,1\n\nx,y\n" + ROWS,
+        "Gain,5\nOffset,3\nx,y\n" + ROWS,
+        "x,y\n[nm],[%]\n" + ROWS,
+        "x,y\nnm,volts\n" + ROWS,
+        "wave,signal\n(nm),(V)\n" + ROWS,
+        "x    y\n---  ---\n" + SPACED,
+        "x,y\n" + ROWS + "\nSource: our own,\nEND\n",
+        "x,y\n" + ROWS + "(5 rows)\n\x1a",
+        "sep=,\nx,y\n" + ROWS,
+        '"An open quote\nx,y\n' + ROWS,
+        "Data: 1 response (y)\n      1 predictor (x)\nModel: y = B0 + B1*x\nB1 0.72 0.04\n\nData: x y\n"
+        + SPACED,
+        '"x","y"\n' + "".join(f'"car {i}",{row}\n' for i, row in enumerate(ROWS.split())),
+        "x\ty\n" + "".join(f"{i}\t{x}\t{y}\n" for i, (x, y) in enumerate(zip(X, Y), 1)),
+        "#,x,y\n" + "".join(f"{i},{row}\n" for i, row in enumerate(ROWS.split())),
+        "id,x,y\n" + "".join(f"#{i},{row}\n" for i, row in enumerate(ROWS.split())),
+        "%id,x,y\n" + "".join(f"a,{row}\n" for row in ROWS.split()),
+        "id,x,y\n" + "".join(f"a,{row}\n" for row in ROWS.split()) + "#d,4,80\n" * 9,
+        "x,y,note\n" + ROWS.replace("\n", ",\n").replace("1.9,", "1.9," + "long " * 600_000),
+        "x,y,note\n" + ROWS.replace("\n", ",\n").replace("1.9,", '1.9,"' + "a,\n" * 90_000 + '"'),
+        "# a long licence\n" * 5000 + "x,y\n" + ROWS,
+    ],
+    ids=lambda text: text[:24],
+)
+def test_ordinary_files_need_no_key(load, text):
+    data = load(text)
+    assert (data.x.tolist(), data.y.tolist(), data.rows.tolist()) == (X, Y, [1, 2, 3, 4, 5])
+
+
+def test_aligned_names_may_have_spaces(load):
+    assert load("wave length   peak signal\n" + SPACED, x="wave length", y="peak signal").y.tolist() == Y
+
+
+TWO_LINES = (
+    "#            decimal     monthly    de-season  #days  st.dev  unc. of\n"
+    "#             date       average     alized          of days  mon mean\n"
+) + "".join(
+    f" 1990   {m}   1990.{m}417     354.{m}4      354.10     21   0.40    0.17\n" for m in range(1, 6)
+)
+
+
+@pytest.mark.parametrize("text", [TWO_LINES, TWO_LINES.replace("#  ", "   ")])
+def test_a_header_of_two_lines_names_no_wrong_column(load, refusal, text):
+    message = refusal(text, x="date", y="average")
+    assert "line 3: 1990 | 1 | 1990.1417 | 354.14" in message and "`header`" in message
+    assert load(text, x="column3", y="column4").y[0] == 354.14
+
+
+def test_header_and_lines_overrule_every_rule(load):
+    text = "x,y\n9,9\n\n2019,2020\nyear,year\n" + ROWS + "7,7\nanything,at,all\n"
+    data = load(text, header=4, lines=[6, 10], x="2019", y="2020")
+    assert (data.x.tolist(), data.y.tolist()) == (X, Y)
+    assert load(text, header=0, lines=[7, 8]).names == ("column1",)
+    assert load("a,b\n" + ROWS, lines=4, x="a", y="column2").y.tolist() == Y[2:]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "message"),
+    [
+        ("x,y\n1,2,5\n2,3,7\n3,4,1\n", {}, "line 2: more cells"),
+        ("x,y\noops,1\n" + ROWS, {}, "line 2, column 'x': 'oops' is not a number"),
+        ("a,b\noops,1\n" + ROWS, {}, "line 2, column 'a': 'oops' is not a number"),
+        ("x,y\n" + ROWS + "oops,1\n", {}, "line 7, column 'x'"),
+        ("x,y\n" + ROWS + "450,+-3\n", {}, "'+-3' is not a number"),
+        ('x,g,y\n1,a,2\n2,",3\n3,",4\n4,b,5\n', {}, "line 3: a quote"),
+        ("id,x,y\n#1,1,2\n#2,2,4\nc,3,7\nd,4,8\ne,5,9\n", {}, "`--lines 2`"),
+        ("x,y\n" + ROWS, {"lines": [5, 3]}, "lines is [5, 3]"),
+        ("x,y\n" + ROWS, {"lines": 50}, "no rows of data"),
+        ("x,y\n" + ROWS, {"encoding": "zip"}, "codec's name"),
+        (("x,y\n" + ROWS).encode("utf-16-le"), {}, "`encoding`"),
+    ],
+)
+def test_refusals(refusal, text, keys, message):
+    assert message in refusal(text, **keys)
+
+
+def test_lines_makes_rows_of_labels_that_start_with_a_hash(load):
+    assert load("id,x,y\n#1,1,2\n# no\nc,3,7\nd,4,8\n", lines=2).x.tolist() == [1, 3, 4]
+
+
+def test_encodings(load, refusal):
+    content = ("浓度,吸光度\n" + ROWS).encode("gbk")
+    message = refusal(content, x="浓度", y="吸光度")
+    assert "`encoding`" in message and "¶" not in message
+    assert load(content, x="浓度", y="吸光度", encoding="gbk").y.tolist() == Y
+    stray = ("größe,y,note\n" + ROWS).encode().replace(b"1.9", b"1.9,\x81\xff\x9d")
+    assert load(stray, x="größe").y.tolist() == Y
+
+
+PARTS = "A,1,2.1\nB,2,3.9\nC,3,6.2\nD,5,9.9\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "line", "kind"),
+    [
+        (PARTS + "合计,11,22.1\n", 6, "sum"),
+        (PARTS + ",11,22.1\n", 6, "sum"),
+        (PARTS + "Mittel,2.75,5.53\nSD,1.71,3.37\n", 6, "mean"),
+        (PARTS + "Min,1,2.1\nMax,5,9.9\nMoyenne,2.75,5.5\n", 8, "mean"),
+        (PARTS + "E,4,8.1\nMedia,3,6.04\n", 7, "mean"),
+        (PARTS + "Zwischensumme,11,22.1\n" + PARTS * 3, 6, "sum"),
+        ("n,1,2.1\nn,4,7.7\nsubtotal,5,9.8\ns,2,4.2\ns,3,6.3\nsubtotal,5,10.5\n", 4, "sum"),
+        ("World,11,22.1\n" + PARTS, 2, "sum"),
+        (PARTS.replace("6.2", "NA") + "Итого,11,15.9\n", 6, "sum"),
+        (PARTS * 5000 + "all,55000,110500\n", 20002, "sum"),
+    ],
+    ids=range(10),
+)
+def test_summary_rows_are_known_by_their_arithmetic(load, refusal, rows, line, kind):
+    assert f"line {line}: this is a summary row" in (message := refusal("site,x,y\n" + rows))
+    assert f"the {kind} of" in message
+    assert load("site,x,y\n" + rows, lines=[2, 10**6]).n >= rows.count("\n") - 1
+
+
+def test_a_total_with_no_label(refusal):
+    assert "line 6: this is a summary row" in refusal("x,y\n1,2.1\n2,3.9\n3,6.2\n4,7.0\n10,19.2\n")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "good,1,2.1\npoor,2,3.9\ngood,4,7\naverage,3,6.2\n",
+        "Elf,1,2.1\nShell,2,3.9\nEsso,4,7\nTotal,3,6.2\n",
+        "one,1,2\ntwo,2,4\nthree,3,6\n",
+        "a,0,0\na,1,3\na,2,6\na,3,9\n",
+        "a,1,2\na,2,4\na,5,10\na,8,16\n",
+        "r1,-1,2.1\nr2,1,6.3\nr3,-1,1.9\nr4,1,5.7\nr5,0,4.0\n",
+        "edge,10,2.1\nedge,30,6.3\nedge,10,1.9\nedge,30,5.7\ncentre,20,4.0\n",
+    ],
+)
+def test_observations_are_not_taken_for_summaries(load, rows):
+    assert load("site,x,y\n" + rows).n == rows.count("\n")
+
+
+def test_chance_seldom_makes_a_summary_row(load):
+    random, refused = np.random.default_rng(3), 0
+    for _ in range(300):
+        x = random.integers(1, 20, random.integers(5, 30))
+        names = ["".join(random.choice(list("abcdefgh"), 5)) for _ in x]
+        y = np.round(2 * x + random.normal(0, 3, len(x)), random.integers(2))
+        try:
+            load("name,x,y\n" + "".join(f"{a},{b},{c:g}\n" for a, b, c in zip(names, x, y)))
+        except ValueError:
+            refused += 1
+    assert refused <= 1

@@ -1,0 +1,222 @@
+"""Random tables are read exactly or refused; damaged ones never crash; and the quick way changes nothing."""
+
+import contextlib
+import csv
+import gzip
+import io
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import lsqlab
+from lsqlab.data import quick, streams, text
+from lsqlab.data.records import split_cells
+
+LABELS = ["a", "north west", "it's", 'a 5" pipe', "1,2", "x", "é;ü", "two\nlines", "", "a|b"]
+TITLES = [[], ["Trial of May"], ["dose against height, 2024", ""], ["# note", "#"], ["% a, b", "Gain: 5"]]
+FOOTS = [[], [""], ["END"], ["", "Source: our own"], ["# end"]]
+
+
+def spelled(value, digits, decimal, grouped):
+    if np.isnan(value):
+        return "NA"
+    written = f"{value:{',' if grouped else ''}.{digits}f}"
+    return written.translate(str.maketrans(".,", ",.")) if decimal == "," else written
+
+
+@st.composite
+def tables(draw, ordinary):
+    """A file's content, the keys that name its columns, and its true numbers."""
+    random, count = np.random.default_rng(draw(st.integers(0, 2**32))), draw(st.integers(4, 40))
+    separator = draw(st.sampled_from(",;\t| "))
+    decimal = "." if ordinary and separator == "," else draw(st.sampled_from(".,"))
+    grouped = not ordinary and draw(st.booleans())
+    digits = [draw(st.sampled_from([0, 1, 2, 6] if ordinary else [0, 1, 3])) for _ in "xy"]
+    values = [random.normal(0, 10 ** draw(st.integers(1, 5)), count).round(each) for each in digits]
+    if not ordinary:  # a thousands mark in every cell that could have a decimal one cannot be known for it
+        values = [np.r_[each[:-1], 850.0] for each in values]
+    values[1][random.permutation(count - 1)[: draw(st.integers(0, 1))]] = np.nan
+    columns = {
+        name: [spelled(value, each, decimal, grouped) for value in column]
+        for name, column, each in zip(("dose", "größe"), values, digits)
+    }
+    if draw(st.booleans()):
+        columns["label"] = [label or "-" for label in random.choice(LABELS, count)]
+    names = draw(st.permutations(list(columns)))
+    body = io.StringIO()
+    quoting = draw(st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
+    writer = csv.writer(body, delimiter=separator, quoting=quoting, lineterminator="\n")
+    writer.writerows([names, *zip(*map(columns.get, names))])
+    lines = [*draw(st.sampled_from(TITLES)), body.getvalue()[:-1], *draw(st.sampled_from(FOOTS))]
+    content = "\n".join(lines).replace("\n", draw(st.sampled_from(["\n", "\r\n", "\r"])))
+    content = content.encode(draw(st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])))
+    container = draw(st.sampled_from(["text", "text", "text", "gzip", "workbook", "Parquet", "frame"]))
+    frame = pl.DataFrame(columns | {"dose": values[0], "größe": values[1]}, nan_to_null=True).select(names)
+    known = ~np.isnan(values[1])
+    return contained(container, content, frame), np.array(values)[:, known].tolist()
+
+
+def contained(container, content, frame):
+    file = io.BytesIO()
+    if container == "workbook":
+        book = openpyxl.Workbook()
+        for row in [["A title"], [], frame.columns, *frame.rows()]:
+            book.active.append(row)
+        book.save(file)
+    elif container == "Parquet":
+        frame.write_parquet(file)
+    return {"text": content, "gzip": gzip.compress(content), "frame": frame}.get(container, file.getvalue())
+
+
+def numbers(data):
+    return [data.x.tolist(), data.y.tolist()]
+
+
+@settings(max_examples=200)
+@given(tables(ordinary=True))
+def test_ordinary_tables_are_read_exactly(load, table):
+    assert numbers(load(table[0], x="dose", y="größe")) == table[1]
+
+
+@settings(max_examples=200)
+@given(tables(ordinary=False))
+def test_no_table_is_misread(load, table):
+    try:
+        data = load(table[0], x="dose", y="größe")
+    except lsqlab.LsqlabError as error:
+        assert "--decimal" in str(error)
+    else:
+        assert numbers(data) == table[1]
+
+
+PIECES = [
+    *'",;\t |\n\r#%.-+eE:/x1\0',
+    "NA",
+    "\n\n",
+    "y",
+    "2024-01-01",
+    "12:30",
+    "−",
+    "1e999",
+    "x,y\n",
+    "٣",
+    "\ufeff",
+]
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=30).map("".join).map(str.encode) | st.binary(max_size=30),
+    st.integers(0, 30),
+    st.sampled_from(
+        ["", "x,y\n1,2\n3,4.5\n6,7\n8,9\n", "1 2\n3 4\n5 6\n", "x;y\n2024-01-01;2\n2024-02-03;4\n"]
+    ),
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "header": st.integers(0, 3),
+            "lines": st.integers(1, 4),
+            "where": st.sampled_from(["x=1", "x > 1", 'y != "a"']),
+            "encoding": st.sampled_from(["utf-16", "gbk"]),
+            "date_format": st.sampled_from(["%Y", "%d%d", "%H:%M"]),
+        },
+    ),
+)
+def test_damage_is_never_a_crash(load, damage, at, whole, keys):
+    with contextlib.suppress(lsqlab.LsqlabError):
+        data = load(whole[:at].encode() + damage + whole[at:].encode(), **keys)
+        assert np.isfinite(data.inputs).all() and np.isfinite(data.y).all()
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"xy()<>=!&|`'\"-*,1 ", " and ", " in ", "not ", "2024-01-01", "pi", "1e999", "0x1", "True"]
+        ),
+        min_size=1,
+        max_size=9,
+    )
+)
+def test_any_text_is_a_condition_or_is_refused(load, pieces):
+    for key in ("where", "y", "weights"):
+        with contextlib.suppress(lsqlab.LsqlabError):
+            assert np.isfinite(load({"x": [1, 2, 3], "y": [4, 5, 7]}, **{key: "".join(pieces)}).y).all()
+
+
+@settings(max_examples=100)
+@given(st.lists(st.text('ab ,;"\n', max_size=5), min_size=2, max_size=5), st.sampled_from(",;\t"))
+def test_cells_are_split_as_python_writes_them(cells, separator):
+    csv.writer(line := io.StringIO(), delimiter=separator, lineterminator="\n").writerow(cells)
+    assert split_cells(line.getvalue()[:-1], separator) == [cell.strip() for cell in cells]
+
+
+ODD_ROWS = [
+    *[
+        "",
+        ",,",
+        "# 1,2,3",
+        "NA,,a",
+        ",,a",
+        '"",""," "',
+        '7,8,"a\nb"',
+        '7,8,"a\n1,2,b"',
+        '7,8, "a"',
+        '7,8,a"b',
+        '7,8,"a',
+    ],
+    *[
+        "7,8",
+        "7,8,a,",
+        "7,8,a,b",
+        "0x10,8,a",
+        "+-7,8,a",
+        "1.210,8,a",
+        '"1,210",8,a',
+        "inf,8,a",
+        " 7 , 8 , a",
+        "7,***,a",
+    ],
+    *["nan(1),8,a", "-nan,8,a", "7,8,a\r7,9,b", "7,-99,a", "1e3,8,é", '"7"1,8,a'],
+]
+
+
+@settings(max_examples=150)
+@given(
+    st.dictionaries(st.integers(0, 199), st.sampled_from(ODD_ROWS), max_size=2),
+    st.sampled_from(",;\t "),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from([{}, {"x": "x,g"}, {"missing": -99}, {"where": "g=a"}, {"lines": [3, 150]}]),
+    st.sampled_from(["{}", "{}.5", "2024-01-01 10:{:02}"]),
+)
+def test_the_quick_way_agrees_with_the_rules(load, odd, separator, end, keys, form):
+    rows = [odd.get(i, f"{form.format(i % 60)},{i * 7 % 13},{'ab'[i % 2]}") for i in range(200)]
+    content = "\n".join(["x,y,g", *rows, ""]).replace(",", separator).replace("\n", end)
+
+    def outcome():
+        try:
+            data = load(content, **keys)
+        except lsqlab.LsqlabError as error:
+            return str(error).partition(": ")[0]
+        return data.inputs.tolist(), data.y.tolist(), data.rows.tolist(), data.schema, data.provenance
+
+    by_the_rules = outcome()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("FIRST_BLOCK", "BLOCK", "LAST_BLOCK"):
+            patch.setattr(streams, name, 100)
+        patch.setattr(text, "QUICK_BYTES", 0)
+        assert outcome() == by_the_rules
+
+
+@pytest.mark.parametrize("separator", ",;\t ")
+@pytest.mark.parametrize("form", ["{}", "{}.25", "2024-01-01T10:00:{:02}Z"])
+def test_a_regular_file_goes_the_quick_way(load, monkeypatch, separator, form):
+    found, read = [], quick.read_quickly
+    monkeypatch.setattr(quick, "read_quickly", lambda *given: found.append(read(*given)) or found[-1])
+    rows = "".join(f"{form.format(i % 60)}{separator}{i}{separator}a\n" for i in range(30_000))
+    assert load(f"x{separator}y{separator}g\n{rows}").y.tolist() == list(range(30_000))
+    assert found and all(columns and columns[0].values is not None for columns in found)

@@ -1,0 +1,121 @@
+"""Workbooks, Parquet, frames and arrays arrive as what they are."""
+
+import io
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+import duckdb
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import lsqlab
+
+
+def workbook(rows, merge=None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    if merge:
+        book.active.merge_cells(merge)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def parquet(table):
+    pq.write_table(table, content := io.BytesIO())
+    return content.getvalue()
+
+
+def test_a_workbooks_numbers_and_ids_are_not_text(load):
+    data = load(workbook([["id", "x", "y", "wells"], ["#1", 1, 1.234, "1,2"], ["c", 2, 2.345, "3,4"]]))
+    assert data.y.tolist() == [1.234, 2.345]
+
+
+def test_a_workbooks_durations_errors_and_merges(load):
+    rows = [["g", "x", "y"], *([g, timedelta(hours=h), h] for g, h in [("a", 0), (None, 36), ("b", 50)])]
+    assert load(workbook(rows, "A2:A3"), where="g=a").x.tolist() == [0, 129_600]
+    data = load(workbook([*rows[:2], ["#DIV/0!"] * 3, *rows[2:]]))
+    assert (data.summary["rows_dropped"], data.rows.tolist()) == (1, [1, 3, 4])
+
+
+def test_a_workbooks_text_among_numbers(load, refusal):
+    assert load(workbook([["x", "y"], [1, "2.5"], [2, 1.234], [3, "NA"]])).y.tolist() == [2.5, 1.234]
+    assert "line 3, column 'x': '2x'" in refusal(workbook([["x", "y"], [1, 2], ["2x", 3], [4, 9]]))
+    assert "line 3" in refusal(workbook([["x", "y"], [1, 2], [datetime(2024, 1, 2), 3], [4, 9]]))
+
+
+ARROW = pa.table(
+    {
+        "span": pa.array([0, 3600 * 10**9, None, 7200 * 10**9], pa.duration("ns")),
+        "day": [date(2024, 1, 1), date(2024, 1, 4), None, date(2024, 1, 2)],
+        "narrow": pa.array([1.5, -999.9, 2, 4], pa.float32()),
+        "id": [2**53 + 1, 2**53, None, 2**53 + 1],
+        "price": pa.array([Decimal("0.1"), Decimal("1.234"), None, Decimal(3)], pa.decimal128(30, 10)),
+        "flag": [True, False, None, True],
+        "site": ["b", "a", None, "b"],
+        "unused": [[1], [], None, [2, 3]],
+        "y": [1.0, 2.0, 3.0, 5.0],
+    }
+)
+CONTAINERS = {
+    "Arrow": lambda: pa.concat_tables([ARROW[:1], ARROW[1:]]),
+    "Parquet": lambda: parquet(ARROW),
+    "pandas": lambda: ARROW.to_pandas(types_mapper=pd.ArrowDtype),
+    "Polars": lambda: pl.from_arrow(ARROW),
+    "lazy Polars": lambda: pl.from_arrow(ARROW).lazy(),
+    "DuckDB": lambda: duckdb.from_arrow(ARROW),
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_every_type_in_every_container(load, container):
+    table = CONTAINERS[container]()
+    data = load(table, x="span,day,price,flag,site")
+    assert data.inputs.tolist() == [[0, 3600, 7200], [0, 3, 1], [0.1, 1.234, 3], [1, 0, 1], [1, 0, 1]]
+    assert load(table, x="narrow", missing=-999.9).x.tolist() == [1.5, 2, 4]
+    for where in (f"id={2**53 + 1}", f"id == {2**53 + 1}", "flag", 'site != "a"', "flag=true"):
+        assert load(table, x="narrow", where=where).rows.tolist() == [1, 4]
+
+
+def test_masks_and_nanoseconds(load):
+    times = np.datetime64("2024-01-01T00:00:00.000000007") + np.array([0, 1, 5, 9], "m8[ns]")
+    data = load(
+        {"x": np.ma.array(times, mask=[0, 0, 1, 0]), "y": np.ma.array([1, 2, 3, 4], mask=[0, 1, 0, 0])}
+    )
+    assert data.x == pytest.approx([0, 9e-9], rel=1e-12, abs=0)
+    assert data.summary["x_origin"] == "2024-01-01T00:00:00.000000007"
+    assert load({"x": list(pd.to_datetime(times)), "y": [1, 2, 3, 4]}).x[1] == pytest.approx(1e-9, abs=0)
+
+
+def test_series_pair_by_index(load, refusal):
+    x, y = pd.Series([1, 2, 3], index=list("abc")), pd.Series([30, 10, 20], index=list("cab"))
+    assert load({"x": x, "y": y}).y.tolist() == load(x=x, y=y).y.tolist() == [10, 20, 30]
+    assert "different indexes" in refusal(x=x, y=y.set_axis(list("cad")))
+    assert "different indexes" in refusal(x=x, y=y, weights=[1, 2, 3])
+
+
+def test_arrays_in_place_of_data(load, refusal):
+    matrix, y = np.array([[1.0, 5], [2, 3], [4, 4]]), np.array([1.0, 2, 4])
+    data = load(x=matrix, y=y, weights=[1, 2, 3], predict=matrix[:2])
+    assert (data.names, data.weights.tolist()) == (("x1", "x2"), [1, 2, 3])
+    assert data.inputs.T.tolist() == matrix.tolist() and data.new.inputs.T.tolist() == matrix[:2].tolist()
+    assert not np.shares_memory(data.y, y)
+    assert load(x=pl.DataFrame({"a": y, "y": y}), y=list(y * 2)).y.tolist() == [2, 4, 8]
+    assert load(pd.DataFrame({"x": y, "y": y}), weights=y).weights.tolist() == y.tolist()
+    assert "Give both x and y" in refusal(y=y)
+    assert "different lengths" in refusal(x=[1, 2], y=y)
+
+
+def test_a_frame_to_predict_at_may_hold_anything_else(tmp_path):
+    new = pd.DataFrame({"x": [1.0, 4.0], "gap": [np.nan, np.inf], "flag": [True, False], "list": [[1], None]})
+    (path := tmp_path / "line.csv").write_text("x,y\n1,2\n2,4\n3,6\n")
+    result = lsqlab.fit(data=path, predict=new)
+    assert result.tables["predictions"]["predicted"] == pytest.approx([2, 8])
+    result.save(tmp_path / "run.json")
+    again = lsqlab.fit(lsqlab.load(tmp_path / "run.json").config)
+    assert again.tables["predictions"]["predicted"] == pytest.approx([2, 8])

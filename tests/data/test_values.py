@@ -1,0 +1,97 @@
+"""Numbers, dates and times in text: read in the one way that the used columns allow, or refused."""
+
+import pytest
+
+
+def column(cells, separator="\t"):
+    return f"x{separator}y\n" + "".join(f"{cell}{separator}{i * i}\n" for i, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "expected"),
+    [
+        (["1.234", "2.345"], ",", [1.234, 2.345]),
+        (["1.234", "2.345"], " ", [1.234, 2.345]),
+        (["1.234", "0.345"], "\t", [1.234, 0.345]),
+        (["1.210", "1.234.567"], ";", [1210, 1234567]),
+        (["1.210", "1.234,5", "0,5"], ";", [1210, 1234.5, 0.5]),
+        (["12,34,567", "1 000", "1'000"], "\t", [1234567, 1000, 1000]),
+        (["1.5D+02", "−.5", "+3."], " ", [150, -0.5, 3]),
+    ],
+)
+def test_numbers(load, cells, separator, expected):
+    assert load(column(cells, separator)).x.tolist() == expected
+
+
+@pytest.mark.parametrize("separator", ["\t", ";", " ", "|"])
+@pytest.mark.parametrize(
+    "cells", [["420", "990", "1.215"], ["420", "990", "1,215"], ["0,42", "1,62", "1.215"]]
+)
+def test_a_thousand_or_one_is_not_guessed(refusal, cells, separator):
+    assert "could be 1215 or 1.215" in refusal(column(cells, separator))
+
+
+def test_only_used_columns_show_the_decimal_mark(load, refusal):
+    assert load('x,y,wells\n1,1.234,"1,2"\n2,2.345,"3,4"\n').y.tolist() == [1.234, 2.345]
+    text = "x;y;z\n1;1.234;0,5\n2;2.345;1,5\n"
+    assert "--decimal" in refusal(text)
+    assert load(text, x="z").y.tolist() == [1234, 2345]
+
+
+def test_a_marker_with_a_decimal_comma(load, refusal):
+    text = "x;y\n1;2,5\n2;-99,9\n3;9\n"
+    assert "one number with a decimal comma" in refusal(text, missing="-99,9")
+    for marker in ("-99.9", ["-99,9"], "-99.90,-999"):
+        assert load(text, missing=marker).y.tolist() == [2.5, 9]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected", "origin"),
+    [
+        (["15-Jun-67", "15-Jun-68", "15-Jun-69"], [0, 366, 731], "1967-06-15"),
+        (["15-Jun-55", "15-Jun-56"], [0, 366], "1955-06-15"),
+        (["12/31/99", "01/02/00"], [0, 2], "1999-12-31"),
+        (["2024-10-26 12:00 CEST", "2024-10-27 12:00 CET"], [0, 90_000], "2024-10-26T10:00:00"),
+        (["2024-10-26 12:00 Europe/London", "2024-10-27T12:00Z"], [0, 90_000], "2024-10-26T11:00:00"),
+        (["2024-01-01 00:00:00.000000001", "2024-01-01 00:00:00.000000003"], [0, 2e-9], None),
+        (["Mon, 1st Jan 2024", "3 September 2024", "Sept 4, 2024"], [0, 246, 247], "2024-01-01"),
+        (["1/13/2024 11:00 PM", "1/14/2024 12:30 AM"], [0, 5400], "2024-01-13T23:00:00"),
+        (["1659-01", "1659-02"], [0, 31], "1659-01-01"),
+        (["0:00:00", "24:00:00", "136:00:30"], [0, 86_400, 489_630], "00:00:00"),
+        (["0 days 01:00:00", "1 day, 2:00:00"], [3600, 93_600], "00:00:00"),
+        (["1:23.5", "1:24.25"], [83.5, 84.25], "00:00:00"),
+        (["08:00", "20:00", "08:00", "20:00"], [28_800, 72_000] * 2, "00:00:00"),
+    ],
+)
+def test_dates_and_durations(load, cells, expected, origin):
+    data = load(column(cells))
+    assert data.x == pytest.approx(expected, rel=1e-12, abs=0)
+    assert origin in (None, data.summary["x_origin"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (
+            ["23:00:00", "23:30:00", "00:00:00", "00:30:00"],
+            "line 4, column 'x': '00:00:00' seems to be on another day",
+        ),
+        (["00:30", "00:00", "23:30", "23:00"], "another day"),
+        (["21:00", "23:00", "06:00", "07:00"], "another day"),
+        (["2024-10-26 12:00:00 BST", "2024-10-27 12:00:00 GMT"], "line 2"),
+        (["2024-10-26 12:00+01:00", "2024-10-27 12:00"], "has no time zone"),
+        (["15-Jun-30", "15-Jun-72"], "century"),
+        (["13/01/2024", "01/14/2024"], "is not a date"),
+        (["Jan-24", "Feb-24"], "--date-format"),
+    ],
+)
+def test_doubtful_dates_are_refused(refusal, cells, message):
+    assert message in refusal(column(cells))
+
+
+def test_the_reading_of_a_short_time_is_stated_and_can_be_changed(load):
+    text = column(["09:45", "10:15"])
+    assert any("read as hours and minutes" in note for note in load(text).notes)
+    assert load(text, date_format="%M:%S").x.tolist() == [585, 615]
+    assert not any("hours and" in note for note in load(column(["09:45:00", "10:15:00"])).notes)
+    assert load(column(["23:00:00", "23:30:00", "00:00:00"]), date_format="%H:%M:%S").x[-1] == 0
