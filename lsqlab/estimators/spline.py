@@ -98,7 +98,7 @@ class Spline(Penalised, frozen=True, kw_only=True):
             if not many.ordinary:
                 return looped.solve(sets)
             mean, unit_variance, rss, df, residual_df = many.fitted(many.penalties(wanted), at)
-            totals = Totals(np.isfinite(mean).all(axis=1), rss, df, residual_df)
+            totals = Totals(np.isfinite(rss), rss, df, residual_df)
             new_variances = (unit_variance.T + 1) * noise_variance(rss, residual_df)
             none = Coefficients(*np.full((2, stage.design.size, len(sets)), np.nan))
             return Listed(stage.test, totals, none, mean.T, new_variances)

@@ -51,7 +51,8 @@ class Posterior(NamedTuple):
     @property
     def df(self) -> Array:
         """Of each column: (R, k)."""
-        return 1 - np.diagonal(self.lost, axis1=1, axis2=2)
+        df: Array = 1 - np.diagonal(self.lost, axis1=1, axis2=2)
+        return df
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,7 @@ class Problem:
     @cached_property
     def span(self) -> Span:
         """Under any penalty above 0. Only unpenalised columns can be dependent, and the first are kept."""
-        design, total_weight, curved = self.design, self.data.total_weight, self._roots.any(axis=0)
+        design, total_weight, curved = self.design, self.data.total_weight, self._roots.sum(axis=0) > 0
         whole = triangular(np.r_[self.factor, np.diag(np.where(curved, np.sqrt(total_weight), 0.0))])
         errors = column_errors(design, whole, total_weight)
         kept = independent_columns(replace(design, ordered=True), whole, errors)

@@ -37,9 +37,8 @@ class SplinePath:
         return self.scores(penalties).df
 
     def criterion(self, name: str, penalties: Array) -> Array:
-        values: Array
         if name == "reml":
-            values = self._sums(penalties, losses=False)[0] * self._unit
+            values: Array = self._sums(penalties, losses=False)[0] * self._unit
         else:
             values = getattr(self.scores(penalties), name)
         return values

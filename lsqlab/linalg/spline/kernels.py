@@ -45,12 +45,6 @@ def _save(store: Array, at: int, apart: int, state: State) -> None:
     store[at + 4 * apart], store[at + 5 * apart], store[at + 6 * apart], store[at + 7 * apart] = state[4:]
 
 
-@inline
-def _advance(states: Array, weight: float, pull: float, gap: float, rates: Array) -> None:
-    for lane in range(len(rates)):
-        _save(states, lane, LANES, step(_load(states, lane, LANES), weight, pull, gap, rates[lane])[0])
-
-
 @kernel(f"({_STACK}, {_ROWS}, f8[:, ::1])")
 def inward(points: Array, gaps: Array, rates: Array) -> tuple[Array, Array]:
     """For each problem, the state at the start of each chunk of points; and 11 runs of LANES.
@@ -86,18 +80,22 @@ def inward(points: Array, gaps: Array, rates: Array) -> tuple[Array, Array]:
 def outward(points: Array, gaps: Array, rates: Array, checkpoints: Array, arriving: Array) -> Array:
     """Sum the losses as the other half's filter comes back over these points: 4 runs of LANES each."""
     _, problems, count = points.shape
-    trail, state, sums = np.empty((CHUNK, STRIDE)), np.empty(STRIDE), np.empty((problems, 4 * LANES))
+    trail, sums = np.empty((CHUNK + 1) * STRIDE), np.empty((problems, 4 * LANES))
     for p in range(problems):
         # The arriving state and the sums share one array at fixed offsets, which lets the compiler vectorise.
         work, lanes = np.zeros(STRIDE + 4 * LANES), rates[p]
         _copy(arriving[p], work)
-        _advance(work, 0.0, 0.0, gaps[p, count], lanes)
+        for lane in range(len(lanes)):
+            _save(work, lane, LANES, step(_load(work, lane, LANES), 0.0, 0.0, gaps[p, count], lanes[lane])[0])
         for start in range((count - 1) // CHUNK * CHUNK, -1, -CHUNK):
             stop = min(start + CHUNK, count)
-            _copy(checkpoints[p, start // CHUNK], state)
+            _copy(checkpoints[p, start // CHUNK], trail)
             for i in range(start, stop):
-                _copy(state, trail[i - start])
-                _advance(state, points[0, p, i], points[1, p, i], gaps[p, i + 1], lanes)
+                weight, pull, gap = points[0, p, i], points[1, p, i], gaps[p, i + 1]
+                pair = trail[(i - start) * STRIDE :]  # this point's state, and room for the next one's
+                for lane in range(len(lanes)):
+                    state, _ = step(_load(pair, lane, LANES), weight, pull, gap, lanes[lane])
+                    _save(pair, STRIDE + lane, LANES, state)
             for i in range(stop - 1, start - 1, -1):
                 weight, pull, tied, within = (
                     points[0, p, i],
@@ -105,7 +103,7 @@ def outward(points: Array, gaps: Array, rates: Array, checkpoints: Array, arrivi
                     points[2, p, i],
                     points[3, p, i],
                 )
-                here = trail[i - start]
+                gap, here = gaps[p, i], trail[(i - start) * STRIDE :]
                 for lane in range(len(lanes)):
                     c, det, u = meet(_load(here, lane, LANES), _load(work, lane, LANES))
                     rss, press, df, residual_df = losses(c, det, u, weight, pull, tied, within)
@@ -113,7 +111,10 @@ def outward(points: Array, gaps: Array, rates: Array, checkpoints: Array, arrivi
                     work[STRIDE + LANES + lane] += press
                     work[STRIDE + 2 * LANES + lane] += df
                     work[STRIDE + 3 * LANES + lane] += residual_df
-                _advance(work, weight, pull, gaps[p, i], lanes)
+                for lane in range(len(lanes)):
+                    _save(
+                        work, lane, LANES, step(_load(work, lane, LANES), weight, pull, gap, lanes[lane])[0]
+                    )
         for k in range(4 * LANES):
             sums[p, k] = work[STRIDE + k]
     return sums

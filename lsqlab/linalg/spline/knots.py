@@ -58,7 +58,8 @@ class Knots:
 
 
 def rates_of(scaled_penalties: Array) -> Array:
-    return 1 / np.clip(scaled_penalties, *PENALTY_LIMITS)
+    rates: Array = 1 / np.clip(scaled_penalties, *PENALTY_LIMITS)
+    return rates
 
 
 def scan_ends(gaps: Array, n: int) -> tuple[Array, float]:

@@ -18,7 +18,7 @@ from lsqlab.linalg.spline import filters, steps
 from lsqlab.linalg.spline.knots import PENALTY_LIMITS
 from lsqlab.machine.parallel import on_threads, slices
 
-_VECTOR = 16  # the compiled loops are fastest on a multiple of this many rates
+_VECTOR = 8  # the compiled loops are fastest on a multiple of this many rates
 _SAFE_PRODUCT = 1000  # so many numbers from ½ to 1 cannot underflow
 
 
@@ -46,8 +46,8 @@ class Problems:
             run, at_once = partial(self._compiled, kernels), kernels.LANES
         found = []
         for part in slices(rates.shape[1], at_once):
-            halves, totals = run(rates[:, part], losses)
-            found.append([self._reml(*halves, rates[:, part]), *totals])
+            (first, second), totals = run(rates[:, part], losses)
+            found.append([self._reml(first, second, rates[:, part]), *totals])
         return np.concatenate(found, axis=2)
 
     @cached_property
@@ -59,7 +59,7 @@ class Problems:
 
     def _compiled(self, kernels: Any, rates: Array, losses: bool) -> tuple[list[_Half], list[Array]]:
         problems, used = rates.shape
-        lanes = np.take(rates, np.arange(used if used == 1 else used + -used % _VECTOR), axis=1, mode="clip")
+        lanes = np.take(rates, np.arange(used + -used % _VECTOR), axis=1, mode="clip")
         run = partial(on_threads, worthwhile=self.gaps.size > filters.WORTH_THREADS)
 
         def by_run(values: Array) -> Array:
