@@ -21,6 +21,7 @@ class Purpose(IntEnum):
     NEW_PREDICTORS = 6
     POPULATION = 7
     BOOTSTRAP = 100
+    CHECKS = 101
 
 
 def stream(seed: int, purpose: Purpose, block: int = 0) -> "np.random.Generator":

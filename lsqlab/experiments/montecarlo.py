@@ -48,8 +48,9 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         Performance(name, entrant, trials.each[name], repetitions)
         for name, entrant in simulation.entrants.items()
     ]
-    tables = _tables(found, has_terms=any(each.takes != "x" for each in estimators.values()))
-    summary: dict[str, Any] = {"n": data.n, "b": design.size, "reps": settings.reps, "sigma": truth.sigma}
+    has_terms = any(each.takes != "x" for each in estimators.values())
+    tables, size = _tables(found, has_terms), {"b": design.size} if has_terms else {}
+    summary: dict[str, Any] = {"n": data.n, **size, "reps": settings.reps, "sigma": truth.sigma}
     scores = {name: score for each in found for name, score in each.scores().items()}
     notes = [*assumptions, *(note for each in found for note in _notes(each))]
     if with_terms := [each for each in found if each.has_coefficients]:
@@ -73,7 +74,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     )
     shown = warnings + views(tables, summary, setting, verdict)
     notes += truth.test_notes(data, stage.test)
-    return Record(summary, tables | checks, shown, notes, {"b": design.size})
+    return Record(summary, tables | checks, shown, notes, size)
 
 
 def _prepared(
