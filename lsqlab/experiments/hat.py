@@ -10,6 +10,7 @@ from lsqlab.design import build_design, left_out
 from lsqlab.design.design import Design
 from lsqlab.estimators.base import Estimator
 from lsqlab.experiments import parts
+from lsqlab.experiments.points import dependence, points
 from lsqlab.inference.operator import (
     ACCURATE,
     DENSE_UP_TO,
@@ -30,7 +31,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     fit, found = (
         _smoother(design, data, *estimators.values()) if design.smooths else _projection(design, data)
     )
-    notes = [*left_out(settings, data), *parts.dependence(fit.span), *found.notes]
+    notes = [*left_out(settings, data), *dependence(fit.span), *found.notes]
     if data.n > DENSE_UP_TO:
         text = f"Past {DENSE_UP_TO} points H is not built: it was measured on its range and on random probes."
         notes.append(Routine(text, "H was measured on probes"))
@@ -69,7 +70,7 @@ def _projection(design: Design, data: Dataset) -> tuple[Factored, parts.Part]:
             f"the {data.n} directions of y whole, and removes the other {data.n - measured.rank}."
         )
     own = parts.Part({}, [View("Hat matrix", None, list(summary), caption)], [], summary)
-    return fit, parts.joined(own, parts.points(fit, design.terms))
+    return fit, parts.joined(own, points(fit, design.terms))
 
 
 def _smoother(design: Design, data: Dataset, estimator: Estimator) -> tuple[Factored, parts.Part]:
@@ -103,4 +104,4 @@ def _smoother(design: Design, data: Dataset, estimator: Estimator) -> tuple[Fact
             extra=True,
         ),
     ]
-    return fit, parts.joined(parts.Part(tables, shown, list(answer.notes), summary), parts.points(fit))
+    return fit, parts.joined(parts.Part(tables, shown, list(answer.notes), summary), points(fit))

@@ -12,6 +12,7 @@ from lsqlab.estimators.predictor import predictor_of
 from lsqlab.estimators.spline import Spline
 from lsqlab.experiments import parts
 from lsqlab.experiments.penalised import report
+from lsqlab.experiments.points import points
 from lsqlab.experiments.predictions import predictions
 from lsqlab.experiments.spline_series import correlated_noise
 from lsqlab.linalg.search import Choice, Wanted, choose, chosen_penalty
@@ -37,16 +38,16 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     assert isinstance(fit, SplineFit)
     resolution = int(np.clip(_POINTS_PER_DF * round(fit.df), parts.CURVE_POINTS - 1, _MOST_POINTS)) + 1
     # Before the table of points exists, which keeps the peak of memory lower.
-    predicted, points = predictions(predictor, data, settings, resolution), parts.points(fit)
+    predicted, own = predictions(predictor, data, settings, resolution), points(fit)
     ends = ("interpolation", "the straight line")
-    summary, steps, path_view, notes = report(choice, fit, points.tables["points"], settings, ends)
+    summary, steps, path_view, notes = report(choice, fit, own.tables["points"], settings, ends)
     summary |= {"penalty_r": choice.penalty / path.knots.penalty_unit, "distinct_x": path.df_range[1]}
     criteria, own_data = _criteria(path, choice, settings), bool(settings.data)
     if not own_data:
-        points = points._replace(views=[replace(view, extra=True) for view in points.views])
+        own = own._replace(views=[replace(view, extra=True) for view in own.views])
     along = parts.Part({"path": steps}, [replace(path_view, extra=bool(criteria.views))], notes)
     series, matrix = correlated_noise(fit, settings), _matrix(path, choice.penalty, fit.df, settings)
-    rest = parts.joined(along, series, predicted, criteria, matrix, points)
+    rest = parts.joined(along, series, predicted, criteria, matrix, own)
     shown = ["n", "distinct_x", "penalty", "penalty_r", "df", "loocv", "gcv", "noise_variance"]
     caption = path_view.caption.partition(" For each")[0] if criteria.views else ""
     views = [View("Smoothing spline", None, shown, caption), *rest.views]

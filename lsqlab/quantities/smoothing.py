@@ -29,7 +29,7 @@ QUANTITIES = {
         "λ",
         "The multiplier of the penalty.",
         "#.6g",
-        undefined="λ is infinite, and the smooth is a straight line",
+        undefined="the estimator has no λ, or it is infinite and the smooth is a straight line",
     ),
     "reml": Quantity(
         "REML",
@@ -44,11 +44,21 @@ QUANTITIES = {
     "basis_error": at_rounding("error of N(NᵀN + λΩ)⁻¹Nᵀ", "Its largest difference from the spline's S."),
     "reinsch_error": at_rounding("error of (I + λK)⁻¹", "Its largest difference from the spline's S."),
     "penalty_r": Quantity("λ on R's scale", "The `lambda` of R's `smooth.spline`.", "#.6g"),
-    "df": Quantity("df", "Effective degrees of freedom: the smoother's trace.", ".3f"),
+    "df": Quantity(
+        "df",
+        "Effective degrees of freedom: the smoother's trace. In a test, the rank that an effect adds.",
+        ".3f",
+        undefined="the estimator does not say how many it spends",
+    ),
     "set_by": Quantity("λ set by", "penalty, df, reml, loocv, gcv or one_se."),
     "edge": Quantity("edge", "low or high if the criterion is least at that end of the path; else none."),
     "smoother": Quantity("smoother", "The spline, or a polynomial projection of nearly the same df."),
-    "k": Quantity("k", "The number of an eigenvalue, or of a row of Ω or K."),
+    "k": Quantity(
+        "k",
+        "The number of an eigenvalue, or of a row of Ω or K; in `knn`, the neighbours.",
+        "g",
+        undefined="the estimator has no k",
+    ),
     "d": Quantity(
         "d",
         "An eigenvalue of the penalty matrix K.",
