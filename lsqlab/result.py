@@ -32,6 +32,13 @@ class Result(Record):
         with computing(Resources()):
             return predict(self, new).tables["predictions"]
 
+    def inverse(self, readings: Any) -> Table:
+        """The table `inverse`: the x of each new reading of y, with its interval."""
+        from lsqlab.runs.predict import predict
+
+        with computing(Resources()):
+            return predict(self, readings=readings).tables["inverse"]
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the run as JSON."""
         store.save(self, path)

@@ -7,11 +7,15 @@ import typer
 
 from lsqlab.cli.output import All, Export, Format, Formats, Json, Run, present, saved_run, showing
 from lsqlab.machine.parallel import Resources, computing
+from lsqlab.runs.store import input_files
 
 
 def predict(
     run: Run,
-    new: Annotated[str, typer.Argument(help="A file of new rows, or comma-separated x.", show_default=False)],
+    new: Annotated[str | None, typer.Argument(help="A file of new rows, or comma-separated x.")] = None,
+    inverse: Annotated[
+        list[str] | None, typer.Option(metavar="VALUE", help="New readings of y, whose x is wanted.")
+    ] = None,
     as_json: Json = False,
     export: Export = None,
     everything: All = False,
@@ -22,5 +26,6 @@ def predict(
 
     how, saved = showing(everything, None, format, None, as_json), saved_run(run)
     with computing(Resources()):
-        record = predict_from(saved, new)
-    present(replace(record, read_from=saved.read_from), as_json, export, None, how)
+        record = predict_from(saved, new, ",".join(inverse) if inverse else None)
+    inputs = (*saved.read_from, *input_files(saved.config))
+    present(replace(record, read_from=inputs), as_json, export, None, how)

@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from lsqlab.arrays import Array, decode_array, encode_array
+from lsqlab.config.keys import Share
 from lsqlab.data.dataset import Dataset, Schema
 from lsqlab.errors import LsqlabError
 from lsqlab.estimators import estimator_class, registered_name
@@ -17,7 +18,7 @@ from lsqlab.machine.parallel import on_threads, slices
 class _Saved(msgspec.Struct):
     estimator: str  # which says the type of the model
     schema: Schema
-    level: float
+    level: Share
     ranges: list[tuple[float, float]]
     model: Any
 
@@ -49,9 +50,6 @@ class Predictor(NamedTuple):
         details = {name: spread_out(values) for name, values in found.details.items()}
         return Predicted(spread_out(found.mean), spread_out(found.se), details)
 
-    def saved(self) -> bytes | None:
-        return self.as_saved()[0]
-
     def as_saved(self) -> tuple[bytes | None, list[str]]:
         """As JSON, or None for a model that is not plain data; and what the saved run should say of it."""
         model = self.model.for_saving()
@@ -71,9 +69,11 @@ def opened(saved: msgspec.Raw) -> Predictor:
         found = msgspec.json.decode(saved, type=_Unparsed)
         kind: Any = estimator_class(found.estimator).model_type | LinearModel | TermsModel
         model = msgspec.json.decode(found.model, type=kind, dec_hook=decode_array)
-    except msgspec.DecodeError as error:
+        ranges = np.array(found.ranges).reshape(len(found.schema.variables), 2)
+        model.predict(ranges[:, :1])  # parts that do not fit together show here, not among the user's rows
+    except (msgspec.DecodeError, ValueError, LookupError, TypeError) as error:
         raise LsqlabError(f"The run's model is damaged ({error}). Restore the file, or fit again.") from None
-    return Predictor(model, found.schema, found.level, np.array(found.ranges).reshape(-1, 2), found.estimator)
+    return Predictor(model, found.schema, found.level, ranges, found.estimator)
 
 
 def predict_in_blocks(model: Model, inputs: Array) -> Predicted:

@@ -16,6 +16,7 @@ from lsqlab.estimators.predictor import predictor_of
 from lsqlab.estimators.ridge import Ridge, linear_path
 from lsqlab.experiments import parts
 from lsqlab.experiments.penalised import report
+from lsqlab.experiments.points import points
 from lsqlab.experiments.predictions import predictions
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.ridge import RidgePath
@@ -34,9 +35,9 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     path = ridge.every_penalty(design, data)
     choice = choose(path, ridge.wanted)
     fit = ridge.fit_at(path, choice.penalty)
-    predictor, points = predictor_of(ridge, fit.model, data, settings.level), parts.points(fit.smoother)
+    predictor, own = predictor_of(ridge, fit.model, data, settings.level), points(fit.smoother)
     summary, steps, path_view, notes = report(
-        choice, fit.smoother, points.tables["points"], settings, ("least squares", "no fit")
+        choice, fit.smoother, own.tables["points"], settings, ("least squares", "no fit")
     )
     found = [_coefficients(ridge, path, fit, steps["penalty"])]
     if truth := known_truth(settings, data):
@@ -44,7 +45,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         risk = _risk(path, truth, settings, np.r_[plain, choice.penalty, steps["penalty"]])
         steps |= taken(risk, slice(2, None))
         found.append(_trade(taken(risk, slice(2)), steps))
-    rest = parts.joined(*found, predictions(predictor, data, settings), points._replace(views=[]))
+    rest = parts.joined(*found, predictions(predictor, data, settings, design=design), own._replace(views=[]))
     if not path.reaches_least_squares:
         notes.append(
             "Least squares would pass through every point, with terms that cancel to rounding. It is left "
@@ -58,7 +59,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     return Record(
         summary | dict(rest.summary),
         {"path": steps, **rest.tables},
-        views + rest.views + [msgspec.structs.replace(view, extra=True) for view in points.views],
+        views + rest.views + [msgspec.structs.replace(view, extra=True) for view in own.views],
         notes + rest.notes,
         {"b": design.size},
         model=predictor,

@@ -1,20 +1,24 @@
 """Predicting from a run's model, without its training data."""
 
-from dataclasses import replace
+import os
 from typing import Any
 
 import msgspec
 
 from lsqlab.config.keys import FILE_FORMAT, Settings
-from lsqlab.data.load import read_new_rows
+from lsqlab.config.layers import checked_value
+from lsqlab.data.new_rows import read_new_rows
 from lsqlab.errors import LsqlabError
 from lsqlab.estimators.predictor import Predictor, opened
+from lsqlab.experiments.inverse import inverse
+from lsqlab.experiments.parts import Part, joined
 from lsqlab.experiments.predictions import at_new_rows
 from lsqlab.record import Record
 from lsqlab.runs.execute import finished
 from lsqlab.runs.plan import read_keys
 
 _WITH_MODELS = ("fit", "ridge", "spline")
+_NAMING: tuple[str, ...] = ("x_name", "y_name", "x_unit", "x_origin")  # what printing needs of the summary
 
 
 def predictor_in(run: Record) -> Predictor:
@@ -32,23 +36,19 @@ def predictor_in(run: Record) -> Predictor:
     )
 
 
-def predict(run: Record, new: Any) -> Record:
-    """Call within `computing`. `new` is anything that the key `predict` takes."""
-    predictor = predictor_in(run)
-    given = read_keys({key: run.config[key] for key in FILE_FORMAT if key in run.config}, {"predict": new})
-    if "predict" not in given:
+def predict(run: Record, new: Any = None, readings: Any = None) -> Record:
+    """Call within `computing`. `new` is what the key `predict` takes, and `readings` what `inverse` does."""
+    predictor, parts, config, hashes = predictor_in(run), [], {}, {}
+    if new is None and readings is None:
         raise LsqlabError("There is nothing to predict at. Give x values, or a file or a frame of new rows.")
-    wanted = given.pop("predict")
-    rows, notes, sha256 = read_new_rows(wanted, predictor.schema, Settings(**given))
-    try:
-        part = at_new_rows(predictor, rows)
-    except (ValueError, IndexError) as error:
-        if isinstance(error, LsqlabError) or not isinstance(run.model, msgspec.Raw):
-            raise
-        raise LsqlabError(f"The run's model is damaged ({error}). Restore the file, or fit again.") from None
-    naming: dict[str, Any] = {
-        key: run.summary[key] for key in ("x_name", "y_name", "x_unit", "x_origin") if key in run.summary
-    }
-    record = Record(naming, part.tables, part.views, [*notes, *part.notes], experiment="predict")
-    record = replace(record, config={"predict": wanted} if isinstance(wanted, str) else {})
-    return finished(record, {"predict_sha256": sha256} if sha256 else {})
+    if isinstance(new, str | os.PathLike) and isinstance(new := checked_value("predict", new), str):
+        config["predict"] = new  # a file, which no output may replace
+    if new is not None:
+        reading = read_keys({key: run.config[key] for key in FILE_FORMAT if key in run.config}, {})
+        rows, notes, sha256 = read_new_rows(new, predictor.schema, Settings(**reading))
+        parts += [Part({}, [], notes), at_new_rows(predictor, rows)]
+        hashes = {"predict_sha256": sha256} if sha256 else {}
+    if readings is not None:
+        parts.append(inverse(predictor, checked_value("inverse", readings)))
+    found, naming = joined(*parts), {key: run.summary[key] for key in _NAMING if key in run.summary}
+    return finished(Record(naming, found.tables, found.views, found.notes, config, "predict"), hashes)
