@@ -18,16 +18,13 @@ _LOG_X = 16.0  # a grid that spans this much is nearly always geometric
 
 
 def _across(table: Table, keys: list[str]) -> str:
-    """A numeric key with the most values. Seeds are replicates, and estimators are what is compared."""
-    return max(
-        keys,
-        key=lambda key: (
-            key != "seed",
-            key != "estimator",
-            table[key].dtype.kind in "if",
-            len(np.unique(table[key])),
-        ),
-    )
+    """A numeric key with the most values. Seeds are replicates, and estimators and terms are compared."""
+
+    def fitness(key: str) -> tuple[bool, bool, bool, bool, int]:
+        is_number = table[key].dtype.kind in "if"
+        return key != "seed", key != "estimator", key != "term", is_number, len(np.unique(table[key]))
+
+    return max(keys, key=fitness)
 
 
 def _labels(table: Table, keys: list[str]) -> Array:
@@ -62,10 +59,10 @@ def _draw(axes: Axes, table: Table, measure: str, across: str, names: list[str])
         own = [level for level in levels if level in rows[across]]
         means, errors = np.array([_over_seeds(taken(rows, rows[across] == each), measure) for each in own]).T
         x = np.array(
-            own if is_number else [levels.index(each) + style.beside(number, len(names)) for each in own]
+            own if is_number else [levels.index(each) + style.beside(number, len(names)) / 4 for each in own]
         )
         look = style.series(number) | {"marker": style.marker(number) if len(own) < _MOST_MARKS else ""}
-        look |= {} if is_number else {"ls": "", "ms": 7}
+        look |= {} if is_number else {"ls": ":", "lw": 1.2, "ms": 7}
         style.with_bars(
             axes, x, means, errors if np.isfinite(errors).any() else None, label=name or None, **look
         )
