@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 import lsqlab
 from lsqlab.design import FAMILIES
+from lsqlab.simulation import scatter
 from lsqlab.simulation.noise import NOISES
 from tests.oracles import sample
 from tests.simulation.test_montecarlo import training_sets
@@ -82,3 +83,72 @@ def test_a_mean_ruled_by_rare_designs_is_called_unsettled():
 def test_data_need_a_truth():
     with pytest.raises(lsqlab.LsqlabError, match="needs truth and sigma"):
         lsqlab.biasvar(data=sample(1), x="x0")
+
+
+@pytest.mark.parametrize("resample_x", [False, True])
+def test_grouped_repetitions_give_the_standard_errors_of_the_full_covariance(monkeypatch, resample_x):
+    keys = {"truth": "sin(3*x)", "max_b": 4, "n": 600, "reps": 450, "resample_x": resample_x}
+    full = [lsqlab.biasvar(seed=seed, **keys).tables["decomposition"] for seed in range(8)]
+    monkeypatch.setattr(scatter, "_MOST_PRODUCTS", 0)
+    grouped = [lsqlab.biasvar(seed=seed, **keys).tables["decomposition"] for seed in range(8)]
+    assert_allclose(grouped[0]["bias2"], full[0]["bias2"], rtol=1e-12)
+    for name in ("bias2_mcse", "variance_mcse"):
+        found, expected = (np.mean([table[name] for table in tables], axis=0) for tables in (grouped, full))
+        assert not np.array_equal(found, expected)
+        assert_allclose(found, expected, rtol=0.12, err_msg=name)
+
+
+def test_fits_are_the_first_training_sets_curves():
+    result = lsqlab.biasvar(max_b=7)
+    fits, sets = result.tables["fits"], training_sets(20, False)
+    assert np.unique(fits["b"]).tolist() == [1, result.summary["best_b"], 7]
+    assert np.unique(fits["rep"]).tolist() == list(range(1, 21))
+    for b, rep in ((1, 1), (7, 20)):
+        own = (fits["b"] == b) & (fits["rep"] == rep)
+        expected = np.polyval(np.polyfit(*sets[rep - 1], b - 1), fits["x"][own])
+        assert_allclose(fits["predicted"][own], expected, rtol=1e-8)
+    assert "fits" not in lsqlab.biasvar(predictors=2, reps=5).tables
+
+
+def test_each_estimators_view_leads_with_its_complexity():
+    result = lsqlab.biasvar(estimators="ols,knn,ridge,ridge(select=gcv),spline(select=reml)", reps=20)
+    leads = [view.columns[0] for view in result.views if view.table and not view.extra]
+    assert leads == ["b", "k", "df", "estimator"]
+    assert result.tables["decomposition"]["estimator"][-3:].tolist() == [
+        "ridge",
+        "ridge(select=gcv)",
+        "spline(select=reml)",
+    ]
+    assert {"best_b", "best_k", "best_df_ridge"} <= set(result.summary)
+
+
+def wide_file(rows):
+    inputs = np.random.default_rng(0).normal(size=(45, rows))
+    columns = {f"c{j}": column for j, column in enumerate(inputs)}
+    data = columns | {"y": inputs[0], "number": np.arange(rows)}
+    return inputs, {"data": data, "x": list(columns), "truth": "c0", "sigma": 1, "reps": 50}
+
+
+def test_error_at_a_files_own_rows_is_called_in_sample():
+    result = lsqlab.biasvar(sizes=[46], **wide_file(50)[1])
+    assert_allclose(result.tables["decomposition"]["theory_total"], 1 + 46 / 50)
+    assert "in-sample" in result.views[0].title
+    assert "test MSE" not in repr(result)
+
+
+def test_error_at_held_out_rows_is_out_of_sample():
+    inputs, keys = wide_file(350)
+    result = lsqlab.biasvar(sizes=[46], test="number >= 50", **keys)
+    design = np.c_[np.ones(350), inputs.T]
+    expected = 1 + np.sum((design[50:] @ np.linalg.pinv(design[:50])) ** 2) / 300
+    assert_allclose(result.tables["decomposition"]["theory_total"], expected, rtol=1e-9)
+    assert "in-sample" not in repr(result)
+
+
+def test_ridge_needs_no_rank():
+    result = lsqlab.biasvar(estimators="ols,ridge", resample_x=True, **wide_file(50)[1] | {"reps": 8})
+    table = result.tables["decomposition"]
+    ridge = table["estimator"] == "ridge"
+    assert np.isfinite(table["total"][ridge]).all()
+    assert not table["failed"][ridge].any()
+    assert "nan" not in repr(result)

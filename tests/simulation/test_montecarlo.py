@@ -148,8 +148,11 @@ def test_noise_has_the_stated_size_and_tails(noise):
 
 def test_compiled_draws_are_numpys_own(monkeypatch):
     monkeypatch.setattr(normals, "worth_compiling", lambda *_: True)
-    found = normals.standard_normal(np.random.default_rng(5), (1000, 1000), 1)
-    assert_array_equal(found, np.random.default_rng(5).standard_normal((1000, 1000)))
+    ours, numpys = np.random.default_rng(5), np.random.default_rng(5)
+    for shape in ((1000, 3000), (1,), (0, 4), (7, 3)):  # the first meets the tail some 800 times
+        assert_array_equal(normals.standard_normal(ours, shape, 1), numpys.standard_normal(shape))
+        assert ours.integers(1000, dtype=np.uint32) == numpys.integers(1000, dtype=np.uint32)
+    assert ours.bit_generator.state == numpys.bit_generator.state
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,83 @@
+"""Each sentence appears where it is true of every row above it, and nowhere else."""
+
+import numpy as np
+import pytest
+
+import lsqlab
+
+COLLINEAR = {"domain": [0, 1], "truth": [0.5, 0.4, 0.3, 0.2], "b": 4, "reps": 2000}
+UNEQUAL = {"design": "grid", "truth": [0.5, -1.2], "b": 2, "noise": "heteroscedastic", "reps": 5000}
+
+
+def view(result, name):
+    return next(each for each in result.views if each.name == name)
+
+
+@pytest.mark.parametrize(
+    ("keys", "name", "said", "unsaid"),
+    [
+        ({}, "estimates", "Every mean is within 3", "past"),
+        ({"estimators": "ols,huber"}, "estimates", "Every mean is within 3", "past"),
+        (COLLINEAR | {"estimators": "ols,ridge(df=2.5)"}, "estimates", "4 of the 4 terms of ridge", "Every"),
+        ({"b": 3}, "estimates", "past 3 Monte Carlo standard errors for the constant, x", "Every"),
+        ({"sigma": 0}, "estimates", "largest absolute bias", "standard errors"),
+        ({}, "coverage", "held the truth in 94.5% to 96.2%", "short"),
+        (UNEQUAL, "coverage", "1 of the 2 falls short, worst for x.", "under"),
+        ({"estimators": "ols,ridge(df=2)"}, "coverage", "of the 10 fall short, worst for", "under ols"),
+        ({"estimators": "ridge(df=2),ols"}, "spread", "that of x**4 under ols", "No estimate"),
+        ({"sigma": 0.01}, "spread", "No estimate of a non-zero coefficient had the wrong sign", "is wrong"),
+        ({"truth": [0]}, "spread", "The widest spread", "sign"),
+        (COLLINEAR | {"estimators": "ols,ridge(df=2.5)"}, "prediction", "is lower by 0.00657 ±", "higher"),
+        (COLLINEAR | {"estimators": "ridge(df=2.5),ols"}, "prediction", "is higher by 0.00657 ±", "lower"),
+        ({"estimators": "ols,ridge(penalty=0)"}, "prediction", "not clearly different for ridge", "by"),
+        ({"estimators": "spline(df=5)"}, "prediction", "misses the truth by", "coefficients"),
+        (COLLINEAR | {"estimators": "ols,ridge(df=2.5)"}, "total_error", "least for ridge", "least for ols"),
+        ({"estimators": "ols,ridge(df=2)"}, "standard_errors", "Those that ridge(df=2) reports", "nan"),
+    ],
+)
+def test_montecarlo_says(keys, name, said, unsaid):
+    caption = view(lsqlab.montecarlo(**keys), name).caption
+    assert said in caption
+    assert unsaid not in caption
+
+
+def test_the_largest_bias_is_the_largest_of_any_estimator():
+    result = lsqlab.montecarlo(estimators="ols,ridge(df=2)")
+    largest = np.abs(result.tables["performance"]["bias"]).max()
+    assert f"is {largest:.1e}, under ridge(df=2)." in view(result, "estimates").caption
+
+
+@pytest.mark.parametrize(
+    ("keys", "shaky"),
+    [({}, False), ({"noise": "contaminated", "outlier_rate": 3e-4, "outlier_scale": 1e3}, True)],
+)
+def test_medians_are_printed_whenever_means_have_not_settled(keys, shaky):
+    result = lsqlab.montecarlo(**keys)
+    assert any("not settled" in note for note in result.notes) == shaky
+    assert ("median" in view(result, "estimates").columns) == shaky
+
+
+def test_a_best_size_that_is_not_shown_is_said_to_be_left_out():
+    keys = {"truth": "sin(2*pi*x)", "domain": [0, 1]}
+    whole = lsqlab.biasvar(**keys)
+    best = whole.summary["best_b"]
+    assert f"least (*) at b = {best}." in whole.views[0].caption
+    part = lsqlab.biasvar(sizes=[1, 2, 12], **keys).views[0]
+    assert f"least at b = {best}, which `sizes` leaves out" in part.caption
+    assert "(*) at" not in part.caption
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "montecarlo",
+        "montecarlo --estimators ols,ridge,huber --reps 60",
+        "montecarlo --predictors 30 --n 60 --estimators ols,ridge --resample-x --reps 20",
+        "biasvar",
+        "biasvar --estimators ols,ridge,spline --resample-x --reps 20",
+    ],
+)
+def test_the_answer_takes_at_most_45_lines(cli, arguments):
+    ran = cli(*arguments.split(), "--no-save")
+    assert ran.status == 0
+    assert len((ran.out + ran.err).splitlines()) <= 45
