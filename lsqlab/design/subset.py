@@ -87,5 +87,7 @@ def _as_products(recipe: Basis | Columns | Products, schema: Schema) -> Products
 
 def _effects(design: Design, terms: list[int]) -> tuple[Effect, ...]:
     places = {term: place for place, term in enumerate(terms)}
-    left = [replace(each, terms=tuple(places[j] for j in each.terms if j in places)) for each in design.effects]
+    left = [
+        replace(each, terms=tuple(places[j] for j in each.terms if j in places)) for each in design.effects
+    ]
     return tuple(effect for effect in left if effect.terms)

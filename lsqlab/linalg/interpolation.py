@@ -5,11 +5,15 @@ The fit of the first b of B terms is the shortest β with A·β = y and β[b:] =
 With C = Q·R, the shortest solution of the first m is Q[:, :m]·(R⁻ᵀ·(y, 0))[:m], a running sum.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.data.dataset import Dataset
+from lsqlab.design.design import Design
+from lsqlab.linalg.least_squares import LeastSquares, least_squares
 from lsqlab.linalg.span import lengths
 
 _CONDITION = 1e9  # of a size's constraints; past it, fewer than 7 digits of the fit are sure
@@ -47,3 +51,22 @@ def interpolants(matrices: Array, sizes: Array) -> Interpolants:
     steps, counts = np.linalg.inv(r).mT, n + width - sizes
     sound = np.cumsum(np.vecdot(steps, steps), axis=1)[:, counts - 1] < _CONDITION**2 / 2
     return Interpolants(q.mT, steps[..., :n] / scales, counts, sound)
+
+
+def shortest_fit(fit: LeastSquares, inputs: Array) -> Array:
+    """The minimum-norm predictions of one fit, of any rank and however ill-conditioned."""
+    return fit.span.extended(inputs, fit.offset + fit.centred @ fit.span.frame(inputs), fit.coefficients)
+
+
+def shortest_fits(
+    whole: Design, build: Callable[[int], Design], data: Dataset, sizes: Array, inputs: Array
+) -> Array:
+    """The minimum-norm predictions (L, m) of some leading parts of a design. `build` makes each alone."""
+    values, done = np.empty((len(sizes), inputs.shape[1])), sizes > data.n
+    if done.any():
+        found = interpolants(whole.matrix(data.inputs)[None], sizes[done])
+        values[done] = found.predict(data.y[None], whole.matrix(inputs))[0]
+        done[done.copy()] = found.sound[0]
+    for at in np.flatnonzero(~done):
+        values[at] = shortest_fit(least_squares(build(int(sizes[at])), data), inputs)
+    return values

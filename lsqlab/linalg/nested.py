@@ -69,7 +69,9 @@ def _over_rows(fit: LeastSquares, every: bool) -> Array:
         residual = _running(target, to_residual, frame) if every else (target - steps @ frame)[None]
         frame *= frame
         room = _running(1.0, to_room, frame) if every else 1 - frame.sum(axis=0, keepdims=True)
-        return np.hstack([_moments(target[None], np.ones((1, 1)), weights), _moments(residual, room, weights)])
+        return np.hstack(
+            [_moments(target[None], np.ones((1, 1)), weights), _moments(residual, room, weights)]
+        )
 
     found = fit.summed(sums)
     weight_squares = data.n if data.weights is None else data.weights @ data.weights
@@ -86,7 +88,9 @@ def _moments(residual: Array, room: Array, weights: Array | None) -> Array:
     if room[-1].min() < LEVERAGE_ONE:
         press[room.min(axis=1) < LEVERAGE_ONE] = np.nan
     residual *= residual
-    return np.array([squares, press, np.vecdot(residual, residual), press if weights is None else residual @ weights])
+    return np.array(
+        [squares, press, np.vecdot(residual, residual), press if weights is None else residual @ weights]
+    )
 
 
 def _running(start: Array | float, triangles: Array, values: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.linalg.least_squares import LeastSquares
-from lsqlab.linalg.span import lengths
+from lsqlab.linalg.span import Span, lengths
 from lsqlab.linalg.subsets.best import best_chains
 from lsqlab.linalg.subsets.candidates import Candidates, Chain
 from lsqlab.linalg.subsets.forward import forward_chain
@@ -75,7 +75,9 @@ def problem_of(fit: LeastSquares, planned: int = 1) -> Problems:
     )
 
 
-def searched(candidates: Candidates, vectors: Array, target: Array, floors: Array, planned: int) -> list[Chain]:
+def searched(
+    candidates: Candidates, vectors: Array, target: Array, floors: Array, planned: int
+) -> list[Chain]:
     """The models of every size, in order. What all problems share has a first axis of length 1."""
     if candidates.search == "nested":
         return [Chain(np.arange(candidates.sizes[-1])[None], candidates.sizes[None])]
@@ -91,7 +93,9 @@ def searched(candidates: Candidates, vectors: Array, target: Array, floors: Arra
 def basis_of(terms: Terms, order: Array, with_terms: bool = False) -> Array:
     """Orthonormal rows (G, m, k) for the terms in this order; then, if asked, each row's p coefficients."""
     count, width = terms.vectors.shape[1:]
-    vectors = picked(terms.vectors, np.broadcast_to(order, (max(len(order), len(terms.vectors)), order.shape[1])))
+    vectors = picked(
+        terms.vectors, np.broadcast_to(order, (max(len(order), len(terms.vectors)), order.shape[1]))
+    )
     if with_terms:
         shares = np.broadcast_to(np.diag(1 / terms.scales)[order], (*vectors.shape[:2], count))
         vectors = np.concatenate([vectors, shares], axis=2)
@@ -101,7 +105,9 @@ def basis_of(terms: Terms, order: Array, with_terms: bool = False) -> Array:
 def leading_sums(chain: Chain, values: Array) -> Array:
     """From a value for each place in a chain, (G, m, ...), to each model's sum of them, (G, l, ...)."""
     sums = np.cumsum(np.concatenate([np.zeros_like(values[:, :1]), values], axis=1), axis=1)
-    return picked(sums, np.broadcast_to(chain.stops, (max(len(sums), len(chain.stops)), chain.stops.shape[1])))
+    return picked(
+        sums, np.broadcast_to(chain.stops, (max(len(sums), len(chain.stops)), chain.stops.shape[1]))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,3 +162,9 @@ class Found:
     def _joined(self, parts: list[Array]) -> Array:
         whole = np.concatenate(parts, axis=1)
         return np.broadcast_to(whole, (len(self.problems.target), *whole.shape[1:]))
+
+
+def predictions(found: Found, span: Span, inputs: Array) -> Array:
+    """Of every model of one problem, whose frame is that of `span`: (L, m)."""
+    values: Array = found.fitted[0] @ span.frame(inputs)
+    return values if span.excess(inputs) is None else span.extended(inputs, values, found.coefficients()[0])

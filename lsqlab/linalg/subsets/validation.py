@@ -68,13 +68,17 @@ def k_fold(found: Found, folds: Sequence[Array]) -> Validated:
     problems = found.problems
     if len(folds) == problems.n:
         return leave_one_out(found)
-    parts, weights = zip(*on_threads(lambda rows: _factor(problems, rows), folds, worthwhile=problems.n > 10**5))
+    parts, weights = zip(
+        *on_threads(lambda rows: _factor(problems, rows), folds, worthwhile=problems.n > 10**5)
+    )
     trained, tasks = training_factors(parts, _merged), slices(len(folds), _at_once(found))
     stacks = [(np.stack(list(islice(trained, task.stop - task.start))), task) for task in tasks]
 
     def errors(stack: tuple[Array, slice]) -> tuple[Array, Array]:
         training, task = stack
-        return _held_out(found, training[..., :-1, :], np.stack(parts[task]), len(folds)), np.stack(weights[task])
+        return _held_out(found, training[..., :-1, :], np.stack(parts[task]), len(folds)), np.stack(
+            weights[task]
+        )
 
     return _pooled(found, on_threads(errors, stacks))
 
@@ -130,7 +134,9 @@ def _held_out(found: Found, training: Array, held: Array, folds: int) -> Array:
     to_training, target = training[:, :-1], (whole[:, None] @ training[:, :-1])[:, 0] + training[:, -1]
     lost = np.abs(np.diagonal(to_training, axis1=1, axis2=2)).min(axis=1, keepdims=True) < _UNSUPPORTED
     floors, errors = np.where(lost, terms.rounding, terms.floors), []
-    for chain in searched(found.candidates, terms.vectors @ to_training, target, floors, problems.planned * folds):
+    for chain in searched(
+        found.candidates, terms.vectors @ to_training, target, floors, problems.planned * folds
+    ):
         basis = np.broadcast_to(basis_of(terms, chain.order), (len(whole), chain.order.shape[1], rank))
         both = orthonormal(np.concatenate([basis @ to_training, basis], axis=2), _UNSUPPORTED, rank)
         steps = both[..., rank:] * (both[..., :rank] @ target[..., None])
