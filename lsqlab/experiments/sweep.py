@@ -2,135 +2,114 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design import build_design, is_nested
-from lsqlab.errors import LsqlabError
 from lsqlab.estimators.base import Estimator
-from lsqlab.estimators.stage import TestPoints
+from lsqlab.estimators.selection import folds_of
 from lsqlab.experiments import parts
-from lsqlab.linalg.nested import NestedFits, nested_fits
-from lsqlab.record import Record, View
-from lsqlab.simulation.streams import random_folds
+from lsqlab.experiments.points import observations
+from lsqlab.experiments.sizes import reported
+from lsqlab.experiments.sweep_models import Models, by_search, in_order
+from lsqlab.experiments.sweep_views import Sweep
+from lsqlab.linalg.folds import least, within_one_se
+from lsqlab.machine.parallel import slices
+from lsqlab.record import Record
 from lsqlab.simulation.truth import known_truth
 from lsqlab.tables import stacked, taken
 
-USUAL_FOLDS = 10
 CRITERIA = ("loocv", "gcv", "kfold", "aic", "bic", "test_mse")
+_TEST_POINTS = 512  # at least; and enough for each of the largest model's wiggles
+_TEST_POINTS_PER_TERM = 8
+_TEST_NUMBERS_AT_ONCE = 2**22
+_TEST_ROUNDING = 1e-26  # without noise, a test error below this share of y's variance is rounding
 
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
-    max_b, fold_count = parts.largest_size(settings, data), settings.folds or min(USUAL_FOLDS, data.n)
-    if fold_count > data.n:
-        raise LsqlabError(
-            f"folds is {fold_count}, but there are only {data.n} points. Give {data.n} or fewer."
-        )
-    sizes, nested = np.arange(1, max_b + 1), is_nested(settings, data)
-    shown, notes = parts.reported(settings, sizes)
-    folds, truth = random_folds(settings.seed, data.n, fold_count), known_truth(settings, data)
-    test = truth.test_points(data, max(512, 8 * max_b)) if truth else None
-    families = [
-        nested_fits(build_design(settings, data, int(group[-1])), data, group, folds)
-        for group in ([sizes] if nested else sizes[:, None])
-    ]
-    table = {"b": sizes} | stacked([_criteria(fits, test) for fits in families])
-    floor = 1e-26 * table["train_mse"][0]  # without noise, test errors below this are rounding
-    best = {name: _best(table[name], floor * (name == "test_mse")) for name in CRITERIA if name in table}
-    measured = np.concatenate([fits.measured_rss for fits in families])
-    rounding = (
-        1e-10 * measured[:-1] + 1e-12 * np.sqrt(measured[:-1] * measured[0]) + families[-1].fit.exact_below
-    )
-    rises = sizes[1:][np.diff(measured) > rounding]
-    summary = {"n": data.n, "best_b": best["loocv"]} | {
-        f"best_b_{name}": best[name] for name in list(best)[1:]
-    }
-    summary |= {"nested": nested, "train_mse_never_rose": not len(rises)}
-    tables = {"sweep": taken(table, shown), "points": parts.observations(data)}
-    if (grid := parts.curve_inputs(data)) is not None:
-        curves = np.concatenate([fits.predict(grid) for fits in families])
-        drawn = sorted({min(2, max_b), max_b, *([] if math.isnan(best["loocv"]) else [int(best["loocv"])])})
-        truth_on_grid = parts.true_curve(settings, data, grid)
-        tables["curve"] = stacked(
-            [
-                {"b": np.full(grid.size, b), "x": grid[0], "predicted": curves[b - 1]} | truth_on_grid
-                for b in drawn
-            ]
-        )
-    listed = sizes[shown].tolist()
-    marks = {name: listed.index(b) for name, b in best.items() if b in listed}
-    views = [
-        View("Training error", "sweep", ["b", "residual_df", "train_mse"], _fall(table, rises, nested)),
-        View(
-            "Model selection (* marks each choice)",
-            "sweep",
-            ["b", "noise_variance", *best],
-            _choices(table, best),
-            marks=marks,
-        ),
-    ]
-    if table["rank"][-1] < max_b:
-        notes.append(
-            f"The rank is only {table['rank'][-1]} at b = {max_b}: a term that adds no rank changes no fit."
-        )
-    config = {"max_b": max_b} | ({"folds": fold_count} if fold_count > 1 else {})
-    return Record(summary, tables, views, notes, config)
+    folds = folds_of(settings.folds, settings.seed, data.n)
+    models = (in_order if settings.search == "nested" else by_search)(settings, data, folds)
+    shown, notes = reported(settings, models.sizes)
+    table = _criteria(models) | _test_error(settings, data, models) | models.described
+    best = _choices(table, models)
+    summary = _summary(data, models, table, best)
+    sweep = Sweep(settings.search, data, models, table, shown, best)
+    tables = {"sweep": taken(table, shown), "points": observations(data)} | sweep.tables()
+    tables |= _curves(settings, data, models, shown, best.get(models.chooser))
+    config = {"max_b": models.most} | ({"folds": len(folds)} if len(folds) > 1 else {})
+    return Record(summary, tables, sweep.views(), notes + sweep.notes(), config)
 
 
-def _criteria(fits: NestedFits, test: TestPoints | None) -> Table:
-    scores = fits.scores
-    table = {
+def _criteria(models: Models) -> Table:
+    scores = models.scores
+    return {
+        "b": models.sizes,
         "rank": scores.df,
         "residual_df": scores.residual_df,
         "train_mse": scores.train_mse,
         "noise_variance": scores.noise_variance,
         "loocv": scores.loocv,
         "gcv": scores.gcv,
-        "kfold": fits.kfold,
+        "kfold": models.kfold,
         "aic": scores.information(2.0),
         "bic": scores.information(math.log(scores.data.n)),
+        f"{models.chooser}_se": models.se,
     }
-    if test is not None:
-        table["test_mse"] = (fits.predict(test.inputs) - test.truth) ** 2 @ test.weights + test.noise
-    return table
 
 
-def _best(values: Array, floor: float) -> float:
-    """The smallest b whose value is the least, to rounding. An undefined value is never chosen."""
-    defined = np.isfinite(values)
-    if not defined.any():
-        return math.nan
-    least = values[defined].min()
-    return int(np.argmax(values <= least + 1e-12 * abs(least) + floor)) + 1
+def _test_error(settings: Settings, data: Dataset, models: Models) -> Table:
+    """On the held-out rows, or against the truth behind simulated data."""
+    if (test := data.test) is not None:
+        inputs, y, noise = test.inputs, test.y, 0.0
+        weights = test.weighted(np.ones(test.n)) ** 2 / test.total_weight
+    elif truth := known_truth(settings, data):
+        points = truth.test_points(data, max(_TEST_POINTS, _TEST_POINTS_PER_TERM * models.most))
+        inputs, y, weights, noise = points.inputs, points.truth, points.weights, points.noise
+    else:
+        return {}
+    blocks = slices(len(y), _TEST_NUMBERS_AT_ONCE // models.most)
+    errors = [(models.predict(inputs[:, rows]) - y[rows]) ** 2 @ weights[rows] for rows in blocks]
+    return {"test_mse": np.sum(errors, axis=0) + noise}
 
 
-def _fall(table: Table, rises: Array, nested: bool) -> str:
-    first, last, max_b = table["train_mse"][0], table["train_mse"][-1], table["b"][-1]
-    course = f"Training MSE went from {first:.4g} at b = 1 to {last:.4g} at b = {max_b}, and "
-    course += f"rose at b = {rises[0]}" if len(rises) else "never rose"
-    if not nested:
-        return (
-            f"{course}. A steady fall is not promised here: this family is not nested, as its functions "
-            "move with b."
-        )
-    if len(rises):
-        return f"{course}. It cannot in exact arithmetic, so this design is too ill-conditioned to trust."
-    return f"{course}. Each model contains the one before it, so the fall says nothing about prediction."
+def _choices(table: Table, models: Models) -> dict[str, int]:
+    """The row that each rule chooses, if it is defined anywhere. A tie goes to the smaller model."""
+    slack = {"test_mse": _TEST_ROUNDING * table["train_mse"][0]}
+    rows = {name: int(least(table[name], slack.get(name, 0.0))) for name in CRITERIA if name in table}
+    rows["one_se"] = int(within_one_se(table[models.chooser], models.se))
+    return {name: row for name, row in rows.items() if row >= 0}
 
 
-def _choices(table: Table, best: dict[str, float]) -> str:
-    if math.isnan(best["loocv"]):
-        return "LOOCV is undefined at every b, so it chooses none."
-    chosen, loocv = int(best["loocv"]), table["loocv"]
-    sentence = f"LOOCV is least at b = {chosen}, where it is {loocv[chosen - 1]:.4g}"
-    if chosen == len(loocv):
-        sentence += "; that is the largest b tried"
-    elif np.isfinite(loocv[-1]):
-        sentence += f"; at b = {len(loocv)} it is {loocv[-1]:.4g}"
-    if "test_mse" in best:
-        return f"{sentence}. The true test error is least at b = {best['test_mse']}."
-    agree = sum(b == chosen for b in best.values()) - 1
-    return f"{sentence}. Of the other {len(best) - 1} criteria, {agree} make the same choice."
+def _summary(data: Dataset, models: Models, table: Table, best: dict[str, int]) -> dict[str, Any]:
+    def size(rule: str) -> float:
+        return int(models.sizes[best[rule]]) if rule in best else math.nan
+
+    rules = [name for name in CRITERIA[1:] if name in table]
+    summary: dict[str, Any] = {"n": data.n, "best_b": size(models.chooser)}
+    summary |= {f"best_b_{rule}": size(rule) for rule in (*rules, "one_se")}
+    summary |= {"nested": models.nested, "train_mse_never_rose": not models.rises.any()}
+    if models.chooser != "loocv":
+        summary["best_b_criterion"] = models.chooser
+    return summary if data.test is None else summary | {"test_n": data.test.n}
+
+
+def _curves(
+    settings: Settings, data: Dataset, models: Models, shown: Array, best: int | None
+) -> dict[str, Table]:
+    """`curve` has a stiff fit, the best and the largest. `curves` has those of `sizes`."""
+    if (grid := parts.curve_inputs(data)) is None:
+        return {}
+    values, truth, last = models.predict(grid), parts.true_curve(settings, data, grid), len(shown) - 1
+
+    def of_rows(rows: list[int]) -> Table:
+        curves = [
+            {"b": np.full(grid.size, models.sizes[row]), "x": grid[0], "predicted": values[row]}
+            for row in rows
+        ]
+        return stacked([curve | truth for curve in curves])
+
+    usual = {"curve": of_rows(sorted({min(1, last), last, last if best is None else best}))}
+    return usual | {"curves": of_rows(np.flatnonzero(shown).tolist())} if settings.sizes else usual

@@ -1,0 +1,141 @@
+"""What `sweep` prints. A sentence names only rows that are in the table above it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lsqlab.arrays import Array, Table
+from lsqlab.data.dataset import Dataset
+from lsqlab.errors import counted
+from lsqlab.experiments.sweep_models import Models
+from lsqlab.quantities import quantity
+from lsqlab.record import View
+from lsqlab.tables import taken
+
+_JUDGES = ("loocv", "gcv", "kfold", "aic", "bic")
+_LONGEST_TERMS = 50  # characters that fit beside the training error; past that, only the changes are printed
+_TITLES = {"nested": "Training error", "forward": "Forward selection", "best": "Best subsets"}
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    search: str
+    data: Dataset
+    models: Models
+    table: Table  # of every size
+    shown: Array  # whether `sizes` asks for each
+    best: dict[str, int]  # the row that each rule chooses
+
+    @cached_property
+    def compared(self) -> Array:
+        """The rows of the second table: those asked for, and any that a rule chooses."""
+        return np.union1d(np.flatnonzero(self.shown), list(self.best.values())).astype(np.intp)
+
+    def tables(self) -> dict[str, Table]:
+        return {} if self.shown[self.compared].all() else {"choices": taken(self.table, self.compared)}
+
+    def views(self) -> list[View]:
+        table, rows = self.table, self.compared.tolist()
+        judges = [name for name in (*_JUDGES, "test_mse") if name in table]
+        if self.models.chooser != "loocv":
+            judges.remove("loocv")
+        return [
+            View(_TITLES[self.search], "sweep", self._first_columns(), self._fall(), name="training"),
+            View(
+                "Model selection (* marks each choice)",
+                next(iter(self.tables()), "sweep"),
+                ["b", "noise_variance", *judges],
+                " ".join(filter(None, [self._choice(), self._comparison(), self._caution()])),
+                marks={name: rows.index(row) for name, row in self.best.items() if name in judges},
+                name="selection",
+                spare=["noise_variance"],
+            ),
+        ]
+
+    def notes(self) -> list[str]:
+        sizes, ranks, n, notes = self.table["b"], self.table["rank"], self.data.n, []
+        if ranks[-1] < min(sizes[-1], n):
+            notes.append(
+                f"The rank is only {ranks[-1]} at b = {sizes[-1]}: a term that adds no rank changes no fitted "
+                "value."
+            )
+        if ranks[-1] == n < sizes[-1]:
+            notes.append(
+                f"From b = {sizes[np.argmax(ranks == n)]} the fit passes through all {counted(n, 'point')}. "
+                "Larger models take the coefficients of least norm, which only test error can judge."
+            )
+        if self.models.chooser != "loocv":
+            notes.append(
+                f"LOOCV would repeat the search {n:,} times, so k-fold chooses b instead."
+                + (f" For LOOCV all the same, give folds: {n}." if n <= 10_000 else "")
+            )
+        return notes
+
+    def _first_columns(self) -> list[str]:
+        if self.search == "nested":
+            return ["b", "residual_df", "train_mse"]
+        short = max(map(len, self.table["terms"][self.shown])) <= _LONGEST_TERMS
+        return ["b", "train_mse", "terms" if short or not self.shown.all() else "change"]
+
+    def _fall(self) -> str:
+        sizes, errors, models = self.table["b"][self.shown], self.table["train_mse"][self.shown], self.models
+        if len(sizes) == 1:
+            return f"Training MSE is {errors[0]:.4g} at b = {sizes[0]}."
+        course = (
+            f"Training MSE went from {errors[0]:.4g} at b = {sizes[0]} to {errors[-1]:.4g} at b = {sizes[-1]}"
+        )
+        if not models.rises.any():
+            course += ", and never rose."
+        elif (visible := models.rises[self.shown][1:] & (np.diff(errors) > 0)).any():
+            course += f", and rose at b = {sizes[1:][visible][0]}."
+        else:
+            course += ", and rose at a size that is not shown."
+        return f"{course} {self._reason()}"
+
+    def _reason(self) -> str:
+        rose = self.models.rises.any()
+        if self.search == "best":
+            return "Each model has the least of its size" + (", in whole factors." if rose else ".")
+        if not self.models.nested:
+            return (
+                "A steady fall is not promised here: this family is not nested, as its functions move with b."
+            )
+        if rose:
+            return "It cannot in exact arithmetic, so this design is too ill-conditioned to trust."
+        return "Each model contains the one before it, so the fall says nothing about prediction."
+
+    def _choice(self) -> str:
+        chooser, sizes, last = self.models.chooser, self.table["b"], self.compared[-1]
+        label, scores = "LOOCV" if chooser == "loocv" else "The k-fold error", self.table[chooser]
+        if (row := self.best.get(chooser)) is None:
+            return f"{label} is undefined at every b, so it chooses none."
+        sentence = f"{label} is least at b = {sizes[row]}, where it is {scores[row]:.4g}"
+        if row == len(sizes) - 1:
+            sentence += "; that is the largest b tried"
+        elif last != row and np.isfinite(scores[last]):
+            sentence += f"; at b = {sizes[last]} it is {scores[last]:.4g}"
+        if (simpler := self.best.get("one_se", row)) != row:
+            return f"{sentence}. The smallest model within one standard error of the least is b = {sizes[simpler]}."
+        return f"{sentence}."
+
+    def _comparison(self) -> str:
+        if (row := self.best.get("test_mse")) is not None:
+            rows = self.data.test
+            error = (
+                "The true test error"
+                if rows is None
+                else f"The error on the {counted(rows.n, 'held-out row')}"
+            )
+            return f"{error} is least at b = {self.table['b'][row]}."
+        others = [self.best[name] for name in _JUDGES if name in self.best and name != self.models.chooser]
+        if self.models.chooser not in self.best or len(others) < 2:
+            return ""
+        agree = others.count(self.best[self.models.chooser])
+        return f"Of the other {len(others)} criteria, {agree} {'makes' if agree == 1 else 'make'} the same choice."
+
+    def _caution(self) -> str:
+        if self.search == "nested":
+            return ""
+        gcv, aic, bic = (quantity(name).label for name in ("gcv", "aic", "bic"))
+        return f"Cross-validation repeats the search in each fold; {gcv}, {aic} and {bic} ignore the search."
