@@ -31,8 +31,10 @@ class Selection(NamedTuple):
 
 def narrowed(
     settings: Settings, data: Dataset, estimator: Estimator
-) -> tuple[Design, Estimator, Selection | None]:
+) -> tuple[Design | None, Estimator, Selection | None]:
     """The design to fit and the estimator to fit it with, once any selection has been made."""
+    if estimator.takes == "x":
+        return None, estimator, None
     every_term = estimator.searches and listed_terms(settings, data)
     design = build_design(structs.replace(settings, b=None) if every_term else settings, data)
     if not isinstance(estimator, Selecting) or not estimator.narrows(design):
