@@ -44,8 +44,11 @@ class Cells:
         return self.values[rows] if self.codes is None else self.values[rows][self.codes[rows] == TYPED]
 
     def texts_in(self, rows: Array) -> list[str]:
+        """The texts in the rows of this mask."""
         if self.codes is None:
             return []
+        if rows.all():
+            return list(self.texts)
         present = np.zeros(len(self.texts) + 1, bool)
         present[self.codes[rows]] = True
         return [text for text, found in zip(self.texts, present.tolist()) if found]
@@ -59,11 +62,20 @@ class Cells:
         return found
 
     def filled(self, typed: Array | None, parsed: Array) -> Array:
-        """One value for each row, from the typed values and the value of each text."""
+        """One value for each row, from the typed values and the value of each text.
+
+        The texts' values are written into the unused places of `typed`, which spares a copy of a long column.
+        """
         if self.codes is None or not len(parsed):
             return parsed if typed is None else typed
-        found: Array = parsed[self.codes]
-        return found if typed is None else np.where(self.codes == TYPED, typed, found)
+        if typed is None:
+            return parsed.take(self.codes)
+        found, rows = (
+            typed.astype(np.result_type(typed, parsed), copy=False),
+            np.flatnonzero(self.codes != TYPED),
+        )
+        found[rows] = parsed[self.codes[rows]]
+        return found
 
     def as_text(self) -> "Cells":
         if self.values is None:
@@ -105,9 +117,11 @@ def _is_missing(value: Any) -> bool:
 def with_gaps(values: Array, missing: Array) -> Cells:
     if not missing.any():
         return Cells(values)
-    if values.dtype.kind == "f":
-        return Cells(np.where(missing, np.nan, values))
-    return Cells(values, np.where(missing, np.int8(0), np.int8(TYPED)), [""])
+    if values.dtype.kind in "iu":  # which have no NaN, and whose digits doubles would lose
+        return Cells(values, np.where(missing, np.int8(0), np.int8(TYPED)), [""])
+    return Cells(
+        np.where(missing, np.array("nan" if values.dtype.kind == "f" else "NaT", values.dtype), values)
+    )
 
 
 def from_texts(texts: Iterable[str]) -> Cells:
@@ -155,21 +169,35 @@ def from_objects(objects: Iterable[Any]) -> Cells:
     return Cells(values, codes, others.texts)
 
 
-def joined(pieces: list[Cells]) -> Cells:
-    """Consecutive pieces of one column. The list is emptied on the way, to free their memory."""
-    if len(pieces) == 1:
-        return pieces.pop()
-    stop = sum(map(len, pieces))
-    types = [piece.values.dtype for piece in pieces if piece.values is not None]
-    values = np.zeros(stop, np.result_type(*types)) if types else None
-    codes = np.full(stop, TYPED, np.int32)
-    positions: dict[str, int] = {}
-    while pieces:
-        piece = pieces.pop()
-        rows, stop = slice(stop - len(piece), stop), stop - len(piece)
-        if values is not None and piece.values is not None:
-            values[rows] = piece.values
+class Gathered:
+    """A column that arrives in pieces. Each piece's values are copied at once, so that its memory is reused."""
+
+    def __init__(self, expected: int) -> None:
+        self.expected, self.count = expected, 0
+        self.values: Array | None = None
+        self.codes: list[tuple[slice, Array]] = []
+        self.positions: dict[str, int] = {}
+
+    def add(self, piece: Cells) -> None:
+        rows = slice(self.count, self.count + len(piece))
+        if piece.values is not None:
+            self._room(rows.stop, piece.values.dtype)[rows] = piece.values
         if piece.codes is not None:
-            moved = [positions.setdefault(text, len(positions)) for text in piece.texts]
-            codes[rows] = np.array([*moved, TYPED], np.int32)[piece.codes]
-    return Cells(values, codes, list(positions))
+            moved = [self.positions.setdefault(text, len(self.positions)) for text in piece.texts]
+            self.codes.append((rows, np.array([*moved, TYPED], np.int32)[piece.codes]))
+        self.count = rows.stop
+
+    def _room(self, count: int, dtype: np.dtype[Any]) -> Array:
+        if self.values is None:
+            self.values = np.zeros(max(count, self.expected), dtype)  # costs no memory until it is written
+        elif len(self.values) < count:
+            self.values.resize(count + count // 4, refcheck=False)
+        return self.values
+
+    def cells(self) -> Cells:
+        if self.values is not None:
+            self.values.resize(self.count, refcheck=False)
+        codes = np.full(self.count, TYPED, np.int16 if len(self.positions) < 2**15 else np.int32)
+        for rows, piece in self.codes:
+            codes[rows] = piece
+        return Cells(self.values, codes, list(self.positions))

@@ -1,6 +1,7 @@
 """Opening a user's table. The kind of a file is told from its first bytes, not from its name."""
 
 import io
+import os
 import sys
 import zlib
 from collections.abc import Collection, Iterator
@@ -65,7 +66,8 @@ def _source(
         stream, seekable = GzipFile(fileobj=stream), False
     start = stream.peek(4)
     if not start.startswith((_PARQUET, *_WORKBOOKS)) or start[:5] in (b"PAR1,", b"PAR1;", b"PAR1\t"):
-        return TextFile(label, blocks(in_utf_8(stream, settings.encoding), label), wanted, settings)
+        size = os.fstat(hashed.stream.fileno()).st_size if seekable else 0
+        return TextFile(label, blocks(in_utf_8(stream, settings.encoding), label), size, wanted, settings)
     file = hashed.stream if seekable else _held_whole(stream, label)
     sha256 = hashed.finish()
     file.seek(0)

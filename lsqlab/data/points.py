@@ -64,13 +64,12 @@ class Points(NamedTuple):
         for values, column, variable in zip(inputs, self.inputs, schema.variables):
             values[:] = as_input(self.table, column, variable, rows)
         domain = (float(inputs[0].min()), float(inputs[0].max()))
-        weights = None if self.weights is None else _own(self.weights[rows])
-        return Dataset(inputs, _own(self.y[rows]), numbers, domain, schema, weights)
+        weights = None if self.weights is None else self._taken(self.weights, rows)
+        return Dataset(inputs, self._taken(self.y, rows), numbers, domain, schema, weights)
 
-
-def _own(values: Array) -> Array:
-    """Never the user's own array, which a result would otherwise share."""
-    return values.copy() if values.base is not None else values
+    def _taken(self, values: Array, rows: Array | slice) -> Array:
+        """Never the user's own array, which a result would otherwise share."""
+        return values.copy() if isinstance(rows, slice) and not self.table.source.laid_out else values[rows]
 
 
 def complete_points(

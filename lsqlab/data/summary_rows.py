@@ -113,7 +113,8 @@ def _agreement(own: float, parts: Array, shown: float, step: float) -> tuple[str
 def _verdict(table: Table, columns: dict[int, Array], suspect: Suspect) -> str | None:
     """What the row is of its parts, if it is a summary."""
     row, nearby = suspect.row, suspect.parts[-_NEARBY:]
-    if not all(table.source.stands_out(int(other)) for other in suspect.between):
+    stands_out = table.source.stands_out
+    if not all(map(stands_out, suspect.between.tolist())):
         return None
     filled = {j: values for j, values in columns.items() if not np.isnan(values[row])}
     block = np.array([values[np.r_[nearby, row]] for values in filled.values()]).T
@@ -127,7 +128,8 @@ def _verdict(table: Table, columns: dict[int, Array], suspect: Suspect) -> str |
         kinds.add(agreement[0])
         density = _density(values[row], block[:-1, at], block[:-1, :at], block[-1, :at])
         chance *= min(1.0, agreement[1] * density)
-    if table.source.stands_out(row):
+    # Where every row has a name of its own, a name marks none but the last.
+    if stands_out(row) and (row == len(table.keep) - 1 or not all(map(stands_out, nearby[-2:].tolist()))):
         return " or ".join(sorted(kinds)) if chance * suspect.rivals < _RISK_IF_LABELLED else None
     is_whole = len(kinds) == 1 and len(filled) == len(columns) > 1
     return kinds.pop() if is_whole and chance * suspect.rivals < _RISK else None
@@ -138,7 +140,7 @@ def refuse_summary_rows(table: Table, indices: Sequence[int]) -> None:
     if not table.source.laid_out or len(table.settings.lines or ()) == 2:
         return
     columns = {j: table.column(j, "number").values for j in indices if table.kind(j) == "number"}
-    everything = np.arange(len(table.keep) if columns else 0)
+    everything = np.arange(len(table.keep) if columns else 0, dtype=np.int32)
     for rows in [everything] if table.keep.all() or not columns else [everything[table.keep], everything]:
         for suspect in _suspects(list(columns.values()), rows):
             if table.keep[suspect.row] and (kind := _verdict(table, columns, suspect)):

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 
 from lsqlab.config.encoding import decode
 from lsqlab.config.keys import MAX_N, Settings
 from lsqlab.data import quick
-from lsqlab.data.cells import Cells, from_texts, joined
+from lsqlab.data.cells import Cells, Gathered, from_texts
 from lsqlab.data.dialect import find_dialect, last_stated_line, may_be_labelled_row
 from lsqlab.data.grid import Grid
 from lsqlab.data.records import NO_SEPARATOR, SPACES, Record, records, split_lines, starts_as_comment
@@ -45,9 +45,11 @@ def _ahead(function: Callable[[Block], Value], blocks: Iterator[Block]) -> Itera
 
 class TextFile(Grid):
     def __init__(
-        self, label: str, blocks: Iterator[Block], wanted: Collection[str], settings: Settings
+        self, label: str, blocks: Iterator[Block], size: int, wanted: Collection[str], settings: Settings
     ) -> None:
+        """`size` is the file's length in bytes, or 0 if that is not known."""
         content, self.head, self.ended = _head(blocks, last_stated_line(settings))
+        self.heads = size / max(len(content), 1)  # how many times as long as its head the file is
         if content.count(b"\0") > len(content) // 20:
             raise LsqlabError(
                 f"{label}: this is not text. Save it as UTF-8, or give its `encoding`, such as utf-16-le."
@@ -85,16 +87,16 @@ class TextFile(Grid):
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
         first = self._by_the_rules(self.head[self.layout.first - 1 :], indices, self.ended)
-        pieces = [[cells] for cells in first]
-        for columns in () if self.ended else self._rest(dict(zip(indices, first)), as_text):
-            for column, cells in zip(pieces, columns):
-                column.append(cells)
+        gathered = [Gathered(min(int(1.2 * self.count * self.heads), MAX_N)) for _ in indices]
+        for columns in chain([first], () if self.ended else self._rest(dict(zip(indices, first)), as_text)):
+            for column, cells in zip(gathered, columns):
+                column.add(cells)
             self._require_room(len(indices))
         if self.comments:
             text = f"{self.label}: Skipped {counted(self.comments, 'comment line')} among the data"
             rows = f"{text}, of which {self.commented_rows:,} would otherwise be rows."
             self.notes.append(rows if self.commented_rows else Routine(f"{text}."))
-        return [joined(column) for column in pieces]
+        return [column.cells() for column in gathered]
 
     def _require_room(self, columns: int) -> None:
         if self.count > 10 * MAX_N:

@@ -8,7 +8,12 @@ QUANTITIES = {
         "b", "Basis functions or terms, the constant included.", "g", undefined="a spline has no b"
     ),
     "row": Quantity("row", "The point's number among the data rows of its source, from 1."),
-    "x": signed("x", "The first input. `x_NAME` is the input NAME.", ".6g"),
+    "x": signed(
+        "x",
+        "The first input. `x_NAME` is the input NAME.",
+        ".6g",
+        undefined="the row is incomplete, or no single x gives the reading",
+    ),
     "y": signed("y", "The response.", "#.6g"),
     "weight": Quantity("weight", "The row's relative precision.", "#.6g"),
     "x_name": Quantity("x column", "The name of the first input."),
@@ -20,7 +25,7 @@ QUANTITIES = {
     "rows_dropped": Quantity("rows dropped", "Rows left out for a missing value."),
     "distinct_x": Quantity("distinct x", "The spline's knots."),
     "term": Quantity("term", "A column of the design."),
-    "estimator": Quantity("estimator", "ols, ridge, huber or spline."),
+    "estimator": Quantity("estimator", "The estimator, with its options."),
     "rank": Quantity("rank", "Independent columns of the design; non-zero eigenvalues of a smoother."),
-    "residual_df": Quantity("n − b", "n less the rank."),
+    "residual_df": Quantity("residual df", "n less the rank, or less the effective df."),
 }
