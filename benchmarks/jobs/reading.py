@@ -1,0 +1,67 @@
+"""Reading files: `fit` on a large CSV beside Polars and statsmodels, and the memory that a 4 GB file takes.
+
+Run it with `python -m benchmarks.jobs.reading`, and add `--large` for the 4 GB file.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import statsmodels.api as sm
+
+import lsqlab
+from benchmarks.measure import heading, machine, process, row, seconds, timed
+
+ROWS = 5 * 10**6
+WIDE_BYTES, WIDE_COLUMNS, WIDE_ROWS = 4 * 10**9, 20, 10**5  # the rows are written again and again
+# The peak of this process alone. `resource` would count that of the process that started it.
+PEAK = """
+import lsqlab
+n = lsqlab.fit(data="wide.csv", x="c3", y="c7").summary["n"]
+print(n, next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+
+
+def speed(folder):
+    random, path = np.random.default_rng(0), Path(folder, "long.csv")
+    x = random.uniform(0, 10, ROWS)
+    columns = {"x": x, "y": 1 + 2 * x + random.normal(size=ROWS), "w": random.uniform(1, 2, ROWS)}
+    pl.DataFrame(columns).write_csv(path, float_precision=6)
+
+    def peer():
+        x, y, w = (column.to_numpy() for column in pl.read_csv(path))
+        fitted = sm.WLS(y, sm.add_constant(x), w).fit()
+        return fitted.params, fitted.bse
+
+    def ours():
+        table = lsqlab.fit(data=path, x="x", y="y", weights="w").tables["coefficients"]
+        return table["estimate"], table["se"]
+
+    (mine, found), (theirs, expected) = timed(ours), timed(peer)
+    np.testing.assert_allclose(found, expected, rtol=1e-9)
+    heading("job", "lsqlab", "Polars and statsmodels", "ratio")
+    row(f"`fit`, weighted, on a CSV of {ROWS:,} rows", seconds(mine), seconds(theirs), f"{theirs / mine:.2f}")
+
+
+def memory(folder):
+    values = np.random.default_rng(0).normal(size=(WIDE_ROWS, WIDE_COLUMNS))
+    frame = pl.DataFrame(values, [f"c{j}" for j in range(WIDE_COLUMNS)])
+    rows = frame.write_csv(include_header=False, float_precision=12).encode()
+    with Path(folder, "wide.csv").open("wb") as file:
+        file.write(",".join(frame.columns).encode() + b"\n")
+        file.writelines([rows] * (WIDE_BYTES // len(rows) + 1))
+    n, kilobytes = map(int, process([sys.executable, "-c", PEAK], folder).split())
+    heading("job", "rows", "peak memory")
+    row(
+        f"`fit` on 2 of the {WIDE_COLUMNS} columns of a 4 GB CSV",
+        f"{n:,}",
+        f"{kilobytes * 1024 / 1e9:.2f} GB",
+    )
+
+
+if __name__ == "__main__":
+    print(machine())
+    with tempfile.TemporaryDirectory() as scratch:
+        (memory if "--large" in sys.argv else speed)(scratch)
