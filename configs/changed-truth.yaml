@@ -2,3 +2,5 @@
 # those of unbiased.yaml: only the design and sigma set the spread.
 # Run: lsqlab montecarlo --config configs/changed-truth.yaml
 truth: [2, 2, 2, 2, 2]
+tables: [estimates, spread]
+panels: [estimates]

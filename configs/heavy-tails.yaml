@@ -6,3 +6,5 @@ b: 2
 noise: contaminated
 estimators: [ols, huber]
 reps: 2000
+tables: [estimates, prediction]
+panels: [estimates]

@@ -3,3 +3,5 @@
 # Run: lsqlab montecarlo --config configs/nearly-collinear.yaml
 truth: [0.5, -1.2]
 terms: [1, x, x + 0.01*x**2]
+tables: [estimates, prediction]
+panels: [pair]

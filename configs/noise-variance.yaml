@@ -5,3 +5,5 @@ n: 12
 b: 6
 design: grid
 reps: 20000
+tables: [noise]
+panels: [noise]

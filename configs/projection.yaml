@@ -2,3 +2,4 @@
 # The points at the two ends have the most leverage.
 # Run: lsqlab hat --config configs/projection.yaml
 b: 5
+panels: [matrix, diagonal, eigenvalues]

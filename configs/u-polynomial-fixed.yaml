@@ -3,3 +3,4 @@
 # Run: lsqlab biasvar --config configs/u-polynomial-fixed.yaml
 domain: [0, 1]
 truth: sin(2*pi*x)
+panels: [errors, fits]

@@ -4,3 +4,4 @@
 domain: [0, 1]
 truth: sin(2*pi*x)
 resample_x: true
+panels: [errors, fits]

@@ -5,3 +5,4 @@ domain: [0, 1]
 truth: sin(2*pi*x)
 estimators: [spline]
 dfs: [2.1, 3, 4, 5, 6, 8, 12, 18]
+panels: [errors, fits]

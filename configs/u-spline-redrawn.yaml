@@ -6,3 +6,4 @@ truth: sin(2*pi*x)
 estimators: [spline]
 dfs: [2.1, 3, 4, 5, 6, 8, 12, 18]
 resample_x: true
+panels: [errors, fits]

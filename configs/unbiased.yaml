@@ -3,3 +3,5 @@
 # Run: lsqlab montecarlo --config configs/unbiased.yaml
 b: 5
 reps: 400
+tables: [estimates, spread]
+panels: [estimates]

@@ -7,3 +7,5 @@ b: 2
 noise: heteroscedastic
 noise_ratio: 30
 reps: 10000
+tables: [estimates, standard_errors, coverage]
+panels: [intervals, coverage]

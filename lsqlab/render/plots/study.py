@@ -48,34 +48,32 @@ def _over_seeds(rows: Table, measure: str) -> tuple[float, float]:
     return (values[0], mcse[0]) if len(values) else (np.nan, np.nan)
 
 
+def _positions(axes: Axes, column: Array, across: str) -> dict[Any, float]:
+    """Where each value of the key stands along x, whose axis is marked to suit."""
+    if column.dtype.kind not in "if":
+        levels = list(dict.fromkeys(column.tolist()))
+        style.categories(axes, list(map(style.term_label if across == "term" else style.named, levels)))
+        return {level: at for at, level in enumerate(levels)}
+    is_log = column.min() > 0 and style.log_axis(axes, "x", column, ratio=_LOG_X)
+    if not is_log and column.dtype.kind == "i":
+        style.whole_numbers(axes)
+    return {level: level for level in np.unique(column).tolist()}
+
+
 def _draw(axes: Axes, table: Table, measure: str, across: str, names: list[str]) -> bool:
     """One line for each of the `names` in the column `line`. Returns whether any has error bars."""
-    is_number = table[across].dtype.kind in "if"
-    levels = np.unique(table[across]).tolist() if is_number else list(dict.fromkeys(table[across].tolist()))
-    has_bars = False
+    positions, has_bars = _positions(axes, table[across], across), False
     for name, rows in style.groups(table, "line").items():
         if (number := names.index(name)) >= style.MOST_SERIES:
             continue
-        own = [level for level in levels if level in rows[across]]
+        own = [level for level in positions if level in rows[across]]
         means, errors = np.array([_over_seeds(taken(rows, rows[across] == each), measure) for each in own]).T
-        x = np.array(
-            own if is_number else [levels.index(each) + style.beside(number, len(names)) / 4 for each in own]
-        )
         look = style.series(number) | {"marker": style.marker(number) if len(own) < _MOST_MARKS else ""}
-        look |= {} if is_number else {"ls": ":", "lw": 1.2, "ms": 7}
-        style.with_bars(
-            axes, x, means, errors if np.isfinite(errors).any() else None, label=name or None, **look
-        )
-        has_bars |= bool(np.isfinite(errors).any())
-    if not is_number:
-        style.categories(
-            axes, [style.term_label(level) if across == "term" else style.named(level) for level in levels]
-        )
-    elif (
-        not (min(levels) > 0 and style.log_axis(axes, "x", table[across], ratio=_LOG_X))
-        and table[across].dtype.kind == "i"
-    ):
-        style.whole_numbers(axes)
+        if table[across].dtype.kind not in "if":  # the line only guides the eye
+            look |= {"ls": ":", "lw": 1.2, "ms": 7}
+        known = errors if np.isfinite(errors).any() else None
+        style.with_bars(axes, np.array([positions[each] for each in own]), means, known, label=name, **look)
+        has_bars |= known is not None
     return has_bars
 
 
