@@ -3,4 +3,4 @@
 # Run: lsqlab montecarlo --config configs/changed-truth.yaml
 truth: [2, 2, 2, 2, 2]
 tables: [estimates, spread]
-panels: [estimates]
+panels: [estimates, spread]

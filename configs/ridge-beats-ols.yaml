@@ -8,4 +8,4 @@ estimators: [ols, ridge]
 df: 2.5
 reps: 2000
 tables: [estimates, bias, total_error]
-panels: [estimates]
+panels: [pair, mse]

@@ -2,3 +2,5 @@
 # Run: lsqlab ridge --config configs/ridge-path.yaml
 b: 12
 select: loocv
+tables: [summary, coefficients, risk]
+panels: [fit, paths, criterion, trade]

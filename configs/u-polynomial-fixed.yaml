@@ -3,4 +3,5 @@
 # Run: lsqlab biasvar --config configs/u-polynomial-fixed.yaml
 domain: [0, 1]
 truth: sin(2*pi*x)
+tables: [ols, precision, agreement]
 panels: [errors, fits]

@@ -5,4 +5,5 @@ domain: [0, 1]
 truth: sin(2*pi*x)
 estimators: [spline]
 dfs: [2.1, 3, 4, 5, 6, 8, 12, 18]
+tables: [spline, precision, agreement]
 panels: [errors, fits]

@@ -4,4 +4,4 @@
 b: 5
 reps: 400
 tables: [estimates, spread]
-panels: [estimates]
+panels: [estimates, spread]

@@ -8,4 +8,4 @@ noise: heteroscedastic
 noise_ratio: 30
 reps: 10000
 tables: [estimates, standard_errors, coverage]
-panels: [intervals, coverage]
+panels: [intervals, standard_errors]

@@ -50,8 +50,11 @@ _QUIET_SECONDS = 0.5
 
 
 def tell(message: str) -> None:
-    """To standard error. Only a terminal gets wrapped lines, so that logs can be searched."""
-    text = printable(message)
+    """To standard error. Only a terminal gets wrapped lines, so that logs can be searched.
+
+    An error's further lines, such as a preview of a file, keep their layout.
+    """
+    text, *details = map(printable, message.split("\n") if message.startswith("Error: ") else [message])
     if sys.stderr.isatty():
         text = textwrap.fill(
             text,
@@ -59,7 +62,7 @@ def tell(message: str) -> None:
             break_long_words=False,
             break_on_hyphens=False,
         )
-    print(text, file=sys.stderr)
+    print(text, *details, sep="\n", file=sys.stderr)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 from lsqlab.arrays import Array, Table
 from lsqlab.quantities import quantity
 from lsqlab.record import Record, View
-from lsqlab.render.dates import Calendar, calendar
+from lsqlab.render.dates import Calendar, calendar, x_key
 from lsqlab.tables import CONSTANT, row_count, spoken
 
 SHOWN_ROWS = 200
@@ -69,7 +69,7 @@ class Shown(NamedTuple):
     keys: int
     caption: str
     spare: tuple[str, ...] = ()
-    is_cut: bool = False
+    is_cut: bool = False  # whether rows or columns were left out
 
 
 def shown(result: Record, view: View, most: int = SHOWN_ROWS, *, as_stored: bool = False) -> Shown:
@@ -90,7 +90,7 @@ def shown(result: Record, view: View, most: int = SHOWN_ROWS, *, as_stored: bool
     if is_cut := bool(names) and len(rows) < len(wanted):
         title = f"{title} ({len(rows):,} of {len(wanted):,} rows)".strip()
     columns = []
-    for name, label in zip(names, _labels(result, names)):
+    for name, label in zip(names, _labels(result, view, names)):
         cells = _cells(result, view, name, rows, as_stored)
         marked = rows.index(view.marks[name]) if view.marks.get(name) in rows else None
         columns.append(Column(printable(label), cells, table[name].dtype.kind == "U", marked, name))
@@ -115,15 +115,16 @@ def _kept(rows: Array, marked: list[int], most: int) -> list[int]:
     return list(rows[kept].tolist())
 
 
-def _labels(result: Record, names: list[str]) -> list[str]:
+def _labels(result: Record, view: View, names: list[str]) -> list[str]:
     """Beside its own quantity, a standard error or an exact value needs only a short heading."""
     labels, previous = [], ""
     for name in names:
         base = name.removesuffix("_mcse").removeprefix("theory_")
         if base != name and base == previous:
             labels.append("MCSE" if name.endswith("_mcse") else "exact")
-        elif name in ("x", "y") and f"{name}_name" in result.summary and "term" not in names:
-            labels.append(str(result.summary[f"{name}_name"]))
+        elif name in ("x", "y") and "term" not in names:
+            key = _x_key(result, view.table) if name == "x" else name
+            labels.append(str(result.summary.get(f"{key}_name", name)))
         else:
             labels.append(quantity(name).label)
         if base == name:
@@ -143,9 +144,13 @@ def _cells(result: Record, view: View, name: str, rows: list[int], as_stored: bo
     return cells
 
 
+def _x_key(result: Record, table_name: str | None) -> str:
+    return x_key(result) if table_name in ("points", "influential", "group_curves") else "x"
+
+
 def _calendar_of(result: Record, table_name: str | None, table: Table, name: str) -> Calendar | None:
     if name == "time":
         return calendar(result, "time")
     is_inverse = table_name == "inverse" and name in ("ci_low", "ci_high")
     is_x = name in ("x", f"x_{result.summary.get('x_name')}") and "term" not in table  # else each term's own
-    return calendar(result) if is_x or is_inverse else None
+    return calendar(result, _x_key(result, table_name)) if is_x or is_inverse else None

@@ -43,7 +43,7 @@ def narrowed(view: Shown, width: int) -> Shown:
         if _total(columns, _NAME_WIDTHS[0]) <= width:
             break
         columns = [column for column in columns if column.name != name]
-    return view._replace(columns=columns)
+    return view._replace(columns=columns, is_cut=view.is_cut or len(columns) < len(view.columns))
 
 
 def parts(view: Shown, width: int) -> list[Part]:

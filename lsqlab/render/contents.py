@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqlab.errors import LsqlabError, quoted, suggestion
 from lsqlab.record import Record, View
-from lsqlab.tables import UNDEFINED_IN, one_row, why_undefined
+from lsqlab.tables import UNDEFINED_IN, one_row, row_count, why_undefined
 
 _SUMMARY = "summary"
 _LISTED = 60  # names in a message; more than any run has
@@ -51,8 +51,11 @@ def whole_table(result: Record, name: str) -> View:
 
 
 def _named(result: Record, name: str) -> list[View]:
-    views = [view for view in result.views if name_of(view) == name or view.table == name]
-    views = [view for view in views if view.name or view.table or not is_sentence(view)]
+    """The views of that name, or else all those of the table of that name."""
+    views = [view for view in result.views if view.name or view.table or not is_sentence(view)]
+    views = [view for view in views if name_of(view) == name] or [
+        view for view in views if view.table == name
+    ]
     has_table = name in result.tables or name == _SUMMARY
     return [whole_table(result, name), *views] if has_table and all(map(is_sentence, views)) else views
 
@@ -95,14 +98,12 @@ def left_out(result: Record, printed: Sequence[View]) -> list[str]:
 
 
 def _undefined_in(result: Record, view: View) -> list[str]:
+    """The columns with an undefined value. That of a standard error follows from its quantity's."""
     table = one_row(result.summary) if view.table is None else result.tables.get(view.table, {})
-    floats = {name: table[name] for name in view.columns if name in table and table[name].dtype.kind == "f"}
-    gaps = {name: np.flatnonzero(np.isnan(column)) for name, column in floats.items()}
-    return [
-        name
-        for name, rows in gaps.items()
-        if (len(rows) if view.rows is None else set(rows) & set(view.rows))
-    ]
+    rows = slice(None) if view.rows is None else [row for row in view.rows if 0 <= row < row_count(table)]
+    floats = [name for name in view.columns if name in table and table[name].dtype.kind == "f"]
+    names = [name for name in floats if np.isnan(table[name][rows]).any()]
+    return [name for name in names if not (name.endswith("_mcse") and name.removesuffix("_mcse") in names)]
 
 
 def chosen_notes(result: Record, request: Request) -> list[str]:

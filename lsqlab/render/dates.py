@@ -45,10 +45,15 @@ def clock(seconds: float) -> str:
     return f"{'-' if seconds < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{rest // 1000:02}{fraction}"
 
 
-def calendar(result: Record, column: str = "x") -> Calendar | None:
-    """How to read `x` or `time`, if it stands for a date or a time."""
+def x_key(result: Record) -> str:
+    """The summary describes a curve's x as KEY_name, KEY_unit and KEY_origin."""
+    return "curve" if "curve_name" in result.summary else "x"
+
+
+def calendar(result: Record, key: str) -> Calendar | None:
+    """How to read the numbers that the summary describes under `key`, if they are dates or times."""
     summary = result.summary
-    unit, origin = summary.get(f"{column}_unit"), str(summary.get(f"{column}_origin"))
+    unit, origin = summary.get(f"{key}_unit"), str(summary.get(f"{key}_origin"))
     if unit not in _MICROSECONDS:
         return None
     if origin == _MIDNIGHT:

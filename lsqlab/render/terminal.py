@@ -33,7 +33,7 @@ def whole_views(result: Record, request: Request, width: int) -> list[Shown]:
         view = shown(result, contents.whole_table(result, name), _PREVIEW_ROWS)
         spare = tuple(column.name for column in view.columns[: view.keys : -1])
         glimpse = narrowed(view._replace(spare=spare), width)
-        if view.is_cut or len(glimpse.columns) < len(view.columns):
+        if glimpse.is_cut:
             glimpse = glimpse._replace(caption=f"--table {printable(name)} prints the rest.")
         views.append(glimpse)
     return views
@@ -89,12 +89,8 @@ def page(
         views, tables = contents.chosen_views(result, request), whole_views(result, request, out.width)
     else:
         views, tables = _screenful(out, result, MOST_LINES - _height(out, after) - 1)
-    shortened = [
-        contents.name_of(view)
-        for view, table in zip(views, tables)
-        if table.is_cut or set(view.spare) & set(view.columns) - {column.name for column in table.columns}
-    ]
-    names = list(dict.fromkeys([*([] if request.tables else shortened), *contents.left_out(result, views)]))
+    shortened = [] if request.tables else [view for view, table in zip(views, tables) if table.is_cut]
+    names = list(dict.fromkeys([*map(contents.name_of, shortened), *contents.left_out(result, views)]))
     more = closing_line(list(result.tables), out.width, _PYTHON) if python else closing_line(names, out.width)
     return _lines(out, tables) + ([Text(more, style="dim")] if names else [])
 

@@ -8,7 +8,7 @@ from lsqlab.quantities import quantity
 from lsqlab.record import Record
 from lsqlab.render.plots import Panel, style
 from lsqlab.render.plots.sheet import Sheet
-from lsqlab.tables import taken
+from lsqlab.tables import row_count, taken
 
 _SIMULATED = {
     "bias2": ("o", style.BLUE),
@@ -19,6 +19,7 @@ _SIMULATED = {
 }
 _STEP_LABELS = {"b": "terms b", "df": "effective degrees of freedom"}
 _DEPTH, _HEIGHT = 200.0, 1e4  # how far below and above the least total a log axis may reach
+_ERROR_LABEL = f"mean squared error ({style.BARS_NOTE})"
 _MOST_FITS = 12
 _MOST_MARKS = 40
 
@@ -40,57 +41,70 @@ def _resolved(table: Table, name: str) -> Array:
     return np.where(table[name] <= style.BARS * table["bias2_mcse"], np.nan, table[name])
 
 
-def _part(axes: Axes, table: Table, step: str, name: str) -> None:
+def _part(axes: Axes, table: Table, step: str, name: str, joined: bool) -> None:
     """Marks for the simulated values, on a line of the exact ones where there are any."""
-    (mark, colour), values, exact = _SIMULATED[name], _resolved(table, name), table.get(f"theory_{name}")
-    is_exact = exact is not None and np.isfinite(exact).all()
+    (mark, colour), values = _SIMULATED[name], _resolved(table, name)
     label = "in-sample MSE" if name == "test_mse" and "in_sample_mse" in table else quantity(name).label
-    if name == "bias2" and not is_exact:
+    if np.any(np.isnan(values) > np.isnan(table[name])):
         label += ", where clear of 0"
-    if exact is not None and is_exact:
-        style.line(axes, table[step], exact, color=colour, lw=1.8)
-    look = {
-        "color": colour,
-        "marker": mark,
-        "ls": "" if is_exact or name == "test_mse" else "-",
-        "lw": 1.8,
-        "label": label,
-    }
+    if joined and name != "test_mse":
+        exact = table.get(f"theory_{name}", values)
+        style.line(axes, table[step], exact if np.isfinite(exact).all() else values, color=colour, lw=1.8)
     size = 5 if len(values) < _MOST_MARKS else 2.5
     if name == "test_mse":  # it lies on the total, and must show around that mark
         size *= 2
-    style.with_bars(axes, table[step], values, table.get(f"{name}_mcse"), ms=size, **look)
+    look = {"color": colour, "marker": mark, "ms": size, "ls": "", "label": label}
+    style.with_bars(axes, table[step], values, table.get(f"{name}_mcse"), **look)
+
+
+def _parts(axes: Axes, result: Record, table: Table, step: str, *, joined: bool) -> None:
+    for name in _SIMULATED:
+        _part(axes, table, step, name, joined)
+    axes.axhline(np.fmax.reduce(table["noise"]), color=style.GREY, ls=":", lw=1.8, label="noise")
+    if result.config.get("resample_x") and "median_total" in table:
+        look = {"ls": "--"} if joined else {"ls": "", "marker": "_", "ms": 16, "mew": 2}
+        style.line(axes, table[step], table["median_total"], color=style.ORANGE, label="median total", **look)
+
+
+def _path(sheet: Sheet, result: Record, estimator: str, table: Table) -> Axes:
+    step, redrawn = _step(result, estimator), result.config.get("resample_x")
+    title = f"{style.named(estimator)}, x {'redrawn' if redrawn else 'fixed'}"
+    axes = sheet.axes(title, _STEP_LABELS.get(step, quantity(step).label), _ERROR_LABEL)
+    _parts(axes, result, taken(table, np.argsort(table[step], kind="stable")), step, joined=True)
+    if step == "b":
+        style.mark_n(axes, table[step], result.summary["n"])
+    if not style.log_axis(axes, "x", table[step]) and step != "df":
+        style.whole_numbers(axes)
+    return axes
+
+
+def _singles(sheet: Sheet, result: Record, table: Table) -> Axes:
+    """Estimators with one fit each, such as those that choose their own complexity, side by side."""
+    axes = sheet.axes("One fit each", "", _ERROR_LABEL)
+    style.categories(axes, [style.named(name) for name in table["estimator"]])
+    _parts(axes, result, table | {"place": np.arange(row_count(table))}, "place", joined=False)
+    return axes
 
 
 def _errors(sheet: Sheet, result: Record) -> None:
-    whole, redrawn = result.tables["decomposition"], result.config.get("resample_x")
-    totals = whole["total"][np.isfinite(whole["total"])]
-    for estimator, table in style.groups(whole, "estimator").items():
-        step = _step(result, estimator)
-        title = f"{style.named(estimator)}, x {'redrawn' if redrawn else 'fixed'}"
-        ylabel = f"mean squared error ({style.BARS_NOTE})"
-        axes = sheet.axes(title, _STEP_LABELS.get(step, quantity(step).label), ylabel)
-        table = taken(table, np.argsort(table[step], kind="stable"))
-        for name in _SIMULATED:
-            _part(axes, table, step, name)
-        style.line(axes, table[step], table["noise"], color=style.GREY, ls=":", lw=1.8, label="noise")
-        if redrawn and "median_total" in table:
-            style.line(
-                axes, table[step], table["median_total"], color=style.ORANGE, ls="--", label="median total"
-            )
-        if step == "b":
-            style.mark_n(axes, table[step], result.summary["n"])
+    """Every estimator on the same scale, so that they can be compared."""
+    whole = result.tables["decomposition"]
+    paths = {name: table for name, table in style.groups(whole, "estimator").items() if row_count(table) > 1}
+    every = [_path(sheet, result, name, table) for name, table in paths.items()]
+    if row_count(singles := taken(whole, ~np.isin(whole["estimator"], list(paths)))):
+        every.append(_singles(sheet, result, singles))
+    totals = whole["total"][whole["total"] > 0]
+    for axes in every if len(totals) else []:
         if style.log_axis(axes, "y", totals):
-            least = totals[totals > 0].min()
-            axes.set_ylim(least / _DEPTH, 3 * min(totals.max(), _HEIGHT * least))
-        elif len(totals) and totals.max() > 0:
+            axes.set_ylim(totals.min() / _DEPTH, 3 * min(totals.max(), _HEIGHT * totals.min()))
+        else:
             axes.set_ylim(-0.03 * totals.max(), 1.1 * totals.max())
-        if not style.log_axis(axes, "x", table[step], ratio=100) and step != "df":
-            style.whole_numbers(axes)
 
 
 def _at(table: Table, estimator: str, step: str, value: float) -> Table:
-    return taken(table, (table["estimator"] == estimator) & np.isclose(table[step], value))
+    return taken(
+        table, (table["estimator"] == estimator) & np.isclose(table[step], value, atol=0, equal_nan=True)
+    )
 
 
 def _one_size(axes: Axes, result: Record, fits: Table, pointwise: Table) -> None:
@@ -121,7 +135,7 @@ def _fits(sheet: Sheet, result: Record) -> None:
     ]
     for estimator, step, value in sizes[:_MOST_FITS]:
         title = f"{style.named(estimator)}, {quantity(step).label} = {value:.3g}"
-        axes = sheet.axes(title, style.x_name(result), style.y_name(result))
+        axes = sheet.axes(title.removesuffix(", df = nan"), style.x_name(result), style.y_name(result))
         _one_size(axes, result, _at(fits, estimator, step, value), _at(pointwise, estimator, step, value))
 
 

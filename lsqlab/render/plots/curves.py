@@ -92,7 +92,7 @@ def _effects(sheet: Sheet, result: Record) -> None:
         column = str(effect["input"][0])
         axes = sheet.axes(style.named(term), style.named(column), f"effect on {style.y_name(result)}")
         x = (
-            style.along_x(axes, result, effect["x"])
+            style.along_x(axes, result, effect["x"], "x")
             if column == result.summary.get("x_name")
             else effect["x"]
         )

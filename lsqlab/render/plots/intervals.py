@@ -32,9 +32,10 @@ def hits_and_misses(sheet: Sheet, result: Record) -> None:
         rows = _rows(table, estimator, term)
         rows = taken(rows, np.isfinite(rows["ci_low"]) & np.isfinite(rows["ci_high"]))
         covered, level = rows["covered"].astype(bool), style.level_of(result)
-        count = f"{np.count_nonzero(~covered)} of the first {row_count(rows)} {level} intervals miss"
+        overall = 1 - _rows(result.tables["performance"], estimator, term)["coverage"].sum()
+        count = f"{np.count_nonzero(~covered)} of these {row_count(rows)} miss, and {overall:.1%} of all"
         title = f"{style.named(estimator)}: {count if row_count(rows) else 'no intervals'}"
-        axes = sheet.axes(title, "repetition", f"estimate of {style.term_label(term)}")
+        axes = sheet.axes(title, "repetition", f"{level} interval for {style.term_label(term)}")
         for own, colour, label in (
             (covered, style.SKY, "holds the truth"),
             (~covered, style.VERMILION, "misses"),

@@ -4,7 +4,7 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.record import Record
-from lsqlab.render.dates import calendar
+from lsqlab.render.dates import calendar, x_key
 from lsqlab.render.plots import Panel, has, style
 from lsqlab.render.plots.sheet import Sheet
 
@@ -55,7 +55,7 @@ def _against_time(sheet: Sheet, result: Record) -> None:
     residuals, ylabel = weighted_residuals(points)
     axes = sheet.axes("Residuals against time" if name else "Residuals in order", label, ylabel)
     order = np.argsort(time, kind="stable")
-    at = style.along_x(axes, result, time[order], "x" if is_x else "time") if name or is_x else time[order]
+    at = style.along_x(axes, result, time[order], "" if is_x else "time") if name or is_x else time[order]
     if len(order) <= _JOINED_UP_TO:
         style.line(axes, at, residuals[order], color=style.SKY, lw=0.8, zorder=0)
     style.dots(axes, at, residuals[order], style.BLUE)
@@ -66,7 +66,12 @@ def is_series(result: Record) -> bool:
     """Whether the rows' order matters: it was named, x is a date, or neighbours' residuals are alike."""
     checks = result.tables.get("checks", {})
     failed = has(result, "checks") and "autocorrelation" in checks["check"][checks["failed"].astype(bool)]
-    return failed or "time" in result.config or result.config.get("errors") == "ar1" or bool(calendar(result))
+    return (
+        failed
+        or "time" in result.config
+        or result.config.get("errors") == "ar1"
+        or bool(calendar(result, x_key(result)))
+    )
 
 
 def _leverage(sheet: Sheet, result: Record) -> None:

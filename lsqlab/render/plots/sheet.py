@@ -13,12 +13,15 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import ScaledTranslation
+from rich.cells import cell_len
 
 from lsqlab.render.plots.fonts import families_for
 
 _TITLE_POINTS, _LABEL_POINTS, _SMALL_POINTS = 13, 12, 11
 _TITLE_LETTER = 0.125  # inches that a bold letter takes, at the most on average
+_SMALL_LETTER = 0.1  # and a letter of a tick's label
 _MARGIN = 1.0  # inches of a cell's width that its y axis takes
 _PAD = 0.1  # inches around each cell
 _GAP = 0.08  # inches above a legend
@@ -66,6 +69,7 @@ class Sheet:
         for number, axes in enumerate(self._cells):
             axes.set_subplotspec(grid[number + spare] if number else grid[0, : spare + 1])
             _wrap_labels(axes, width * (1 if number else spare + 1), height)
+            _slant_names(axes, width)
         if self.title:
             title = textwrap.fill(self.title, int(columns * width / _TITLE_LETTER))
             self.figure.suptitle(title, size=_TITLE_POINTS + 1, weight="bold")
@@ -150,6 +154,15 @@ def _share_a_legend(entries: list[dict[str, Any]]) -> bool:
 def _colour(handle: Any) -> str:
     artist = handle[0] if isinstance(handle, tuple) else handle  # error bars come as a tuple of artists
     return str(artist.get_color() if hasattr(artist, "get_color") else artist.get_facecolor())
+
+
+def _slant_names(axes: Axes, width: float) -> None:
+    """Names along x are slanted if they would touch."""
+    if isinstance(axes.xaxis.get_major_locator(), FixedLocator):
+        labels = axes.get_xticklabels()
+        if len(labels) * max(cell_len(each.get_text()) for each in labels) * _SMALL_LETTER > width - _MARGIN:
+            for label in labels:
+                label.set(rotation=35, ha="right", rotation_mode="anchor")
 
 
 def _wrap_labels(axes: Axes, width: float, height: float) -> None:

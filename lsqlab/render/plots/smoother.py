@@ -33,7 +33,8 @@ def heat_map(axes: Axes, matrix: Array) -> None:
 
 
 def matrix(sheet: Sheet, result: Record) -> None:
-    points, title = result.tables["points"], "Each point's share in each fit"
+    points, symbol = result.tables["points"], "H" if "eigenvalues_zero" in result.summary else "S"
+    title = f"{symbol}: each point's share in each fit"
     order = np.argsort(points.get("x", points["row"]), kind="stable")
     axes = sheet.axes(title, f"observed point, in order of {style.x_name(result)}", "fitted point")
     heat_map(axes, matrix_of(result.tables["matrix"])[order][:, order])

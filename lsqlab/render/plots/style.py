@@ -11,7 +11,7 @@ from rich.cells import cell_len, set_cell_size
 from lsqlab.arrays import Array, Table
 from lsqlab.record import Record
 from lsqlab.render.cells import printable
-from lsqlab.render.dates import calendar, clock
+from lsqlab.render.dates import calendar, clock, x_key
 from lsqlab.tables import spoken, taken
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
@@ -62,16 +62,16 @@ def groups(table: Table, column: str) -> dict[Any, Table]:
 
 
 def x_name(result: Record) -> str:
-    return named(result.summary.get("x_name", "x"))
+    return named(result.summary.get(f"{x_key(result)}_name", "x"))
 
 
 def y_name(result: Record) -> str:
     return named(result.summary.get("y_name", "y"))
 
 
-def along_x(axes: Axes, result: Record, values: Array, column: str = "x") -> Array:
+def along_x(axes: Axes, result: Record, values: Array, key: str = "") -> Array:
     """The values as they are plotted. For a date or a time, the x axis is marked with dates or times."""
-    if (dates := calendar(result, column)) is None:
+    if (dates := calendar(result, key or x_key(result))) is None:
         return values
     if dates.origin is not None:
         locator: Any = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
@@ -144,11 +144,8 @@ def dots(axes: Axes, x: Array, y: Array, colour: str = GREY, among: int = 0, **m
 
 
 def categories(axes: Axes, labels: list[str]) -> None:
-    """Name the positions 0, 1, 2, ... along x, slanted if they would touch."""
-    crowded = max(map(cell_len, labels)) * len(labels) > 40
-    axes.set_xticks(
-        range(len(labels)), labels, rotation=35 if crowded else 0, ha="right" if crowded else "center"
-    )
+    """Name the positions 0, 1, 2, ... along x."""
+    axes.set_xticks(range(len(labels)), labels)
     axes.set_xlim(-0.6, len(labels) - 0.4)
 
 
