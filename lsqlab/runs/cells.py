@@ -8,9 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from lsqlab.arrays import Table
-from lsqlab.config import keys
-from lsqlab.config.layers import is_table, overlay
+from lsqlab.config import keys, tables
+from lsqlab.config.layers import overlay
+from lsqlab.config.tables import Held, is_table
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError
 from lsqlab.machine.cluster import on_processes
@@ -57,7 +60,7 @@ def label(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{key} = {value}" for key, value in values.items())
 
 
-def recorded(key: str, value: Any) -> Any:
+def labelled(key: str, value: Any) -> Any:
     """A grid's value as plain data, with users' own estimators by their labels."""
     if key not in _ESTIMATOR_KEYS or value is None:
         return value
@@ -68,7 +71,7 @@ def recorded(key: str, value: Any) -> Any:
 
 def _shown(key: str, values: list[Any]) -> list[Any]:
     """A grid's values as they stand in a table. Files are named from the folder that holds them all."""
-    plain = [recorded(key, value) for value in values]
+    plain = [labelled(key, value) for value in values]
     if paths := input_files({"grid": {key: plain}}):
         folder = os.path.commonpath([Path(path).parent for path in paths])
         plain = [Path(value).relative_to(folder).as_posix() if value in paths else value for value in plain]
@@ -90,6 +93,9 @@ def _check_grid(grid: Mapping[str, list[Any]]) -> None:
         raise LsqlabError(f"In grid, {' and '.join(rivals)} each set λ. Give only one.")
     if any(value is None or is_table(value) for value in grid.get("data", [])):
         raise LsqlabError("In grid, data takes file paths.")
+    for key in grid.keys() & FILE_KEYS:
+        if any(isinstance(value, Held) for value in grid[key]):
+            raise LsqlabError(f"In grid, {key} cannot be a table in memory. Give file paths.")
     for key in grid.keys() & _ESTIMATOR_KEYS:
         if len(set(_shown(key, grid[key]))) < len(grid[key]):
             raise LsqlabError(f"In grid, two values of {key} have the same label. Give each its own.")
@@ -111,8 +117,15 @@ def plan_cells(
         except LsqlabError as error:
             raise LsqlabError(f"In the cell {label(shown)}: {error}") from None
         n = job.settings.n if source is None else files.datasets[source].n
-        cells.append(Cell(shown, job._replace(table=None), source, n))
+        cells.append(Cell(shown, _without_tables(job), source, n))
     return cells, files.datasets
+
+
+def _without_tables(job: Job) -> Job:
+    """Once read, a user's frames need not travel with the cell, and some kinds cannot."""
+    held = {key: value for key in FILE_KEYS if isinstance(value := getattr(job.settings, key), Held)}
+    plain = {key: tables.recorded(value) for key, value in held.items()}
+    return job._replace(table=None, settings=msgspec.structs.replace(job.settings, **plain))
 
 
 class _Files:
@@ -124,15 +137,15 @@ class _Files:
         self._has_read_input = False
 
     def source_of(self, job: Job) -> int | None:
-        config = job.config
-        if job.settings.data:
-            reading = repr([config.get(key) for key in _READING])
-        elif any(isinstance(config.get(key), str) for key in FILE_KEYS):
-            reading = repr(config)
+        settings = job.settings
+        if settings.data:
+            reading = repr([getattr(settings, key) for key in _READING])
+        elif isinstance(settings.predict, str | Held):
+            reading = repr(settings)
         else:
             return None
         if reading not in self._sources:
-            if reads_standard_input(config):
+            if reads_standard_input(job.config):
                 if self._has_read_input:
                     raise LsqlabError("Standard input can be read only once. Put the data in a file.")
                 self._has_read_input = True

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from lsqlab.config.layers import IN_MEMORY
+from lsqlab.config.tables import IN_MEMORY
 from lsqlab.errors import LsqlabError, suggestion
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.record import Record, abridged

@@ -146,4 +146,5 @@ def heading(path: Path) -> tuple[str, str]:
 
 def run_files(paths: Iterable[Path]) -> list[Path]:
     """The named files, and the JSON files under the named folders."""
-    return [file for path in paths for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]
+    expanded = [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111 - it never raises
+    return [file for path in expanded for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]

@@ -10,7 +10,8 @@ import pytest
 import lsqlab
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.quantities import quantity
-from lsqlab.runs.compare import compare
+from lsqlab.record import abridged
+from lsqlab.runs.compare import apart_from_additions, compare
 from tests.oracles import ROOT
 
 BASELINES = sorted((ROOT / "runs/baseline").glob("*.json"))
@@ -80,7 +81,9 @@ def test_every_config_has_a_baseline():
     for path in BASELINES:
         saved = lsqlab.load(path)
         fresh = getattr(lsqlab, saved.experiment)(ROOT / "configs" / f"{path.stem}.yaml")
-        assert {key: fresh.config.get(key) for key in saved.config} == saved.config, path.stem
+        # Defaults come and go between releases, so what is not set alike must give the same numbers.
+        assert all(fresh.config.get(key, value) == value for key, value in saved.config.items()), path.stem
+        assert apart_from_additions(compare(saved, abridged(fresh)), saved, fresh)[0] == [], path.stem
 
 
 @pytest.mark.parametrize("path", BASELINES, ids=lambda path: path.stem)

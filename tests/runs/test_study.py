@@ -7,6 +7,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from hypothesis import given
@@ -111,6 +112,18 @@ def test_cells_are_reused_only_while_settings_data_and_code_stand(tmp_path, monk
     assert (reused(), reused()) == (0, 2)
     monkeypatch.setattr(shelf, "_code_version", lambda: b"another")
     assert reused() == 0
+
+
+@pytest.mark.parametrize("key", ["predict", "test"])
+def test_frames_in_memory_are_read_once_and_cached_by_content(tmp_path, key):
+    frame = pd.DataFrame({"x": np.arange(20.0), "y": np.sin(np.arange(20.0))})
+
+    def study(rows):
+        return lsqlab.study(experiment="fit", data=frame, grid={"b": [2, 3]}, cache=tmp_path, **{key: rows})
+
+    assert [study(rows).provenance["cells_reused"] for rows in (frame, frame, frame[:5])] == [0, 2, 0]
+    with pytest.raises(lsqlab.LsqlabError, match="cannot be a table in memory"):
+        lsqlab.study(experiment="fit", data=frame, grid={"predict": [frame, frame[:5]]})
 
 
 def test_a_damaged_cell_is_run_again(tmp_path):
