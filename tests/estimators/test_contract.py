@@ -1,4 +1,4 @@
-"""What every estimator promises: it works in every experiment, its fast paths equal its loop, and it is saved."""
+"""What every estimator promises: it works in every experiment, equals its own loop, and can be saved."""
 
 import numpy as np
 import pytest
