@@ -63,7 +63,9 @@ def _screenful(out: Console, result: Record, room: int) -> tuple[list[View], lis
     for view in [] if contents.configured(result) else tables[:0:-1]:
         if fits(_FEWEST_ROWS):
             break
-        views.remove(view)
+        at = views.index(view)
+        # What is said of single values holds without them, but a table's caption speaks of its rows.
+        views[at : at + 1] = [View("", None, [], view.caption)] if view.table is None else []
     counts = range(MOST_LINES, _FEWEST_ROWS, -1)
     rows = MOST_LINES - bisect_left(counts, True, key=fits)
     return views, _cut(out, result, views, rows)

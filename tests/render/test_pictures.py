@@ -1,6 +1,7 @@
 """A picture is a claim: what is drawn, on what scale, and whether it can be read."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -166,3 +167,127 @@ def test_a_backend_that_is_not_installed_does_not_matter(tmp_path):
     environment = os.environ | {"MPLBACKEND": "absent", "PYTHONPATH": str(ROOT)}
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, check=True)
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def lesson(name, **keys):
+    path = ROOT / "configs" / f"{name}.yaml"
+    experiment = re.search(r"# Run: lsqlab (\w+)", path.read_text(encoding="utf-8"))[1]
+    return getattr(lsqlab, experiment)(path, **keys)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "configs").iterdir()))
+def test_a_lessons_picture_is_readable(name):
+    saved = lsqlab.load(BASELINES / f"{name}.json")
+    assert_readable((saved if saved.experiment == "study" else lesson(name)).plot())
+
+
+def test_a_daily_cycle_is_not_drawn_flat():
+    days = np.arange(200 * 24) / 24
+    result = lsqlab.fit(data={"t": days, "y": np.sin(2 * np.pi * days)}, terms=["1", "sin(2*pi*t)"], y="y")
+    x, y = lines(result.plot(panels="fit").axes[0])["fit"].T
+    between = np.linspace(0, 199, 7919)
+    np.testing.assert_allclose(np.interp(between, x, y), np.sin(2 * np.pi * between), atol=0.02)
+
+
+def test_sweep_draws_the_sizes_asked_for():
+    drawn = lines(lsqlab.sweep(sizes=[1, 4, 7]).plot(panels="fits").axes[0])
+    assert [label for label in drawn if label.startswith("b = ")] == ["b = 1", "b = 4", "b = 7"]
+    cubic = np.polyfit(*drawn["data"].T, 3)
+    np.testing.assert_allclose(drawn["b = 4"][:, 1], np.polyval(cubic, drawn["b = 4"][:, 0]), atol=1e-9)
+
+
+def test_each_group_has_its_own_curve_along_the_number():
+    site = np.tile(["north", "south"], 20)
+    data = {"site": site, "dose": X, "y": np.where(site == "north", X, 5 - 2 * X) + 0.01 * np.cos(9 * X)}
+    axes = lsqlab.fit(data=data, formula="y ~ site * dose").plot(panels="fit").axes[0]
+    assert axes.get_xlabel() == "dose"
+    for name, line in {"north": [1, 0], "south": [-2, 5]}.items():
+        np.testing.assert_allclose(np.polyfit(*lines(axes)[name].T, 1), line, atol=0.02)
+
+
+def test_each_smooth_has_its_own_axes():
+    a, b, noise = np.random.default_rng(2).uniform(-1, 1, (3, 300))
+    result = lsqlab.fit(data={"a": a, "b": b, "y": a**2 + b + 0.05 * noise}, formula="y ~ s(a) + s(b)")
+    first, second = result.plot().axes[:2]
+    assert (first.get_xlabel(), second.get_xlabel()) == ("a", "b")
+    x, effect = first.lines[-1].get_xydata().T
+    np.testing.assert_allclose(effect, x**2 - np.mean(a**2), atol=0.05)
+
+
+def test_residuals_are_drawn_in_order_only_for_a_series():
+    wandering = np.cumsum(np.random.default_rng(3).normal(size=200))
+    for y, expected in ((wandering, True), (np.diff(wandering, prepend=0), False)):
+        titles = [
+            axes.get_title("left") for axes in lsqlab.fit(data={"x": np.arange(200), "y": y}).plot().axes
+        ]
+        assert ("Residuals in order" in titles) == expected
+
+
+def test_the_intervals_that_miss_are_those_clear_of_the_truth():
+    axes = lesson("unequal-noise", reps=500).plot(panels="intervals").axes[0]
+    holds = {
+        each.get_label(): [low < -1.2 < high for (_, low), (_, high) in each.get_segments()]
+        for each in axes.collections
+    }
+    assert set(holds["holds the truth"]) == {True}
+    assert set(holds["misses"]) == {False}
+    assert f"{len(holds['misses'])} of these 100 miss" in axes.get_title("left")
+
+
+def test_the_naive_noise_variance_is_drawn_at_half_the_truth():
+    marks = [line.get_xdata()[0] for line in lesson("noise-variance").plot().axes[0].lines]
+    np.testing.assert_allclose(marks, [0.09, 0.045, 0.09], rtol=0.02)
+
+
+def test_the_fits_of_many_training_sets_surround_their_mean():
+    stiff, *_, supple = lesson("u-polynomial-fixed").plot(panels="fits").axes
+    x, truth = lines(supple)["truth"].T
+    np.testing.assert_allclose(truth, np.sin(2 * np.pi * x), atol=1e-12)
+    np.testing.assert_allclose(lines(supple)["the mean of all fits"][:, 1], truth, atol=0.15)
+    assert np.ptp(lines(stiff)["the mean of all fits"][:, 1]) < 1e-9
+    assert sum(line.get_label() == "one training set's fit" for line in supple.lines) >= 10
+
+
+def test_an_equivalent_kernel_gives_the_fit_at_its_dot():
+    result = lesson("spline-smoother")
+    points, (_, *marks) = result.tables["points"], result.plot(panels="kernels").axes[0].lines
+    order = np.argsort(points["x"])
+    assert len(marks) == 10
+    for kernel, dot in zip(marks[::2], marks[1::2]):
+        fitted = points["fitted"][points["x"] == dot.get_xdata()[0]]
+        np.testing.assert_allclose(kernel.get_ydata() @ points["y"][order], fitted, atol=1e-9)
+
+
+def test_the_drawn_matrices_give_the_drawn_smoother():
+    basis, omega, k, s = (
+        np.asarray(axes.images[0].get_array()) for axes in lesson("spline-matrices").plot().axes
+    )
+    np.testing.assert_allclose(basis @ np.linalg.solve(basis.T @ basis + 0.5 * omega, basis.T), s, atol=1e-9)
+    np.testing.assert_allclose(np.linalg.inv(np.eye(6) + 0.5 * k), s, atol=1e-12)
+
+
+def test_only_the_orthogonal_column_leaves_the_old_coefficients():
+    drawn = {
+        each.get_label(): each[0].get_ydata()
+        for each in lesson("orthogonal-column").plot().axes[0].containers
+    }
+    for alone, orthogonal, raw in (drawn["constant"], drawn["x"]):
+        assert orthogonal == pytest.approx(alone, rel=1e-12)
+        assert raw != pytest.approx(alone, rel=0.1)
+
+
+def test_a_study_draws_its_measure_by_estimator_with_error_bars():
+    result = lsqlab.study(
+        experiment="montecarlo",
+        grid={"n": [20, 40]},
+        estimators=["ols", "huber"],
+        reps=50,
+        measure="prediction_mse",
+    )
+    table, drawn = result.tables["prediction"], bars(result.plot().axes[0])
+    for name in ("ols", "huber"):
+        (points, ends), own = drawn[name], table["estimator"] == name
+        np.testing.assert_allclose(points, np.c_[[20, 40], table["prediction_mse"][own]])
+        np.testing.assert_allclose(
+            np.ptp(np.array(ends)[:, :, 1], axis=1), 4 * table["prediction_mse_mcse"][own]
+        )

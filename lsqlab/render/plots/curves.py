@@ -26,7 +26,7 @@ def data_and_truth(axes: Axes, result: Record) -> None:
 
 def _title(result: Record) -> str:
     df = result.summary.get("df")
-    spent = f", df = {df:.3g}" if isinstance(df, float) and np.isfinite(df) else ""
+    spent = f", df = {df:.1f}" if isinstance(df, float) and np.isfinite(df) else ""
     return f"The fit{spent}"
 
 

@@ -12,6 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import ScaledTranslation
@@ -129,6 +130,9 @@ class Sheet:
             if count == 1 or self._inches(legend)[0] <= room:
                 break
             legend.remove()
+        for handle in legend.legend_handles:
+            if isinstance(handle, Line2D):  # one of many faint dots would not show alone
+                handle.set(alpha=1, markersize=max(handle.get_markersize(), 5))
         return legend
 
     def _inches(self, legend: Legend) -> tuple[float, float]:
