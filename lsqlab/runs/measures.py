@@ -53,7 +53,8 @@ def _usual(tables: Mapping[str, Table], config: Mapping[str, Any]) -> Sequence[s
     methods = {text.partition("(")[0] for text in labels}
     options_of_intervals = any(f"{key}=" in text.replace(" ", "") for key in _OF_INTERVALS for text in labels)
     varies_intervals = options_of_intervals or (_OF_INTERVALS | _OF_THE_NOISE_SHAPE) & set(config["grid"])
-    if not row_count(tables.get("performance", {})) or len(methods) > 1:
+    has_coefficients = np.isfinite(tables.get("performance", {}).get("bias", [])).any()
+    if not has_coefficients or len(methods) > 1:
         return ["prediction_mse"]
     if varies_intervals:
         return ["coverage"]
