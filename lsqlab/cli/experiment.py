@@ -76,7 +76,6 @@ def experiment_command(name: str) -> Callable[..., None]:
         if no_save and out is not None:
             raise LsqlabError("--out and --no-save contradict each other. Give one of them.")
         how = output.showing(everything, tables, format, panels, as_json)
-        output.require_plot(panels, plot)
         given = read_keys(config, {key: repeats.gathered(key, value) for key, value in keys.items()})
         read_from = () if config is None else (str(local_path(config)),)
         check_targets(read_from, config=given, run=out, plot=plot, export=export)

@@ -43,7 +43,6 @@ def show(
 ) -> None:
     """Print a saved run again, with no recomputing."""
     how = output.showing(everything, tables, format, panels, as_json)
-    output.require_plot(panels, plot)
     check_targets([run], plot=plot, export=export)
     output.present(saved_run(run), as_json, export, plot, how)
 

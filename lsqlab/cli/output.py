@@ -105,11 +105,6 @@ def _names(flags: list[str] | None) -> list[str]:
     return [name.strip() for text in flags or () for name in text.split(",")]
 
 
-def require_plot(panels: list[str] | None, plot: Path | None) -> None:
-    if panels and plot is None:
-        raise LsqlabError("--panel chooses a part of the picture. Add --plot FILE to draw it.")
-
-
 def present(
     result: Record,
     as_json: bool,
@@ -146,6 +141,8 @@ def _write_files(result: Record, export: Path | None, plot: Path | None, panels:
         with own_matplotlib():
             notes = save_picture(result, plot, store.inputs_of(result), panels)
         messages += [*(f"Note: {note}" for note in notes), f"Drew {plot}"]
+    elif panels:
+        messages.append("Note: --panel chooses a part of the picture. Add --plot FILE to draw it.")
     if export is not None:
         from lsqlab.runs.export import export as write_tables
 

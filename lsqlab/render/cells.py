@@ -16,6 +16,7 @@ from lsqlab.tables import CONSTANT, row_count, spoken
 SHOWN_ROWS = 200
 UNDEFINED = "–"
 SMALLEST_P = 1e-16  # no model's assumptions hold well enough to tell smaller ones apart
+_STEPS = {"b", "df", "penalty"}  # the columns that lead a path
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -85,7 +86,7 @@ def shown(result: Record, view: View, most: int = SHOWN_ROWS, *, as_stored: bool
     wanted = (
         np.arange(count) if view.rows is None else np.array([r for r in view.rows if 0 <= r < count], int)
     )
-    rows = _kept(wanted, list(view.marks.values()), most)
+    rows = _kept(wanted, view, most)
     names = [name for name in view.columns if name in table]
     if is_cut := bool(names) and len(rows) < len(wanted):
         title = f"{title} ({len(rows):,} of {len(wanted):,} rows)".strip()
@@ -104,13 +105,14 @@ def _summary(result: Record, view: View) -> list[Column]:
     return [Column("", [printable(quantity(name).label) for name in names], is_text=True), Column("", values)]
 
 
-def _kept(rows: Array, marked: list[int], most: int) -> list[int]:
-    """The first rows. A table with marks is a path, so it keeps those, its ends and an even spread."""
-    if len(rows) <= most or not marked:
+def _kept(rows: Array, view: View, most: int) -> list[int]:
+    """The first rows. A path from stiff to flexible keeps its marked rows, its ends and an even spread."""
+    marked = list(view.marks.values())
+    if len(rows) <= most or not (marked or set(view.columns[:1]) & _STEPS):
         return list(rows[:most].tolist())
     kept = np.isin(rows, marked)
     others = np.flatnonzero(~kept)
-    room = max(most - int(kept.sum()), 0)
+    room = min(max(most - int(kept.sum()), 2), len(others))
     kept[others[np.linspace(0, len(others) - 1, room).round().astype(int)]] = True
     return list(rows[kept].tolist())
 

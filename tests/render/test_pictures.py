@@ -72,6 +72,7 @@ def test_one_panel_is_drawn_alone(cli):
     assert cli("fit", "--panel", "scale", "--plot", "p.svg").status == 0
     assert "Scale against fit" in (text := Path("p.svg").read_text(encoding="utf-8"))
     assert "Q-Q" not in text
+    assert "Add --plot" in cli("fit", "--panel", "scale").err
 
 
 def test_an_unknown_panel_is_refused_with_the_choices(cli):
