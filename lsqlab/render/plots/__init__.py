@@ -12,7 +12,7 @@ from lsqlab.tables import row_count
 
 class Panel(NamedTuple):
     draw: Callable[[Sheet, Record], None]
-    needs: tuple[str, ...] = ()  # each a `table`, or a `table.column`
+    needs: tuple[str, ...] = ()  # each a `table`, a `table.column` or a `summary.value`
     usual: bool | Callable[[Record], bool] = True  # whether it is drawn unasked
 
     def is_available(self, result: Record) -> bool:
@@ -24,6 +24,8 @@ class Panel(NamedTuple):
 
 def has(result: Record, name: str) -> bool:
     table_name, _, column = name.partition(".")
+    if table_name == "summary" and column in result.summary:
+        return True
     table = result.tables.get(table_name, {})
     return row_count(table) > 0 and (not column or column in table)
 

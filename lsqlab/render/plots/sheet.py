@@ -92,24 +92,30 @@ class Sheet:
 
     def _add_legends(self, width: float, columns: int) -> float:
         """Below the axes, where they hide nothing. Returns the inches of height that they take."""
-        entries = {axes: _entries(axes) for axes in self._cells if _entries(axes)}
-        shared = {label: handle for each in entries.values() for label, handle in each.items()}
-        if len(entries) > 1 and _share_a_legend(list(entries.values())):
-            legend = self._legend(self.figure, shared, columns * width - 2 * _PAD, loc="outside lower center")
-            return self._inches(legend)[1]
-        taken: dict[int, float] = {}
-        previous: dict[str, Any] = {}
-        for axes, own in entries.items():
-            if own.keys() == previous.keys() and _share_a_legend([own, previous]):
-                continue
-            previous, place = own, axes.get_subplotspec()
+        groups, at_foot = _sharing(self._cells), 0.0
+        if len(largest := max(groups, key=len, default=[])) > 1:
+            groups.remove(largest)
+            room = columns * width - 2 * _PAD
+            at_foot = self._inches(
+                self._legend(self.figure, _entries(*largest), room, "outside lower center")
+            )[1]
+        by_row: dict[int, float] = {}
+        for axes, *others in groups:
+            place = axes.get_subplotspec()
             assert place is not None
-            legend = self._legend(axes, own, len(place.colspan) * width - _MARGIN, loc="upper center")
-            below = (axes.bbox.y0 - axes.xaxis.get_tightbbox().y0) / self.figure.dpi  # type: ignore[union-attr]
-            drop = ScaledTranslation(0, -below - _GAP, self.figure.dpi_scale_trans)
-            legend.set_bbox_to_anchor((0.5, 0), axes.transAxes + drop)
-            taken[place.rowspan[0]] = max(taken.get(place.rowspan[0], 0), self._inches(legend)[1] + _GAP)
-        return sum(taken.values())
+            legend = self._legend(
+                axes, _entries(axes, *others), len(place.colspan) * width - _MARGIN, "upper center"
+            )
+            self._hang_below(axes, legend)
+            by_row[place.rowspan[0]] = max(by_row.get(place.rowspan[0], 0), self._inches(legend)[1] + _GAP)
+        return at_foot + sum(by_row.values())
+
+    def _hang_below(self, axes: Axes, legend: Legend) -> None:
+        labels = axes.xaxis.get_tightbbox() or axes.bbox
+        drop = (axes.bbox.y0 - labels.y0) / self.figure.dpi + _GAP
+        legend.set_bbox_to_anchor(
+            (0.5, 0), axes.transAxes + ScaledTranslation(0, -drop, self.figure.dpi_scale_trans)
+        )
 
     def _legend(self, parent: Axes | Figure, entries: dict[str, Any], room: float, loc: Any) -> Legend:
         """In the fewest rows that fit in so many inches."""
@@ -140,19 +146,24 @@ class Sheet:
         return box.width / self.figure.dpi, box.height / self.figure.dpi
 
 
-def _entries(axes: Axes) -> dict[str, Any]:
-    handles, labels = axes.get_legend_handles_labels()
-    return dict(zip(labels, handles))
+def _entries(*every: Axes) -> dict[str, Any]:
+    """Each label's artist."""
+    return {label: handle for axes in every for handle, label in zip(*axes.get_legend_handles_labels())}
 
 
-def _share_a_legend(entries: list[dict[str, Any]]) -> bool:
-    """Whether the fullest of these legends holds all the others' labels, each in the same colour."""
-    fullest = max(entries, key=len)
-    return all(
-        label in fullest and _colour(handle) == _colour(fullest[label])
-        for each in entries
-        for label, handle in each.items()
-    )
+def _sharing(every: list[Axes]) -> list[list[Axes]]:
+    """Runs of axes that one legend serves: one's labels are among the other's, each in the same colour."""
+    groups: list[list[Axes]] = []
+    for axes in filter(_entries, every):
+        if groups and (_marks(axes) <= _marks(*groups[-1]) or _marks(axes) >= _marks(*groups[-1])):
+            groups[-1].append(axes)
+        else:
+            groups.append([axes])
+    return groups
+
+
+def _marks(*every: Axes) -> set[tuple[str, str]]:
+    return {(label, _colour(handle)) for label, handle in _entries(*every).items()}
 
 
 def _colour(handle: Any) -> str:

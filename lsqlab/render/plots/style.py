@@ -26,7 +26,7 @@ COLOURS = BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = (
 GREY, FAINT = "#666666", "#CCCCCC"
 MOST_SERIES = 18  # each colour with each of three dashes
 BARS = 2.0  # an error bar reaches this many Monte Carlo standard errors to each side
-BARS_NOTE = f"bars: ±{BARS:g} MCSE"
+BARS_NOTE = f"bars: ±{BARS:g} MCSE".replace(" ", "\N{NO-BREAK SPACE}")
 LOG_RATIO = 30.0  # on a linear axis, values further apart than this leave the smaller ones flat on the floor
 _NAME_WIDTH = 36
 _LINE: dict[str, Any] = {"color": BLUE, "ls": "-", "lw": 2.2, "ms": 5}
