@@ -156,6 +156,11 @@ def _shaped(key: str, value: Any) -> Any:
         return parse_yaml(value, key).values
     if key == "missing" and isinstance(value, str):
         return _markers(value)
+    if key == "missing" and isinstance(value, list):  # an item that is a number is one marker, comma or not
+        texts = [str(item) for item in value]
+        return [
+            each for text in texts for each in ([text] if re.search(r"\d,\d", text) else split_list(text))
+        ]
     if (
         key in ("terms", "estimators") and isinstance(value, list) and value
     ):  # YAML splits `[max(x, 0)]` at its comma

@@ -85,7 +85,9 @@ class Grid(Source):
         return "\n".join(["", "The table was read as:", *lines, _KEYS])
 
     def no_column(self, name: str) -> str:
-        return super().no_column(name) + self.preview()
+        message = super().no_column(name)
+        is_typo = self.layout.header is not None and message.endswith("?")
+        return message if is_typo else message + self.preview()
 
     def _is_footnote(self, record: Record) -> bool:
         """Text with no value where the values belong. A whole row with a flaw in it is no footnote."""

@@ -19,6 +19,7 @@ from lsqlab.notes import Routine
 
 QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
 _HEAD_ROWS, _HEAD_BYTES = 30, 2**26
+_BLOCKS_PER_CHECK = 32  # of the free memory, which takes a while to find
 _MAX_CELL_LINES = 200_000
 _USUAL_DECIMAL = {",": "point", ";": "comma", "|": "point", SPACES: "point", NO_SEPARATOR: "point"}
 
@@ -91,7 +92,8 @@ class TextFile(Grid):
         for columns in chain([first], () if self.ended else self._rest(dict(zip(indices, first)), as_text)):
             for column, cells in zip(gathered, columns):
                 column.add(cells)
-            self._require_room(len(indices))
+            if len(self.lines) % _BLOCKS_PER_CHECK == 0:
+                self._require_room(len(indices))
         if self.comments:
             text = f"{self.label}: Skipped {counted(self.comments, 'comment line')} among the data"
             rows = f"{text}, of which {self.commented_rows:,} would otherwise be rows."
