@@ -20,7 +20,7 @@ STANDARD_INPUT = "-"
 
 
 def names_a_file(key: str, value: Any) -> bool:
-    """Whether a checked value is the path of an input. A checked condition is never one string under `test`."""
+    """Whether a checked value is the path of an input. Under `test`, a checked condition is in a list."""
     is_text = key in ("data", "predict", "test") and isinstance(value, str)
     return is_text and value not in (STANDARD_INPUT, IN_MEMORY)
 

@@ -128,7 +128,7 @@ def _named(values: Any, default: str) -> dict[str, Any]:
 
 
 def with_arrays_as_data(values: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Arrays given as `x`, `y`, `weights`, `time` or `cluster` become columns of `data`, and the keys name them."""
+    """Arrays given in place of columns' names become columns of `data`, and the keys then name them."""
     arrays = {key: values[key] for key in ("y", "weights", "time", "cluster") if _is_array(values.get(key))}
     data, x = values.get("data"), values.get("x")
     if data is None and "y" in arrays and (_is_array(x) or is_table(x)):
@@ -137,7 +137,8 @@ def with_arrays_as_data(values: Mapping[str, Any]) -> Mapping[str, Any]:
         return values
     if not is_table(data) and not {"x", "y"} <= arrays.keys():
         raise LsqlabError(
-            f"{next(iter(arrays))} is an array. Give both x and y as arrays, with no `data`; or name columns of `data`."
+            f"{next(iter(arrays))} is an array. Give both x and y as arrays, with no `data`; "
+            "or name columns of `data`."
         )
     table, names = ({} if data is None else _columns(data)), {}
     for key, array in arrays.items():

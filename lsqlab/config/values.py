@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from lsqlab.config.keys import ABOUT, TYPES
-from lsqlab.config.tables import as_list
+from lsqlab.config.tables import as_list, is_frame
 from lsqlab.config.yaml_file import parse_yaml
 from lsqlab.errors import LsqlabError, quoted
 
@@ -67,6 +67,8 @@ def _scalar(value: Any, text: bool) -> Any:
 
 def _plain(value: Any, text: bool) -> Any:
     """Built-in types, from arrays, paths and dates."""
+    if is_frame(value):  # among a grid's values
+        return value
     if isinstance(value, Mapping):
         return {str(name): _plain(item, text) for name, item in value.items()}
     if hasattr(value, "__array__"):

@@ -153,6 +153,10 @@ def _typed(value: Any) -> tuple[str, Any]:
 
 def from_objects(objects: Iterable[Any]) -> Cells:
     """A list, or a column of a workbook. Its commonest type stays typed, and the rest becomes text."""
+    objects = list(objects)
+    if set(map(type, objects)) == {str}:
+        cells = from_texts(objects)
+        return Cells(None, cells.codes, [text.strip() for text in cells.texts])
     found = [_typed(value) for value in objects]
     counts = Counter(kind for kind, _ in found if kind != "text")
     if not counts:
@@ -170,7 +174,7 @@ def from_objects(objects: Iterable[Any]) -> Cells:
 
 
 class Gathered:
-    """A column that arrives in pieces. Each piece's values are copied at once, so that its memory is reused."""
+    """A column that arrives in pieces. Each is copied at once, so that its memory is reused."""
 
     def __init__(self, expected: int) -> None:
         self.expected, self.count = expected, 0

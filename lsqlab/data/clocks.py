@@ -10,7 +10,8 @@ from lsqlab.arrays import Array
 
 SECOND = 10**9
 _CLOCK = re.compile(
-    r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? )?(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?"
+    r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? )?"
+    r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?"
     r"(?:[.,](?P<fraction>\d{1,9}))?(?:\s?(?P<half>[ap])\.?m\.?)?",
     re.ASCII | re.IGNORECASE,
 )

@@ -1,4 +1,4 @@
-"""Dates in text, as nanoseconds since 1970. A column is read by one format, which must be the only one to fit."""
+"""Dates in text, as nanoseconds since 1970. A column is read by the one format that fits it."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -15,7 +15,8 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _WEEKDAY = re.compile(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _MOMENT = re.compile(
-    r"(?P<day>[^:]{4,30}?)(?:T|,? {1,3}| at )(?P<clock>\d\d?:[\d:.,]++(?:\s?[AaPp]\.?[Mm]\b\.?)?) ?(?P<zone>\S*)"
+    r"(?P<day>[^:]{4,30}?)(?:T|,? {1,3}| at )"
+    r"(?P<clock>\d\d?:[\d:.,]++(?:\s?[AaPp]\.?[Mm]\b\.?)?) ?(?P<zone>\S*)"
 )
 _NAMED = [
     order.replace("M", month).replace("Y", year)
@@ -115,7 +116,7 @@ def _stated(text: str, date_format: str) -> Moment | None:
 
 
 def readings(texts: Sequence[str], date_format: str | None) -> dict[str, list[Moment | None]]:
-    """The texts under each of the formats that fit the most of them, by the format as a user would give it."""
+    """The texts under each format that fits the most of them, by the format as a user would give it."""
     if date_format:
         return {date_format: [_stated(text, date_format) for text in texts]}
     dated = [text for text in texts[:: len(texts) // 200 + 1] if looks_like_date(text)]

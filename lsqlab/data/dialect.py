@@ -16,7 +16,7 @@ _IDENTIFIER = re.compile(r" *(#(\d|[0-9A-Fa-f]{6}\b)|%)")  # #12, #ff0000 or % c
 
 
 def _merit(layout: Layout, wanted: Collection[str]) -> tuple[int, ...]:
-    """In order: the wanted names, rows of one width, a separator that is seldom anything else, and numbers."""
+    """In order: the wanted names, rows of one width, a separator that is rare in cells, and numbers."""
     shape, header = layout.shape, layout.header
     named = matches(header.names, wanted) if header else 0
     regular = shape.width > 1 and shape.regularity > _REGULAR

@@ -71,8 +71,8 @@ def _aligned(columns: dict[str, Any], label: str) -> dict[str, Any]:
     same_rows = all(each.is_unique and len(each) == len(first) and each.isin(first).all() for each in indexes)
     if not same_rows or len(indexes) < len(columns):
         raise LsqlabError(
-            f"{label}: the Series among {listing(columns)} have different indexes, so it is unclear which rows "
-            "belong together. Join them in one frame, or pass `.to_numpy()` to pair them by position."
+            f"{label}: the Series among {listing(columns)} have different indexes, so it is unclear which "
+            "rows belong together. Join them in a frame, or pass `.to_numpy()` to pair them by position."
         )
     return {name: column.reindex(first) for name, column in columns.items()}
 

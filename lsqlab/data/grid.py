@@ -1,7 +1,8 @@
 """What text files and sheets share: rows under a header, with other things above, between and below."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.layout import Layout
@@ -51,6 +52,23 @@ class Grid(Source):
         self.shown: list[Record] = []  # the first rows, for messages
         self.remembered: dict[int, list[str]] = {}  # whole rows near the top and the bottom
         self.notes += self._layout_notes()
+
+    def show(self, rows: Iterable[Record]) -> None:
+        """Keep the first rows for messages, and refuse if the very first may as well be a header."""
+        self.shown = list(islice((row for row in rows if not row.is_comment), 3))
+        if self.layout.header or self.settings.header == 0 or self.settings.lines or not self.shown:
+            return
+        first, shape = self.shown[0], self.layout.shape
+        if (
+            len(first.cells) == shape.width
+            and shape.numeric
+            and not shape.is_row(first)
+            and not all(map(is_missing, first.cells))
+        ):
+            raise LsqlabError(
+                f"{self.label}, line {first.line}: this has both words and numbers, so it may be a header or a row. "
+                f"Say which, with `--header {first.line}` or `--header 0`.{self.preview()}"
+            )
 
     def _layout_notes(self) -> list[str]:
         layout, notes = self.layout, list[str]()

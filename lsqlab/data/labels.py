@@ -36,7 +36,7 @@ def exact_number(label: str, decimal: str = "point") -> Decimal | None:
 
 def _whole(label: str) -> str:
     """2020.0 is how a program that has only doubles writes 2020."""
-    return match[1] if (match := re.fullmatch(r"(-?\d+)[.,]0", label)) else label
+    return match[1] if (match := re.fullmatch(r"(-?\d+)[.,]0+", label)) else label
 
 
 def spellings(wanted: str, labels: Collection[str], decimal: str = "point") -> list[str]:

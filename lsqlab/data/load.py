@@ -55,7 +55,7 @@ def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | Non
 
 
 def _is_apart(settings: Settings, mentions: Mentions | None) -> bool:
-    """Whether `test` is a table of its own. A mapping is one if it has the response, and other columns as long."""
+    """Whether `test` is a table of its own. A mapping is one if it has the response among equal lists."""
     test = settings.test
     if not isinstance(test, Mapping):
         return isinstance(test, str | Held)

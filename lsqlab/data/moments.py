@@ -51,7 +51,10 @@ def as_times(reading: Reading, known: Variable | None = None) -> Column:
             "seems to be on another day than the rows above. Add the dates, or count on past 24:00. "
             "For times of day as they stand, give `--date-format %H:%M:%S`.",
         )
-    note = f"Column {reading.name!r} was read as hours and minutes. For minutes and seconds, give `--date-format %M:%S`."
+    note = (
+        f"Column {reading.name!r} was read as hours and minutes. "
+        "For minutes and seconds, give `--date-format %M:%S`."
+    )
     return Column(values, "time", note=note if not form and any(map(clocks.lacks_seconds, texts)) else "")
 
 

@@ -27,7 +27,7 @@ _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x
 
 @contextmanager
 def opened(key: str, given: Any, wanted: Collection[str], settings: Settings) -> Iterator[Source]:
-    """The table that a key gives. The `wanted` names help to find its header. A file's hash is set on leaving."""
+    """The table that a key gives. `wanted` names help to find its header. Its hash is set on leaving."""
     if not isinstance(given, str):
         yield from_memory(given.table if isinstance(given, Held) else given, key)
         return

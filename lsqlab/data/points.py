@@ -35,8 +35,8 @@ def _require_finite(table: Table, measure: Measure, values: Array, missing: Arra
         row = int(wrong.argmax())
         cells = listing(f"{name} is {table.cells[j].text(row)}" for name, j in measure.columns.items())
         raise LsqlabError(
-            f"{table.place(row)}: {measure.text} is {values[row]:g} in row {row + 1}, where {cells or 'it is used'}. "
-            "Change the expression, or leave such rows out with `where`."
+            f"{table.place(row)}: {measure.text} is {values[row]:g} in row {row + 1}, where "
+            f"{cells or 'it is used'}. Change the expression, or leave such rows out with `where`."
         )
 
 

@@ -109,7 +109,8 @@ def _by_keys(source: Source, settings: Settings, variables: list[str]) -> tuple[
         response = measure_of(source, source.name(others[0]), {})
     if not response or not (xs or variables):
         raise LsqlabError(
-            f"{source.label}: say which columns to use, with --x and --y. It has: {listing(source.names, 30)}."
+            f"{source.label}: say which columns to use, with --x and --y. "
+            f"It has: {listing(source.names, 30)}."
         )
     return xs, response
 
@@ -120,7 +121,7 @@ def aliases_of(source: Source, xs: list[int]) -> dict[str, int]:
 
 
 def _rest(source: Source, mentions: Mentions, taken: Iterable[int], conditions: list[Condition]) -> list[int]:
-    """What a formula's dot means. A column that only marks rows, as in `test: {train: F}`, is no predictor."""
+    """What a formula's dot means. A column that marks rows, as in `test: {train: F}`, is left out."""
     markers = [each.name for each in conditions if isinstance(each, Match)]
     left_out = {*taken, *map(source.require, (*markers, *mentions.without))}
     return [j for j, name in enumerate(source.names) if name and j not in left_out]

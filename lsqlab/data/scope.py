@@ -36,7 +36,8 @@ def stated_moment(name: str, kind: str, literal: Literal, date_format: str | Non
     if found is None:
         example = "2024-01-31" if kind == "date" else "09:30:00"
         raise LsqlabError(
-            f'{name} holds a {kind}, and cannot be compared with {literal.text}. Write one such as "{example}".'
+            f"{name} holds a {kind}, and cannot be compared with {literal.text}. "
+            f'Write one such as "{example}".'
         )
     return found
 
@@ -59,7 +60,7 @@ class Inputs(NamedTuple):
         variable = self._variable(name)
         if variable.kind == "factor" and not variable.is_boolean:
             raise LsqlabError(
-                f"{quoted(self.expression)}: {name} holds labels ({listing(variable.levels, 4)}), not numbers. "
+                f"{quoted(self.expression)}: {name} holds labels ({listing(variable.levels, 4)}). "
                 f'Use it in a `formula`, or compare it, as in {name} == "{variable.levels[-1]}".'
             )
         values: Array = self.inputs[self.positions[name]]

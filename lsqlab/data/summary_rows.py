@@ -56,7 +56,7 @@ def _suspects(columns: Sequence[Array], rows: Array) -> Iterator[Suspect]:
         known = np.isfinite(values)
         numbers = values if known.all() else np.where(known, values, 0.0)
         sums = _total_before(numbers, numbers.sum(), ends, count)
-        means = sums / np.maximum(_total_before(known, np.count_nonzero(known), ends, count), 1)
+        means = sums / np.maximum(_total_before(known, int(known.sum()), ends, count), 1)
         own = values[places]
         slack = np.where(own == np.round(own), 0.5, 0.05) + 1e-9 * np.abs(own)
         agrees = (np.abs(own - sums) <= slack * np.sqrt(ends)) | (np.abs(own - means) <= slack)

@@ -19,7 +19,7 @@ _AS_LABELS = " If the column holds labels, write it as factor({}) in a `formula`
 
 
 def column_named(source: Source, name: str) -> int | None:
-    """The column that a name in an expression means. Only a column of exactly its name replaces a constant."""
+    """The column that a name in an expression means. Only its exact name replaces a constant."""
     return None if name in CONSTANTS and name not in source.names else source.find(name)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import chain
 
 from lsqlab.config.encoding import decode
 from lsqlab.config.keys import MAX_N, Settings
@@ -61,7 +61,7 @@ class TextFile(Grid):
         self.is_utf_8 = not self.layout.header or self.layout.header.record.text.encode().strip() in content
         first = self.layout.first
         below = records(self.head[first - 1 :], first, self.layout.separator, self.is_comment)
-        self.shown = list(islice((record for record in below if not record.is_comment), 3))
+        self.show(below)
         self.lines: list[Sequence[int]] = []  # of the rows of each block
         self.count = self.comments = self.commented_rows = 0
         self.next_line, self.unfinished = first, list[str]()
@@ -75,8 +75,9 @@ class TextFile(Grid):
             )
             return super().no_column(name) + advice
         return (
-            f"{self.label}: no column {quoted(name)}, and the header is not UTF-8. Name the file's codec with "
-            "`encoding`, such as gbk, shift_jis or cp1251; or give columns by position, as column1, column2, ..."
+            f"{self.label}: no column {quoted(name)}, and the header is not UTF-8. "
+            "Name the file's codec with `encoding`, such as gbk, shift_jis or cp1251; "
+            "or give columns by position, as column1, column2, ..."
         )
 
     def place(self, row: int) -> str:
@@ -160,8 +161,9 @@ class TextFile(Grid):
             if self.settings.lines:
                 return True
             raise LsqlabError(
-                f"{self.label}, line {comment.line}: {quoted(comment.cells[0])} may be a row's label, or the start of a "
-                f"comment. To read such rows, give `--lines {self.layout.first}`. To skip one, start it with `# `."
+                f"{self.label}, line {comment.line}: {quoted(comment.cells[0])} may be a row's label, "
+                f"or the start of a comment. To read such rows, give `--lines {self.layout.first}`. "
+                "To skip one, start it with `# `."
             )
         self.comments += 1
         bare = [comment.cells[0].lstrip("#% "), *comment.cells[1:]] if comment.cells else []

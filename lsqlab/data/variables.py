@@ -25,7 +25,8 @@ def column_like(table: Table, index: int, variable: Variable) -> Column:
     kind = table.kind(index)
     if kind in ("date", "time") and kind != variable.kind:
         raise LsqlabError(
-            f"{table.source.label} gives a {kind} for {variable.name}. Give a {variable.kind}, as in the data."
+            f"{table.source.label} gives a {kind} for {variable.name}. "
+            f"Give a {variable.kind}, as in the data."
         )
     return table.column(index, variable.kind if kind == "factor" else kind, known=variable)
 

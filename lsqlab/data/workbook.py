@@ -96,7 +96,7 @@ class Sheet(Grid):
         reach = last_stated_line(settings) + 2 * SAMPLE
         head = [_record(line, self.rows[line]) for line in list(self.rows)[:reach]]
         super().__init__(label, find_layout(head, "\t", wanted, settings), settings)
-        self.shown = [record for record in head if record.line >= self.layout.first]
+        self.show(record for record in head if record.line >= self.layout.first)
         self.lines: list[int] = []
         if self.layout.header is None:  # the empty columns left of a table are not among its columns
             self.names = [

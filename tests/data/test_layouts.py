@@ -77,6 +77,11 @@ def test_header_and_lines_overrule_every_rule(load):
         ("x,y\n1,2,5\n2,3,7\n3,4,1\n", {}, "line 2: more cells"),
         ("x,y\noops,1\n" + ROWS, {}, "line 2, column 'x': 'oops' is not a number"),
         ("a,b\noops,1\n" + ROWS, {}, "line 2, column 'a': 'oops' is not a number"),
+        (
+            "dose,24,48\n1,2,3\n2,4,5\n3,7,9\n",
+            {"x": "column2", "y": "column3"},
+            "`--header 1` or `--header 0`",
+        ),
         ("x,y\n" + ROWS + "oops,1\n", {}, "line 7, column 'x'"),
         ("x,y\n" + ROWS + "450,+-3\n", {}, "'+-3' is not a number"),
         ('x,g,y\n1,a,2\n2,",3\n3,",4\n4,b,5\n', {}, "line 3: a quote"),
