@@ -66,7 +66,8 @@ class Grid(Source):
             and not all(map(is_missing, first.cells))
         ):
             raise LsqlabError(
-                f"{self.label}, line {first.line}: this has both words and numbers, so it may be a header or a row. "
+                f"{self.label}, line {first.line}: this has both words and numbers, "
+                f"so it may be a header or a row. "
                 f"Say which, with `--header {first.line}` or `--header 0`.{self.preview()}"
             )
 

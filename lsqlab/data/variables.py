@@ -10,6 +10,9 @@ from lsqlab.data.table import Table
 from lsqlab.errors import LsqlabError, listing
 
 
+_SERIAL_DATES = (20_000, 80_000)  # days since 1900, from about 1955 to 2120
+
+
 def input_column(table: Table, index: int, is_label: bool) -> Column:
     """A column of a training table. Labels stay numbers where that loses nothing."""
     kind = table.kind(index)
@@ -28,7 +31,21 @@ def column_like(table: Table, index: int, variable: Variable) -> Column:
             f"{table.source.label} gives a {kind} for {variable.name}. "
             f"Give a {variable.kind}, as in the data."
         )
-    return table.column(index, variable.kind if kind == "factor" else kind, known=variable)
+    column = table.column(index, variable.kind if kind == "factor" else kind, known=variable)
+    if column.kind != variable.kind and table.source.laid_out:
+        _account_for_numbers(table, column, variable)
+    return column
+
+
+def _account_for_numbers(table: Table, column: Column, variable: Variable) -> None:
+    unit, origin = moments.described(variable)
+    first, last = _SERIAL_DATES
+    if unit == "days" and (serial := (column.values > first) & (column.values < last)).any():
+        raise LsqlabError(
+            f"{table.place(int(serial.argmax()))}: {variable.name} is a number that may be a spreadsheet's "
+            f"serial date, or days since {origin}. Write it as a date."
+        )
+    table.note(f"{variable.name} was given as numbers, and taken as {unit} since {origin}.")
 
 
 def variable_of(name: str, column: Column, rows: Array | slice) -> Variable:

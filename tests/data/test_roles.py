@@ -171,3 +171,9 @@ def test_a_new_rows_weight_is_never_made_up(load):
     assert np.isnan(load(TRIAL, x="conc", y="area", weights="PI", predict=[3]).new.weights).all()
     assert load(TRIAL, x="conc", y="area", weights="PI", predict={"conc": 3, "PI": 2}).new.weights == [2]
     assert load(TRIAL, x="conc", y="area", weights="1/x", predict=4).new.weights == [0.25]
+
+
+def test_a_file_of_new_dates_may_count_days_but_not_serial_dates(load, refusal):
+    data = load(TRIAL, x="day", y="area", predict="day\n12\n")
+    assert data.new.inputs == [[12]] and "taken as days since 2024-01-01" in data.notes[-1]
+    assert "serial date" in refusal(TRIAL, x="day", y="area", predict="day\n45300\n")
