@@ -9,10 +9,11 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Rows
 from lsqlab.config.values import as_pairs
-from lsqlab.data import labels, moments
+from lsqlab.data import labels
 from lsqlab.data.expressions import Expression, parse
 from lsqlab.data.scope import Literal, indicator
 from lsqlab.data.table import Table
+from lsqlab.data.values import moments
 from lsqlab.errors import LsqlabError, listing, quoted
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from decimal import Decimal, InvalidOperation
 
-from lsqlab.data import numbers
+from lsqlab.data.values import numbers
 
 _TRUTH = {"true": True, "t": True, "false": False, "f": False}
 

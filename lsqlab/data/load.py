@@ -10,13 +10,10 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_N, Settings
 from lsqlab.config.layers import STANDARD_INPUT
 from lsqlab.config.tables import Held
-from lsqlab.data import moments
-from lsqlab.data.columns import Column
 from lsqlab.data.conditions import Condition, conditions_of, meeting
 from lsqlab.data.dataset import Dataset, Mentions, NewRows, Schema, Variable
 from lsqlab.data.new_rows import for_another_file
 from lsqlab.data.new_rows import read_new_rows as read_new_rows
-from lsqlab.data.opening import opened
 from lsqlab.data.points import Points, complete_points
 from lsqlab.data.roles import (
     Roles,
@@ -27,8 +24,11 @@ from lsqlab.data.roles import (
     roles_of,
     wanted_names,
 )
+from lsqlab.data.sources.opening import opened
 from lsqlab.data.summary_rows import refuse_summary_rows
 from lsqlab.data.table import Table
+from lsqlab.data.values import moments
+from lsqlab.data.values.columns import Column
 from lsqlab.data.variables import as_input, column_like, input_column, variable_of
 from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.notes import Routine

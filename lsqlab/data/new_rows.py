@@ -13,10 +13,10 @@ from lsqlab.config.layers import checked_value
 from lsqlab.config.tables import Held, is_table
 from lsqlab.data.dataset import NewRows, Schema
 from lsqlab.data.expressions import parse
-from lsqlab.data.opening import opened
 from lsqlab.data.points import evaluated, require_not_negative
 from lsqlab.data.roles import Measure
-from lsqlab.data.source import Source
+from lsqlab.data.sources.opening import opened
+from lsqlab.data.sources.source import Source
 from lsqlab.data.table import Table
 from lsqlab.data.variables import as_input, column_like
 from lsqlab.errors import LsqlabError, listing

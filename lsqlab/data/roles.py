@@ -7,7 +7,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.conditions import Condition, Match, conditions_of, labels_in, names_in
 from lsqlab.data.dataset import Mentions
 from lsqlab.data.expressions import CONSTANTS, Expression, parse
-from lsqlab.data.source import Source
+from lsqlab.data.sources.source import Source
 from lsqlab.data.table import column_named
 from lsqlab.errors import LsqlabError, listing
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data import labels, moments
+from lsqlab.data import labels
 from lsqlab.data.dataset import Variable
+from lsqlab.data.values import moments
 from lsqlab.errors import LsqlabError, listing, quoted
 
 

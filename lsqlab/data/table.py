@@ -7,12 +7,13 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
-from lsqlab.data import columns, labels, moments, numbers
-from lsqlab.data.columns import Column, Kind, Reading
+from lsqlab.data import labels
 from lsqlab.data.dataset import Variable
 from lsqlab.data.expressions import CONSTANTS
 from lsqlab.data.scope import Literal, indicator, stated_moment
-from lsqlab.data.source import Source
+from lsqlab.data.sources.source import Source
+from lsqlab.data.values import columns, moments, numbers
+from lsqlab.data.values.columns import Column, Kind, Reading
 from lsqlab.errors import LsqlabError, counted, listing
 
 _AS_LABELS = " If the column holds labels, write it as factor({}) in a `formula`."

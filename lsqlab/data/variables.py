@@ -3,12 +3,12 @@
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data import labels, moments
-from lsqlab.data.columns import Column, numbers_keep_labels
+from lsqlab.data import labels
 from lsqlab.data.dataset import Variable
 from lsqlab.data.table import Table
+from lsqlab.data.values import moments
+from lsqlab.data.values.columns import Column, numbers_keep_labels
 from lsqlab.errors import LsqlabError, listing
-
 
 _SERIAL_DATES = (20_000, 80_000)  # days since 1900, from about 1955 to 2120
 

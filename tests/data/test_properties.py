@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import lsqlab
-from lsqlab.data import quick, streams, text
-from lsqlab.data.records import split_cells
+from lsqlab.data.layout.records import split_cells
+from lsqlab.data.sources import quick, streams, text
 
 LABELS = ["a", "north west", "it's", 'a 5" pipe', "1,2", "x", "é;ü", "two\nlines", "", "a|b"]
 TITLES = [[], ["Trial of May"], ["dose against height, 2024", ""], ["# note", "#"], ["% a, b", "Gain: 5"]]

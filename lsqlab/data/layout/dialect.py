@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.layout import SAMPLE, Layout, find_layout, matches
-from lsqlab.data.numbers import is_number
-from lsqlab.data.records import NO_SEPARATOR, SPACES, Record, records, starts_as_comment
-from lsqlab.data.shape import is_value
+from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, Record, records, starts_as_comment
+from lsqlab.data.layout.search import SAMPLE, Layout, find_layout, matches
+from lsqlab.data.layout.shape import is_value
+from lsqlab.data.values.numbers import is_number
 
 _RARE_IN_CELLS = ("\t", ";", "|")
 _SEPARATORS = (*_RARE_IN_CELLS, ",", NO_SEPARATOR, SPACES)  # a tie goes to the earlier

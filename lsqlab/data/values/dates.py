@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data import clocks
+from lsqlab.data.values import clocks
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"

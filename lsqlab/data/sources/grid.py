@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.layout import Layout
-from lsqlab.data.numbers import is_missing
-from lsqlab.data.records import SPACES, Record
-from lsqlab.data.shape import is_rule, is_value
-from lsqlab.data.source import Source
+from lsqlab.data.layout.records import SPACES, Record
+from lsqlab.data.layout.search import Layout
+from lsqlab.data.layout.shape import is_rule, is_value
+from lsqlab.data.sources.source import Source
+from lsqlab.data.values.numbers import is_missing
 from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.notes import Routine
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data import clocks, dates
 from lsqlab.data.cells import Cells, label_of
-from lsqlab.data.columns import Column, Reading
 from lsqlab.data.dataset import Variable
+from lsqlab.data.values import clocks, dates
+from lsqlab.data.values.columns import Column, Reading
 from lsqlab.notes import Routine
 
 SECOND, DAY = 10**6, 86_400 * 10**6  # in microseconds

@@ -13,12 +13,12 @@ from typing import IO, Any
 from lsqlab.config.keys import Settings
 from lsqlab.config.layers import STANDARD_INPUT
 from lsqlab.config.tables import IN_MEMORY, Held
-from lsqlab.data.frames import from_memory
-from lsqlab.data.parquet import Parquet
-from lsqlab.data.source import Source
-from lsqlab.data.streams import Hashed, blocks, in_utf_8
-from lsqlab.data.text import TextFile
-from lsqlab.data.workbook import Sheet
+from lsqlab.data.sources.frames import from_memory
+from lsqlab.data.sources.parquet import Parquet
+from lsqlab.data.sources.source import Source
+from lsqlab.data.sources.streams import Hashed, blocks, in_utf_8
+from lsqlab.data.sources.text import TextFile
+from lsqlab.data.sources.workbook import Sheet
 from lsqlab.errors import LsqlabError
 
 MAX_PIPED_BYTES = 2**31  # of a workbook or Parquet file that is piped or zipped, and so must be held whole

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lsqlab.data import dates
-from lsqlab.data.numbers import is_missing
-from lsqlab.data.records import Record
+from lsqlab.data.layout.records import Record
+from lsqlab.data.values import dates
+from lsqlab.data.values.numbers import is_missing
 
 _VALUE = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/'’TZ+eED−-]*(?:[AP]M|[A-Z]{3,4})?")
 _RULE = re.compile(r"[-=_~+|:\s]{3,}$|\W*[-=<>*_]{3}")

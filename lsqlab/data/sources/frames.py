@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from lsqlab.data.arrow import from_arrow
 from lsqlab.data.cells import Cells, from_objects, label_of, with_gaps
-from lsqlab.data.source import Source
+from lsqlab.data.sources.arrow import from_arrow
+from lsqlab.data.sources.source import Source
 from lsqlab.errors import LsqlabError, listing
 
 

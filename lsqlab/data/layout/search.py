@@ -10,11 +10,11 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.headers import Header, header_at
-from lsqlab.data.numbers import is_missing
-from lsqlab.data.records import SPACES, Record
-from lsqlab.data.shape import Shape, is_rule, is_value, shape_of
-from lsqlab.data.source import folded
+from lsqlab.data.layout.headers import Header, header_at
+from lsqlab.data.layout.records import SPACES, Record
+from lsqlab.data.layout.shape import Shape, is_rule, is_value, shape_of
+from lsqlab.data.sources.source import folded
+from lsqlab.data.values.numbers import is_missing
 
 SAMPLE = 400  # rows
 _HEADER_LINES = 4  # names, units and rules

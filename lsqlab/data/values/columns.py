@@ -10,8 +10,9 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST, Settings
-from lsqlab.data import clocks, dates, labels, numbers
+from lsqlab.data import labels
 from lsqlab.data.cells import Cells, label_of
+from lsqlab.data.values import clocks, dates, numbers
 from lsqlab.errors import LsqlabError, quoted
 from lsqlab.notes import Routine
 

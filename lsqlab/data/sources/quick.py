@@ -1,6 +1,6 @@
 """Reading a regular block of a large text file with Arrow, numbers as numbers.
 
-The rules of reading are those of records.py and columns.py. A block comes this way only if it has nothing
+The rules of reading are those of layout/ and values/. A block comes this way only if it has nothing
 that needs them: each line is one whole row, and each number is spelled as in the first rows of the file.
 """
 
@@ -12,11 +12,11 @@ import numpy as np
 
 from lsqlab.config.encoding import decode
 from lsqlab.config.keys import Settings
-from lsqlab.data import numbers
-from lsqlab.data.arrow import from_arrow, raw
 from lsqlab.data.cells import Cells
-from lsqlab.data.columns import has_format
-from lsqlab.data.records import SPACES, split_cells
+from lsqlab.data.layout.records import SPACES, split_cells
+from lsqlab.data.sources.arrow import from_arrow, raw
+from lsqlab.data.values import numbers
+from lsqlab.data.values.columns import has_format
 
 _COMMENT = re.compile(rb"[\r\n] *[#%]")
 _MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"]

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 
-from lsqlab.data.arrow import from_arrow
 from lsqlab.data.cells import Cells
-from lsqlab.data.source import Source
+from lsqlab.data.sources.arrow import from_arrow
+from lsqlab.data.sources.source import Source
 from lsqlab.errors import LsqlabError
 from lsqlab.machine.memory import require_memory
 

@@ -5,11 +5,11 @@ from typing import IO, Any
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells, from_objects, label_of
-from lsqlab.data.dialect import last_stated_line
-from lsqlab.data.grid import Grid
-from lsqlab.data.layout import SAMPLE, find_layout
-from lsqlab.data.records import Record
-from lsqlab.data.source import folded
+from lsqlab.data.layout.dialect import last_stated_line
+from lsqlab.data.layout.records import Record
+from lsqlab.data.layout.search import SAMPLE, find_layout
+from lsqlab.data.sources.grid import Grid
+from lsqlab.data.sources.source import folded
 from lsqlab.errors import LsqlabError, counted, listing
 
 _HEADER_ROWS = 100

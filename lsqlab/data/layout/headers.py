@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from lsqlab.data.records import SPACES, Record, split_cells
-from lsqlab.data.shape import Shape, is_value
+from lsqlab.data.layout.records import SPACES, Record, split_cells
+from lsqlab.data.layout.shape import Shape, is_value
 
 _MARKER = re.compile(r"^\s*[#%]+ ?")
 
