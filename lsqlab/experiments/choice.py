@@ -27,6 +27,7 @@ class Selection(NamedTuple):
     whole: Design
     estimator: Selecting
     choice: Choice
+    b: int  # the key's value
 
 
 def narrowed(
@@ -40,14 +41,14 @@ def narrowed(
     if not isinstance(estimator, Selecting) or not estimator.narrows(design):
         return design, estimator, None
     choice = estimator.choose(design, data)
-    return choice.design, estimator.plain, Selection(design, estimator, choice)
+    return choice.design, estimator.plain, Selection(design, estimator, choice, settings.b or design.size)
 
 
 def with_choice(record: Record, selection: Selection | None) -> Record:
     """The record of the smaller model, with the dropped terms and the sizes that it was chosen from."""
     if selection is None:
         return record
-    whole, estimator, choice = selection
+    whole, choice = selection.whole, selection.choice
     members, judged = choice.found.members[0], choice.judged
     sizes = choice.found.candidates.sizes
     reached = members.sum(axis=1) == sizes
@@ -61,7 +62,7 @@ def with_choice(record: Record, selection: Selection | None) -> Record:
         "coefficients": _padded(record.tables["coefficients"], selection),
     }
     views = [_kept_rows(each, choice) if each.table == "coefficients" else each for each in record.views]
-    config = record.config | {"b": choice.found.candidates.most if estimator.searches else whole.size}
+    config = record.config | {"b": selection.b}
     notes = [_note(selection), *record.notes]
     summary = record.summary | {"b": len(choice.kept)}
     return replace(record, summary=summary, tables=tables, views=[*views, view], notes=notes, config=config)
@@ -82,7 +83,7 @@ def _kept_rows(view: View, choice: Choice) -> View:
 
 
 def _note(selection: Selection) -> str:
-    whole, estimator, choice = selection
+    whole, estimator, choice, _ = selection
     rule = quantity(choice.judged.criterion).label
     if estimator.select == "one_se":
         rule = f"The one-standard-error rule on {rule}"
