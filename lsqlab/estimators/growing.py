@@ -93,6 +93,7 @@ def _on_fixed(stage: Stage, sizes: Array, operators: Array) -> Steps:
 def _on_redrawn(stage: Stage, sizes: Array) -> Steps:
     design, n, build = stage.design, stage.data.n, cache(stage.designs.build)
     at_test = design.matrix(stage.test.inputs)
+    rows_repeat = stage.data.random_state is None  # a file's rows are drawn with replacement
 
     def trace(sets: TrainingSets) -> Traced:
         assert sets.redrawn is not None
@@ -109,7 +110,9 @@ def _on_redrawn(stage: Stage, sizes: Array) -> Steps:
                     fit.rss,
                     fit.df,
                 )
-        return Traced(curves, rss, df)
+        return Traced(curves, rss, df if rows_repeat else None)
 
-    labels = {"b": sizes, "penalty": np.zeros(len(sizes))}
+    labels = _labels(sizes, np.full(len(sizes), n))
+    if rows_repeat:
+        del labels["df"]
     return Steps(labels, trace, max(_NUMBERS_AT_ONCE // design.size**2, 1))

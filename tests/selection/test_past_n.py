@@ -69,7 +69,7 @@ def test_the_path_equals_a_fit_for_each_size(model, redrawn, condition, monkeypa
     if redrawn:
         monkeypatch.setattr(Ols, "solver", Ols.looped)
     for name, column in lsqlab.biasvar(**keys).tables["decomposition"].items():
-        if column.dtype.kind == "f":
+        if column.dtype.kind == "f" and name != "df_mcse":
             assert_allclose(fast[name], column, rtol=1e-5, atol=1e-9, err_msg=name)
 
 

@@ -77,7 +77,7 @@ def test_blocks_equal_the_loop(search, source, monkeypatch):
         "replicates": True,
     }
     with monkeypatch.context() as patch:
-        patch.delattr(Ols, "fit")  # so the blocks cannot have fallen back on it
+        patch.setattr(Ols, "selected_fit", None)  # so the blocks cannot have fallen back on it
         fast = lsqlab.montecarlo(**keys)
     monkeypatch.setattr(Ols, "solver", Ols.looped)
     for name, table in lsqlab.montecarlo(**keys).tables.items():

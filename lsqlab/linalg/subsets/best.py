@@ -1,19 +1,24 @@
 """The best subset of each size: preparing the problems for the branch and bound, and reading its answer."""
 
+import math
+
 import numpy as np
 
 from lsqlab.arrays import Array, triangular
 from lsqlab.linalg.subsets import branching
 from lsqlab.linalg.subsets.candidates import TIE, Candidates, Chain
 from lsqlab.machine.compiled import worth_compiling
+from lsqlab.machine.parallel import on_threads, slices
 
+_COMPILED_SPEED = 1000  # times that of Python
+_TASK_SECONDS = 0.002  # enough to repay handing it to a thread
 _FEW = 10  # columns, for which prices cost more than they prune
 _RESOLVED = 1e-5  # of a column; with less left of it by the others, the prices are not trusted
 _IMPORT_SECONDS = 0.4  # Numba's own, which a search alone has to repay
 
 
-def interpreted_seconds(candidates: Candidates) -> float:
-    """About how long one search takes in Python, when no term matters much, which is the hard case."""
+def _interpreted_seconds(candidates: Candidates) -> float:
+    """About how long one search takes in Python, unless very many terms matter equally."""
     return 5e-6 * float(candidates.widths.sum()) ** 2 * 2 ** (len(candidates.groups) / 3)
 
 
@@ -28,10 +33,24 @@ def best_chains(
     reachable = np.isin(np.arange(len(free) + 1) + fixed, candidates.sizes)
     bars = np.tile(np.where(reachable, np.inf, -np.inf), (len(target), 1))
     chosen = np.zeros((len(target), len(reachable)), np.int64)
-    search, seconds = branching.search, interpreted_seconds(candidates)
+    search, seconds = branching.search, _interpreted_seconds(candidates)
     if worth_compiling(f"{__package__}.kernels", planned * seconds - _IMPORT_SECONDS, len(target) * seconds):
         from lsqlab.linalg.subsets.kernels import search
-    search(problems, candidates.widths, floors[:, free].copy(), _prices(problems[..., :-1]), ties, bars, chosen)
+    floors, prices = floors[:, free].copy(), _prices(problems[..., :-1])
+
+    def solve(some: slice) -> None:
+        search(
+            problems[some],
+            candidates.widths,
+            floors[some],
+            prices[some],
+            ties[some],
+            bars[some],
+            chosen[some],
+        )
+
+    tasks = slices(len(target), math.ceil(_TASK_SECONDS * _COMPILED_SPEED / seconds))
+    list(on_threads(solve, tasks, worthwhile=search is not branching.search))
     bits = np.repeat(1 << np.arange(len(candidates.groups)), candidates.widths)
     members = np.ones((len(candidates.sizes), *terms.shape[:2]), bool)
     members[..., free] = chosen.T[reachable, :, None] & bits != 0

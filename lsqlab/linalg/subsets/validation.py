@@ -14,7 +14,6 @@ import numpy as np
 from lsqlab.arrays import Array, triangular
 from lsqlab.linalg.folds import relative_se, training_factors
 from lsqlab.linalg.smoother import LEVERAGE_ONE
-from lsqlab.linalg.subsets.best import interpreted_seconds
 from lsqlab.linalg.subsets.candidates import Candidates
 from lsqlab.linalg.subsets.orthogonal import orthonormal
 from lsqlab.linalg.subsets.problems import Found, Problems, basis_of, leading_sums, searched
@@ -24,8 +23,7 @@ from lsqlab.machine.parallel import on_threads, slices
 _UNSUPPORTED = 1e-5  # a training set with less of a direction than this cannot estimate it
 _NO_ROOM = 1e-12  # 1 − leverage below this is rounding
 _LOOCV_SECONDS = 1.5  # by the estimate below, which is the same on every machine
-_TASK_SECONDS = 0.01
-_COMPILED_SPEED = 1000
+_NUMBERS_AT_ONCE = 2**17  # in the terms of one task's training sets
 
 
 class Validated(NamedTuple):
@@ -40,7 +38,8 @@ def search_seconds(candidates: Candidates, rank: int) -> float:
     count, most = int(candidates.widths.sum()), candidates.most
     if candidates.search != "best":
         return most * (3e-6 + 2e-9 * rank * (count + rank))
-    return most**2 * (1e-6 + 1e-9 * rank * most) + interpreted_seconds(candidates) / _COMPILED_SPEED
+    branching = 2e-8 * 2 ** (0.8 * len(candidates.groups))  # between a usual search and the hardest
+    return most**2 * (1e-6 + 1e-9 * rank * most) + branching
 
 
 def loocv_is_quick(found: Found) -> bool:
@@ -86,7 +85,7 @@ def k_fold(found: Found, folds: Sequence[Array]) -> Validated:
 def _at_once(found: Found) -> int:
     """How many training sets of each problem make one task."""
     count, rank = found.problems.target.shape
-    return max(int(_TASK_SECONDS / (count * search_seconds(found.candidates, rank))), 1)
+    return max(_NUMBERS_AT_ONCE // (count * rank * len(found.problems.terms.scales)), 1)
 
 
 def _augmented(frame: Array, residual: Array) -> Array:
