@@ -14,7 +14,7 @@ from lsqlab.design.design import Design
 from lsqlab.errors import counted, listing
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.selection import Choice, Selecting
-from lsqlab.linalg.subsets.candidates import changes, spelled
+from lsqlab.experiments.subset_names import changes, on_margins, spelled
 from lsqlab.quantities import quantity
 from lsqlab.record import Record, View
 from lsqlab.tables import spoken, taken
@@ -63,7 +63,7 @@ def with_choice(record: Record, selection: Selection | None) -> Record:
     }
     views = [_kept_rows(each, choice) if each.table == "coefficients" else each for each in record.views]
     config = record.config | {"b": selection.b}
-    notes = [_note(selection), *record.notes]
+    notes = [_note(selection), *on_margins(whole, members[judged.best]), *record.notes]
     summary = record.summary | {"b": len(choice.kept)}
     return replace(record, summary=summary, tables=tables, views=[*views, view], notes=notes, config=config)
 

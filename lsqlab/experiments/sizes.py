@@ -46,8 +46,8 @@ def reported(settings: Settings, sizes: Array) -> tuple[Array, list[str]]:
     if not wanted & possible:
         if between:
             raise LsqlabError(
-                f"sizes is {listing(sorted(wanted))}, but some columns enter together, so no model has such a "
-                f"size. Choose from: {listing(sizes.tolist())}."
+                f"sizes is {listing(sorted(wanted))}, but some columns enter together, so no model has such "
+                f"a size. Choose from: {listing(sizes.tolist())}."
             )
         raise LsqlabError(
             f"sizes is {listing(beyond)}, but max_b is {largest}. Give sizes from 1 to {largest}."

@@ -40,7 +40,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     tables = {"sweep": taken(table, shown), "points": observations(data)} | sweep.tables()
     tables |= _curves(settings, data, models, shown, best.get(models.chooser))
     config = {"max_b": models.most} | ({"folds": len(folds)} if len(folds) > 1 else {})
-    return Record(summary, tables, sweep.views(), notes + sweep.notes(), config)
+    return Record(summary, tables, sweep.views(), [*notes, *sweep.notes(), *models.notes], config)
 
 
 def _criteria(models: Models) -> Table:

@@ -14,11 +14,12 @@ from lsqlab.design import build_design, is_nested, listed_terms
 from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError
 from lsqlab.experiments.sizes import largest_size, path_sizes
+from lsqlab.experiments.subset_names import changes, on_margins, spelled
 from lsqlab.linalg.interpolation import shortest_fits
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.nested import NestedFits, nested_fits
 from lsqlab.linalg.smoother import Scores
-from lsqlab.linalg.subsets.candidates import candidates_of, changes, spelled
+from lsqlab.linalg.subsets.candidates import candidates_of
 from lsqlab.linalg.subsets.problems import Found, predictions, problem_of
 from lsqlab.linalg.subsets.validation import Validated, k_fold, leave_one_out, loocv_is_quick
 
@@ -39,6 +40,7 @@ class Models(NamedTuple):
     predict: Callable[[Array], Array]  # from inputs (columns, m) to (sizes, m)
     chooser: str = "loocv"  # or kfold, if a search is too large to repeat for every row
     described: Table = {}  # noqa: RUF012 - a search's terms
+    notes: tuple[str, ...] = ()
 
 
 def in_order(settings: Settings, data: Dataset, folds: list[Array]) -> Models:
@@ -79,8 +81,8 @@ def _shortest(fits: NestedFits, sizes: Array, build: Callable[[int], Design], in
 def by_search(settings: Settings, data: Dataset, folds: list[Array]) -> Models:
     if (most := largest_size(settings, data)) > data.n:
         raise LsqlabError(
-            f"max_b is {most}, but any {data.n} independent terms fit the {data.n} points exactly, so a search "
-            f"has nothing to choose by. Give {data.n} or fewer, or use search nested."
+            f"max_b is {most}, but any {data.n} independent terms fit the {data.n} points exactly, so a "
+            f"search has nothing to choose by. Give {data.n} or fewer, or use search nested."
         )
     design = build_design(replace(settings, b=listed_terms(settings, data) or most), data)
     candidates, fit = candidates_of(design, settings.search, most), least_squares(design, data)
@@ -102,6 +104,7 @@ def by_search(settings: Settings, data: Dataset, folds: list[Array]) -> Models:
         lambda inputs: predictions(found, fit.span, inputs)[reached],
         "kfold" if skipped else "loocv",
         {"terms": spelled(design, members), "change": changes(design, members)},
+        tuple(on_margins(design, members)),
     )
 
 

@@ -9,12 +9,12 @@ from lsqlab.arrays import Array, Table
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import counted
 from lsqlab.experiments.sweep_models import Models
-from lsqlab.quantities import quantity
 from lsqlab.record import View
 from lsqlab.tables import taken
 
 _JUDGES = ("loocv", "gcv", "kfold", "aic", "bic")
 _LONGEST_TERMS = 50  # characters that fit beside the training error; past that, only the changes are printed
+_MOST_FOLDS = 10_000  # that the key allows
 _TITLES = {"nested": "Training error", "forward": "Forward selection", "best": "Best subsets"}
 
 
@@ -57,8 +57,8 @@ class Sweep:
         sizes, ranks, n, notes = self.table["b"], self.table["rank"], self.data.n, []
         if ranks[-1] < min(sizes[-1], n):
             notes.append(
-                f"The rank is only {ranks[-1]} at b = {sizes[-1]}: a term that adds no rank changes no fitted "
-                "value."
+                f"The rank is only {ranks[-1]} at b = {sizes[-1]}: a term that adds no rank changes no "
+                "fitted value."
             )
         if ranks[-1] == n < sizes[-1]:
             notes.append(
@@ -68,7 +68,7 @@ class Sweep:
         if self.models.chooser != "loocv":
             notes.append(
                 f"LOOCV would repeat the search {n:,} times, so k-fold chooses b instead."
-                + (f" For LOOCV all the same, give folds: {n}." if n <= 10_000 else "")
+                + (f" For LOOCV all the same, give folds: {n}." if n <= _MOST_FOLDS else "")
             )
         return notes
 
@@ -96,7 +96,7 @@ class Sweep:
     def _reason(self) -> str:
         rose = self.models.rises.any()
         if self.search == "best":
-            return "Each model has the least of its size" + (", in whole factors." if rose else ".")
+            return "Each model has the least of its size" + (" that splits no factor." if rose else ".")
         if not self.models.nested:
             return (
                 "A steady fall is not promised here: this family is not nested, as its functions move with b."
@@ -116,7 +116,7 @@ class Sweep:
         elif last != row and np.isfinite(scores[last]):
             sentence += f"; at b = {sizes[last]} it is {scores[last]:.4g}"
         if (simpler := self.best.get("one_se", row)) != row:
-            return f"{sentence}. The smallest model within one standard error of the least is b = {sizes[simpler]}."
+            sentence += f". The smallest model within one standard error of the least is b = {sizes[simpler]}"
         return f"{sentence}."
 
     def _comparison(self) -> str:
@@ -132,10 +132,10 @@ class Sweep:
         if self.models.chooser not in self.best or len(others) < 2:
             return ""
         agree = others.count(self.best[self.models.chooser])
-        return f"Of the other {len(others)} criteria, {agree} {'makes' if agree == 1 else 'make'} the same choice."
+        verb = "makes" if agree == 1 else "make"
+        return f"Of the other {len(others)} criteria, {agree} {verb} the same choice."
 
     def _caution(self) -> str:
         if self.search == "nested":
             return ""
-        gcv, aic, bic = (quantity(name).label for name in ("gcv", "aic", "bic"))
-        return f"Cross-validation repeats the search in each fold; {gcv}, {aic} and {bic} ignore the search."
+        return "Cross-validation repeats the search in each fold; GCV, AIC and BIC ignore the search."

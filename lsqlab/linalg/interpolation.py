@@ -1,7 +1,7 @@
 """The minimum-norm fits of every leading part of a design that has more terms than points, by one QR.
 
-The fit of the first b of B terms is the shortest β with A·β = y and β[b:] = 0. Listed as the n rows of A, then
-β[B − 1] = 0, β[B − 2] = 0, ..., each size's constraints are a leading part of one square system Cᵀ·β = (y, 0).
+The fit of the first b of B terms is the shortest β with A·β = y and β[b:] = 0. Listed as the n rows of A,
+then β[B − 1] = 0, β[B − 2] = 0, ..., each size's constraints are a leading part of one system Cᵀ·β = (y, 0).
 With C = Q·R, the shortest solution of the first m is Q[:, :m]·(R⁻ᵀ·(y, 0))[:m], a running sum.
 """
 

@@ -11,8 +11,9 @@ from lsqlab.linalg.folds import relative_se, training_factors
 from lsqlab.linalg.least_squares import LeastSquares, least_squares, response_offset
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Scores
 from lsqlab.linalg.triangle import merge, triangles
+from lsqlab.machine.parallel import slices
 
-_GROUP = 10  # rows summed by one triangular product
+_GROUP = 8  # coordinates at a time, so that a block's arrays stay in cache
 _UNSUPPORTED = 1e-7  # a training set with less of a column than this cannot estimate its coefficient
 
 
@@ -55,23 +56,24 @@ def nested_fits(design: Design, data: Dataset, sizes: Array, folds: list[Array])
 
 def _over_rows(fit: LeastSquares, every: bool) -> Array:
     """The RSS, PRESS and LOOCV's standard error for ranks 0, 1, 2, ...; or else for 0 and the whole rank."""
-    data, depth = fit.data, min(fit.df, _GROUP)
-    padded = -(-fit.df // depth) * depth
+    data, to_frame = fit.data, np.ascontiguousarray(fit.span.inverse.T)
     unit = np.sqrt(fit.rss + fit.centred @ fit.centred) or 1.0  # of y, so that its fourth power is a number
-    to_frame, steps = np.zeros((padded, fit.df)), np.zeros(padded)
-    to_frame[: fit.df], steps[: fit.df] = fit.span.inverse.T, fit.centred / unit
-    to_room = -np.tri(depth)
-    to_residual = to_room * steps.reshape(-1, 1, depth)
+    groups = slices(fit.df, _GROUP) if every else [slice(0, fit.df)]
+    # Running sums down a group's rows are a product with a triangle of ones, which is faster than cumsum.
+    to_room = [-np.tri(len(to_frame[group]))[0 if every else -1 :] for group in groups]
+    to_residual = [ones * fit.centred[group] / unit for ones, group in zip(to_room, groups)]
 
     def sums(rows: slice) -> Array:
-        frame = data.weighted(to_frame @ fit.span.working(data.inputs[:, rows]), rows)
-        target, weights = fit.target(rows) / unit, None if data.weights is None else data.weights[rows]
-        residual = _running(target, to_residual, frame) if every else (target - steps @ frame)[None]
-        frame *= frame
-        room = _running(1.0, to_room, frame) if every else 1 - frame.sum(axis=0, keepdims=True)
-        return np.hstack(
-            [_moments(target[None], np.ones((1, 1)), weights), _moments(residual, room, weights)]
-        )
+        working = data.weighted(fit.span.working(data.inputs[:, rows]), rows)
+        weights = None if data.weights is None else data.weights[rows]
+        residual, room = fit.target(rows)[None] / unit, np.ones((1, 1))
+        found = [_moments(residual, room, weights)]
+        for group, lowering, using in zip(groups, to_residual, to_room):
+            frame = to_frame[group, : group.stop] @ working[: group.stop]
+            residual = _continued(residual, lowering @ frame)
+            room = _continued(room, using @ np.square(frame, out=frame))
+            found.append(_moments(residual, room, weights))
+        return np.hstack(found)
 
     found = fit.summed(sums)
     weight_squares = data.n if data.weights is None else data.weights @ data.weights
@@ -80,26 +82,20 @@ def _over_rows(fit: LeastSquares, every: bool) -> Array:
     return np.array([rss, press, se])
 
 
+def _continued(before: Array, running: Array) -> Array:
+    running += before[-1]
+    return running
+
+
 def _moments(residual: Array, room: Array, weights: Array | None) -> Array:
-    """Σr², then Σs, Σs² and Σw·s for the squared left-out residuals s. It overwrites `residual`."""
-    squares = np.vecdot(residual, residual)
-    residual /= room
-    press = np.vecdot(residual, residual)
+    """For each row of residuals r: Σr², then Σs, Σs² and Σw·s for the squared left-out residuals s."""
+    left_out = residual / room
+    press = np.vecdot(left_out, left_out)
     if room[-1].min() < LEVERAGE_ONE:
         press[room.min(axis=1) < LEVERAGE_ONE] = np.nan
-    residual *= residual
-    return np.array(
-        [squares, press, np.vecdot(residual, residual), press if weights is None else residual @ weights]
-    )
-
-
-def _running(start: Array | float, triangles: Array, values: Array) -> Array:
-    """start + the running sums down the rows of `values`, as a chain of small triangular products."""
-    sums: Array = triangles @ values.reshape(-1, triangles.shape[-1], values.shape[1])
-    for group in sums:
-        group += start
-        start = group[-1]
-    return sums.reshape(values.shape)
+    left_out *= left_out
+    crossed = press if weights is None else left_out @ weights
+    return np.array([np.vecdot(residual, residual), press, np.vecdot(left_out, left_out), crossed])
 
 
 def _held_out_squares(fit: LeastSquares, parts: list[Array]) -> Array:

@@ -170,7 +170,8 @@ def test_the_compiled_search_is_the_plain_one(monkeypatch):
 def test_thirty_terms_agree_with_leaps(tmp_path):
     keys, matrix, y = brute.table_of(5, 500, 30)
     np.savetxt(tmp_path / "d", np.c_[y, matrix[:, 1:]])
-    code = 'd <- as.matrix(read.table("d")); cat(sprintf("%.12g", summary(leaps::regsubsets(d[, -1], d[, 1], nvmax = 30))$rss))'
+    code = 'd <- as.matrix(read.table("d")); found <- leaps::regsubsets(d[, -1], d[, 1], nvmax = 30)'
+    code += '; cat(sprintf("%.12g", summary(found)$rss))'
     ran = subprocess.run(["Rscript", "-e", code], cwd=tmp_path, capture_output=True, text=True)
     if "no package called" in ran.stderr:
         pytest.skip("R's leaps is not installed")
@@ -222,5 +223,12 @@ def test_refusals(keys, words):
 
 @pytest.mark.parametrize("search", ["nested", "forward", "best"])
 def test_a_small_sweep_loads_neither_scipy_nor_numba(search):
-    code = f"import sys, lsqlab; lsqlab.sweep(search={search!r}, max_b=8); print({{'scipy', 'numba'}} & set(sys.modules))"
+    code = f"import sys, lsqlab; lsqlab.sweep(search={search!r}, max_b=8)"
+    code += "; print({'scipy', 'numba'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_an_interaction_without_its_parts_is_named():
+    keys = {"predictors": 2, "formula": "y ~ x1 * x2", "search": "best"}
+    assert any("took x1:x2 without x1" in note for note in lsqlab.sweep(truth="x1*x2", **keys).notes)
+    assert not any("without" in note for note in lsqlab.sweep(truth="x1 + x2", **keys).notes)

@@ -1,10 +1,9 @@
 """Best subsets by branch and bound, in plain loops that run as they are, or under Numba.
 
 A node has some groups of terms fixed in the model, and a list of free ones. Its triangle, of the free columns
-and the target, gives the RSS of every leading part of that list. Its child j fixes the first j free groups and
-drops the next, so each subset is a leading part in exactly one node. Listing the groups from most missed to
-least puts the largest subtrees under the worst bounds. Furnival and Wilson, Technometrics 16 (1974); Hofmann,
-Gatu and Kontoghiorghes, Comput. Stat. Data Anal. 52 (2007).
+and the target, gives the RSS of every leading part of that list. Its child j fixes the first j free groups
+and drops the next, so each subset is a leading part in exactly one node. Listing the groups from most missed
+to least puts the largest subtrees under the worst bounds. Furnival and Wilson, Technometrics 16 (1974).
 
 Dropping columns raises a node's RSS by at least Σ price·β² over them, for the prices of `best.py`. A child is
 skipped unless that bound beats the record at some size that it can reach.
@@ -215,7 +214,8 @@ def _triangulate(problem: Problem, nodes: Nodes, depth: int, rows: int, band: in
         rss += matrix[row, target] * matrix[row, target]
     for c in range(target):
         matrix[rank, c] = 0.0
-    matrix[rank, target], nodes.columns[depth, count], nodes.ranks[depth, count] = math.sqrt(rss), target, rank
+    matrix[rank, target] = math.sqrt(rss)
+    nodes.columns[depth, count], nodes.ranks[depth, count] = target, rank
     return rss
 
 

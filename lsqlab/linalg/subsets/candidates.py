@@ -10,7 +10,6 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError
-from lsqlab.tables import spoken
 
 Search: TypeAlias = Literal["nested", "forward", "best"]
 MOST_FOR_BEST = 30  # each further term can double the time
@@ -85,23 +84,3 @@ def _constant(design: Design) -> int | None:
     """A design that is kept in order names its constant only if that comes first."""
     numbers = [j for j, monomial in enumerate(design.monomials) if monomial and not monomial.powers]
     return next(iter(numbers), None) if design.constant is None else design.constant
-
-
-def spelled(design: Design, members: Array) -> Array:
-    """The terms of each model, from whether it has each one: (L, p)."""
-    terms = np.array(design.terms)
-    return np.array([", ".join(terms[model]) for model in members])
-
-
-def changes(design: Design, members: Array) -> Array:
-    """What each model adds to the one before it, and what it drops. A group goes by its effect's name."""
-    names = [spoken(term) for term in design.terms]
-    for effect in design.effects:
-        if design.stops and effect.terms[0] + 1 not in design.stops:
-            names[effect.terms[0] : effect.terms[-1] + 1] = [effect.name] * len(effect.terms)
-    steps = np.diff(members.astype(int), axis=0, prepend=0)
-    signed = [
-        [f"{mark} {names[j]}" for sign, mark in ((1, "+"), (-1, "−")) for j in np.flatnonzero(step == sign)]
-        for step in steps
-    ]
-    return np.array([", ".join(dict.fromkeys(each)) for each in signed])

@@ -11,7 +11,8 @@ def forward_chain(candidates: Candidates, terms: Array, target: Array, floors: A
     """For terms (G, p, k) and a target (G, k). The model of size b is the last one with at most b terms."""
     sweep = _Sweep(candidates, terms, target, floors)
     count, fixed = len(target), len(candidates.fixed)
-    order, whole = np.zeros((count, candidates.most), np.intp), np.zeros((count, candidates.most + 1), np.intp)
+    order = np.zeros((count, candidates.most), np.intp)
+    whole = np.zeros((count, candidates.most + 1), np.intp)  # up to each size, the last that splits no group
     if candidates.constant is not None:
         order[:, 0], whole[:, 1] = candidates.constant, 1
         sweep.enter(order[:, 0])
@@ -43,7 +44,7 @@ class _Sweep:
         self.entered[self.each, term] = True
 
     def best_group(self, room: int, tie: Array) -> tuple[Array, Array]:
-        """The first term and the width of the best group that fits; if none fits, width 0 and a spare term."""
+        """The first term and the width of the best group that fits; if none does, a spare term and 0."""
         widths = self.candidates.widths
         open_ = ~self.entered[:, self.firsts] & (widths <= room)
         gains = np.where(open_, self._gains(), -np.inf)

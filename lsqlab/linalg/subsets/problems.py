@@ -134,7 +134,7 @@ class Found:
     @cached_property
     def ranks(self) -> Array:
         """(G, L)."""
-        adds = [basis.any(axis=2).astype(np.int64) for basis in self.bases]
+        adds: list[Array] = [np.asarray(basis.any(axis=2), np.int64) for basis in self.bases]
         return self._joined(list(map(leading_sums, self.chains, adds)))
 
     @cached_property

@@ -124,7 +124,7 @@ def _without(rows: Array) -> Array:
 
 
 def _held_out(found: Found, training: Array, held: Array, folds: int) -> Array:
-    """The squared errors (K, G, L) of K folds, from rows of [frame, residual] for each: (K, G, rows, k + 1)."""
+    """The squared errors (K, G, L) of K folds, each given as rows of [frame, residual]: (K, G, m, k + 1)."""
     problems, (count, _, rank, _) = found.problems, training.shape
     terms, whole = problems.terms, np.tile(problems.target, (count, 1))
     if len(terms.vectors) > 1:
@@ -142,7 +142,7 @@ def _held_out(found: Found, training: Array, held: Array, folds: int) -> Array:
         steps[basis.any(axis=2) & ~both.any(axis=2)] = np.nan
         missed = (whole[:, None] - leading_sums(chain, steps)) @ held[:, :-1] + held[:, -1:]
         errors.append(np.vecdot(missed, missed))
-    return np.concatenate(errors, axis=1).reshape(count, len(problems.target), -1)
+    return np.reshape(np.concatenate(errors, axis=1), (count, len(problems.target), -1))
 
 
 def _by_leverages(found: Found, frame: Array, residual: Array) -> Array:
