@@ -91,7 +91,7 @@ def _note(selection: Selection) -> str:
         rule = "ols"
     dropped = [spoken(term) for j, term in enumerate(whole.terms) if j not in choice.kept]
     note = f"{rule} kept {len(choice.kept)} of {counted(whole.size, 'term')}, {_SEARCHES[estimator.search]}"
-    note += f", and dropped {listing(dropped)}." if dropped else "."
+    note += f", and set {listing(dropped)} to 0, with no test." if dropped else "."
     if estimator.select is None and not estimator.searches:
         return note
     note += (

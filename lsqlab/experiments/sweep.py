@@ -9,6 +9,8 @@ import numpy as np
 from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.design import has_smooths
+from lsqlab.errors import LsqlabError
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.selection import folds_of
 from lsqlab.experiments import parts
@@ -30,6 +32,11 @@ _TEST_ROUNDING = 1e-26  # without noise, a test error below this share of y's va
 
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
+    if settings.formula and has_smooths(settings.formula):
+        raise LsqlabError(
+            "sweep would fit the s() terms without their penalty. Write ns(x, df) for a regression spline, "
+            "or use fit."
+        )
     folds = folds_of(settings.folds, settings.seed, data.n)
     models = (in_order if settings.search == "nested" else by_search)(settings, data, folds)
     shown, notes = reported(settings, models.sizes)

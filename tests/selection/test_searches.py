@@ -210,6 +210,7 @@ def test_without_a_constant_the_search_starts_from_nothing(search):
             "nothing to choose by. Give 10 or fewer",
         ),
         ({"predictors": 5, "max_b": 7}, "only 6 terms"),
+        ({"formula": "y ~ s(x)"}, "without their penalty"),
         ({"folds": 31}, "only 30 points"),
         ({"formula": "y ~ ns(x, 3)", "sizes": [2]}, "Choose from: 1, 4"),
         ({"formula": "y ~ 0 + ns(x, 3)", "max_b": 2}, "Give 3 or more"),

@@ -150,7 +150,8 @@ def _by_leverages(found: Found, frame: Array, residual: Array) -> Array:
     (chain,), (basis,) = found.chains, found.bases
     room = 1 - leading_sums(chain, (basis @ frame.mT) ** 2)
     missed = residual[:, None] + (found.problems.target[:, None] - found.fitted) @ frame.mT
-    return np.moveaxis((missed / np.where(room < LEVERAGE_ONE, np.nan, room)) ** 2, -1, 0)
+    squares: Array = (missed / np.where(room < LEVERAGE_ONE, np.nan, room)) ** 2
+    return squares.transpose(2, 0, 1)
 
 
 def _pooled(found: Found, blocks: Iterable[tuple[Array, Array]]) -> Validated:
