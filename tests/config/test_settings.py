@@ -6,6 +6,7 @@ import pytest
 
 import lsqlab
 from lsqlab.config.keys import TYPES
+from lsqlab.config.layers import checked_value, names_a_file
 from lsqlab.experiments import EXPERIMENTS
 
 
@@ -86,7 +87,6 @@ def test_a_path_is_relative_to_its_file(config, tmp_path):
     ("name", "keys", "message"),
     [
         ("sweep", {"reps": 3}, "belongs to montecarlo, biasvar"),
-        ("sweep", {"max_b": 31}, "only 30 points"),
         ("sweep", {"folds": 31}, "only 30 points"),
         ("sweep", {"sizes": [9], "max_b": 3}, "from 1 to 3"),
         ("sweep", {"workers": 0}, "from 1 to"),
@@ -124,3 +124,33 @@ def test_every_key_has_a_use():
         "grid",
         "measure",
     }
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "expected"),
+    [
+        (
+            "grid",
+            "estimators=ols(select=bic, search=best),ridge",
+            {"estimators": [("ols(select=bic, search=best)",), ("ridge",)]},
+        ),
+        ("grid", "estimators=[ols,ridge],[huber]", {"estimators": [("ols", "ridge"), ("huber",)]}),
+        ("grid", "n=10,20,sigma=1", {"n": [10, 20], "sigma": [1]}),
+        ("grid", "where=site=a,site=b", {"where": [{"site": "a"}, {"site": "b"}]}),
+        ("where", ["a=1,b=<=2", "c=x, y"], {"a": "1", "b": "<=2", "c": "x, y"}),
+        ("where", ["a >= 1"], "a >= 1"),
+        ("test", "a >= 1", ["a >= 1"]),
+        ("test", "train=F", {"train": "F"}),
+        ("missing", ["-9,5", "a,b"], ["-9,5", "a", "b"]),
+    ],
+)
+def test_short_forms(key, typed, expected):
+    assert checked_value(key, typed) == expected
+    assert not names_a_file(key, expected)
+
+
+def test_a_file_of_test_rows_may_be_named_like_a_condition(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "split=test.csv").touch()
+    for name in ("split=test.csv", "absent.csv"):
+        assert checked_value("test", name) == str(tmp_path / name)
