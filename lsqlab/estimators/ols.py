@@ -1,8 +1,7 @@
 """Least squares: the minimiser of Σ w·(y − A·β)². Its path adds one term at a time."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 from msgspec import structs
@@ -12,42 +11,38 @@ from lsqlab.config import keys
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.errors import FitError, LsqlabError
-from lsqlab.estimators.answers import Answers, InFrames, Linear, Reading, Solver, Steps, Totals
-from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.answers import Answers, InFrames, Linear, Reading, Solver, Totals
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.frames import Frames, Projected
 from lsqlab.estimators.model import least_squares_model
-from lsqlab.estimators.shares import Shares, linear_shares, shared_steps
+from lsqlab.estimators.selection import Selecting
+from lsqlab.estimators.shares import Shares, linear_shares
 from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.inference.covariance import Covariance
 from lsqlab.inference.robust import Robust, has_blind_directions
 from lsqlab.linalg.generalised import generalised
 from lsqlab.linalg.least_squares import LeastSquares, least_squares
-from lsqlab.linalg.nested import leading
 from lsqlab.linalg.series import row_order, series_of
 from lsqlab.linalg.smoother import noise_variance
 
 _NUMBERS_AT_ONCE = 2**20  # scores, or a bootstrap's coordinates, that a block of repetitions may hold
 
 
-class Ols(Estimator, frozen=True, kw_only=True):
+class Ols(Selecting, frozen=True, kw_only=True):
     """Under a robust covariance, only weights can say how noisy a new row is."""
 
     covariance: keys.Covariance = "classical"
     lags: int | None = None
     resamples: int = keys.DEFAULTS.resamples
-    seed: int = keys.DEFAULTS.seed
-    errors: Literal["independent", "ar1"] = "independent"
     time: str | None = None
     cluster: str | None = None
 
     title: ClassVar[str] = "Least squares"
     needs_rank: ClassVar[bool] = True
-    only_in_brackets: ClassVar[tuple[str, ...]] = ("select",)
 
     def idle_options(self) -> set[str]:
-        idle = set() if self.covariance == "hac" else {"lags"}
-        return idle if self.covariance == "bootstrap" else idle | {"resamples", "seed"}
+        idle = super().idle_options() | (set() if self.covariance == "hac" else {"lags"})
+        return idle - {"seed"} if self.covariance == "bootstrap" else idle | {"resamples"}
 
     def robust(self, data: Dataset) -> Robust | None:
         """None for the classical covariance. The bootstrap draws whole clusters, if it is told of any."""
@@ -65,6 +60,8 @@ class Ols(Estimator, frozen=True, kw_only=True):
         return Robust(self.covariance, self.lags, self.resamples, self.seed, cluster)
 
     def fit(self, design: Design, data: Dataset) -> Fit:
+        if self.narrows(design):
+            return self.selected_fit(design, data)
         return self.fit_from(least_squares(design, data))
 
     def fit_from(self, plain: LeastSquares) -> Fit:
@@ -83,6 +80,8 @@ class Ols(Estimator, frozen=True, kw_only=True):
         return Fit(fit, model, summary | facts)
 
     def solver(self, stage: Stage) -> Solver:
+        if self.narrows(stage.design):
+            return self.selected_solver(stage, self.covariance == "classical")
         looped = self.looped(stage)
         if self.errors != "independent" or not stage.in_one_frame:
             return looped
@@ -98,18 +97,6 @@ class Ols(Estimator, frozen=True, kw_only=True):
         each = stage.noiseless.df * (self.resamples if self.covariance == "bootstrap" else stage.data.n)
         at_once = min(stage.at_once(), max(1, _NUMBERS_AT_ONCE // each))
         return Solver(solve, at_once, lambda: block.linear()._replace(classical=False))
-
-    def path(self, stage: Stage) -> Iterator[Steps]:
-        sizes = np.array(stage.designs.sizes)
-        whole = stage.sized(int(sizes[-1]))
-        # Past the rank that the points give, a smaller model is no longer a part of the largest one's frame.
-        together = stage.designs.nested and whole.noiseless.span.excess(stage.test.inputs) is None
-        if together:
-            yield _nested_steps(whole, sizes)
-            return
-        for size in sizes:
-            own = stage.sized(int(size))
-            yield self.one_step(own, _labels(size[None], np.array([own.noiseless.df])))
 
 
 class LeastSquaresBlocks:
@@ -159,16 +146,3 @@ def _orders(stage: Stage, sets: TrainingSets) -> Array:
     if sets.redrawn.rows is None and row_order(stage.data)[1] == "x":
         return np.argsort(sets.redrawn.inputs[0], axis=1)
     return np.array([row_order(data)[0] for data in sets.datasets(stage.data)])
-
-
-def _labels(sizes: Array, ranks: Array) -> dict[str, Array]:
-    return {"b": sizes, "penalty": np.zeros(len(sizes)), "df": ranks.astype(float)}
-
-
-def _nested_steps(stage: Stage, sizes: Array) -> Steps:
-    """Each size keeps the leading coordinates of the largest one's fit."""
-    ranks = stage.noiseless.span.ranks(sizes)
-    keep = leading(ranks, stage.noiseless.df)[None]
-    return shared_steps(
-        stage, _labels(sizes, ranks), lambda frames: Shares(stage.projector.at_test @ frames.inverse, keep)
-    )

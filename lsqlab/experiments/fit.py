@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design import build_design
 from lsqlab.design.design import Design
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.predictor import predictor_of
 from lsqlab.experiments import points, smooths
+from lsqlab.experiments.choice import narrowed, with_choice
 from lsqlab.experiments.fit_checks import allowance_of, checked
 from lsqlab.experiments.fit_coefficients import coefficients, method_notes
 from lsqlab.experiments.fit_tests import Tested, estimated_by
@@ -26,7 +26,7 @@ from lsqlab.record import Record, View
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     (estimator,) = estimators.values()
-    design = None if estimator.takes == "x" else build_design(settings, data)
+    design, estimator, selection = narrowed(settings, data, estimator)
     fit = estimator.fit(design, data)  # type: ignore[arg-type]
     predictor, allowance = (
         predictor_of(estimator, fit.model, data, settings.level),
@@ -48,7 +48,8 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         own,
     )
     config = {} if design is None else {"b": design.size}
-    return Record(dict(whole.summary), whole.tables, whole.views, whole.notes, config, model=predictor)
+    record = Record(dict(whole.summary), whole.tables, whole.views, whole.notes, config, model=predictor)
+    return with_choice(record, selection)
 
 
 def _own_points(fit: Fit, design: Design | None) -> Part:
