@@ -12,7 +12,7 @@ _CLEAR = 3.0  # Monte Carlo standard errors
 _LISTED = 6  # terms in a sentence
 
 
-def _by_estimator(table: Table) -> dict[str, Table]:
+def by_estimator(table: Table) -> dict[str, Table]:
     names = dict.fromkeys(table["estimator"].tolist())
     return {name: taken(table, table["estimator"] == name) for name in names}
 
@@ -33,12 +33,12 @@ def _between(values: Array, form: str) -> str:
 
 
 def centre(measures: Table, noisy: bool) -> str:
-    sizes, groups = np.abs(measures["bias"]), _by_estimator(measures)
+    sizes, groups = np.abs(measures["bias"]), by_estimator(measures)
     whose = f", under {measures['estimator'][sizes.argmax()]}" if len(groups) > 1 else ""
     largest = f"The largest absolute bias is {sizes.max():.1e}{whose}."
     if not noisy or np.isnan(measures["bias_mcse"]).any():
         return largest
-    biased = _by_estimator(taken(measures, sizes > _CLEAR * measures["bias_mcse"]))
+    biased = by_estimator(taken(measures, sizes > _CLEAR * measures["bias_mcse"]))
     if not biased:
         return f"{largest} Every mean is within {_CLEAR:g} Monte Carlo standard errors of the truth."
     if len(groups) == 1:
@@ -50,6 +50,13 @@ def centre(measures: Table, noisy: bool) -> str:
             for name, own in biased.items()
         )
     return f"{largest} The bias is past {_CLEAR:g} Monte Carlo standard errors {where}."
+
+
+def repeated(repeats: dict[str, str]) -> list[str]:
+    return [
+        f"The estimates of {listing(name for name in repeats if repeats[name] == first)} are those of {first}."
+        for first in dict.fromkeys(repeats.values())
+    ]
 
 
 def spread(estimates: Table) -> str:
@@ -84,7 +91,7 @@ def noise(summary: dict[str, Any]) -> str:
 
 
 def standard_errors(measures: Table) -> str:
-    ratios = {name: own["model_se"] / own["empirical_se"] for name, own in _by_estimator(measures).items()}
+    ratios = {name: own["model_se"] / own["empirical_se"] for name, own in by_estimator(measures).items()}
     return " ".join(
         f"Those that {name} reports are {_between(ratio[np.isfinite(ratio)], '.2f')} times the real spread."
         for name, ratio in ratios.items()
@@ -108,7 +115,7 @@ def coverage(measures: Table, level: float) -> str:
 def selection(table: Table, estimates: Table) -> str:
     choices = [
         f"{name} most often keeps {own['b'][own['rate'].argmax()]} ({own['rate'].max():.1%})"
-        for name, own in _by_estimator(table).items()
+        for name, own in by_estimator(table).items()
         if own["rate"].max() > 0
     ]
     truth = estimates["truth"][estimates["estimator"] == table["estimator"][0]]
@@ -154,5 +161,5 @@ def differences(by_term: Table, first: str) -> str:
     return " ".join(
         f"{name} has a lower MSE than {first} for {np.count_nonzero(own['mse_difference'] < 0)} of "
         f"{counted(len(own['term']), 'term')}."
-        for name, own in _by_estimator(by_term).items()
+        for name, own in by_estimator(by_term).items()
     )

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from lsqlab.arrays import Table
 from lsqlab.config.keys import Settings
@@ -20,6 +19,7 @@ class Setting(NamedTuple):
     settings: Settings
     changes: str  # from one repetition to the next
     judged: str  # where the curves are
+    contradicted: bool  # whether a user's data belie what is simulated
     with_medians: bool
 
 
@@ -35,7 +35,8 @@ def views(
     ]
     if verdict.disagreeing:
         return [View("", None, [], verdict.sentence), *found]
-    return [*found, View("", None, [], verdict.sentence, extra=not verdict.compared, name="agreement")]
+    beside_the_point = setting.contradicted or not verdict.compared
+    return [*found, View("", None, [], verdict.sentence, extra=beside_the_point, name="agreement")]
 
 
 def _view(
@@ -51,11 +52,14 @@ def _view(
     if columns[0] not in whole or not len(rows := np.flatnonzero(np.isfinite(whole[columns[0]]))):
         return []
     shown = taken(whole, rows)
+    if "term" in whole:  # a term's estimators together, so that a table that is cut still compares them
+        places = {term: at for at, term in enumerate(dict.fromkeys(shown["term"].tolist()))}
+        rows = rows[np.argsort([places[term] for term in shown["term"].tolist()], kind="stable")]
     several = row_count(tables["prediction"]) > 1
-    keys = [key for key in ("estimator", "term") if key in whole]
-    keys = keys if several else keys[-1:]
+    keys = [key for key in ("term", "estimator") if key in whole]
+    keys = keys if several else keys[:1]
     present = [name for name in columns if name in shown and np.isfinite(shown[name]).any()]
-    some = None if len(rows) == row_count(whole) else rows.tolist()
+    some = None if np.array_equal(rows, np.arange(row_count(whole))) else rows.tolist()
     return [View(title, table, keys + present, sentence(shown), some, keys=len(keys), **how)]
 
 
@@ -64,21 +68,31 @@ def _beside(*names: str) -> list[str]:
 
 
 def _estimates(tables: dict[str, Table], summary: dict[str, Any], setting: Setting) -> list[View]:
-    def sentence(shown: Table) -> str:
-        measures = taken(tables["performance"], np.isfinite(tables["estimates"]["mean"]))
-        return say.centre(measures, noisy=bool(summary["sigma"]))
+    """An estimator that only repeats an earlier one's estimates, with other standard errors, has no rows."""
+    table, repeats = tables["estimates"], _repeats(tables["estimates"])
+    shown = np.isfinite(table["mean"]) & ~np.isin(table["estimator"], list(repeats))
+    if not shown.any():
+        return []
+    keys = ["estimator", "term"] if row_count(tables["prediction"]) > 1 else ["term"]
+    columns = ["truth", "mean", "sd", "median"] if setting.with_medians else ["truth", "mean", "sd"]
+    if "kept_rate" in table:
+        columns.append("kept_rate")
+    title = f"Estimates over {summary['reps']:,} repetitions, {setting.changes} (target: {summary['target']})"
+    sentence = say.centre(taken(tables["performance"], shown), noisy=bool(summary["sigma"]))
+    rows = None if shown.all() else np.flatnonzero(shown).tolist()
+    caption = " ".join([sentence, *say.repeated(repeats)])
+    return [View(title, "estimates", keys + columns, caption, rows, keys=len(keys), name="estimates")]
 
-    title = f"Estimates over {summary['reps']:,} repetitions, {setting.changes}"
-    columns = ["mean", "sd", "median"] if setting.with_medians else ["mean", "sd"]
-    found = _view(tables, "estimates", title, [*columns, "kept_rate"], sentence, name="estimates")
-    return [
-        replace(
-            view,
-            title=f"{title} (target: {summary['target']})",
-            columns=[*view.columns[: view.keys], "truth", *view.columns[view.keys :]],
-        )
-        for view in found
-    ]
+
+def _repeats(estimates: Table) -> dict[str, str]:
+    """For each estimator whose means and spreads are to the last bit those of an earlier one, that one."""
+    firsts: dict[bytes, str] = {}
+    repeats = {}
+    for name, own in say.by_estimator(estimates).items():
+        first = firsts.setdefault(own["mean"].tobytes() + own["sd"].tobytes(), name)
+        if first != name and (own["sd"] > 0).any():
+            repeats[name] = first
+    return repeats
 
 
 def _selection(tables: dict[str, Table]) -> list[View]:
@@ -95,12 +109,13 @@ def _selection(tables: dict[str, Table]) -> list[View]:
 
 def _intervals(tables: dict[str, Table], setting: Setting) -> list[View]:
     level = setting.settings.level
+    caveat = " That is in the simulation, which these data contradict." if setting.contradicted else ""
     return _view(
         tables,
         "performance",
         "Intervals and tests",
         _beside("coverage", "power"),
-        lambda shown: say.coverage(shown, level),
+        lambda shown: say.coverage(shown, level) + caveat,
         name="coverage",
         spare=["theory_power", "power_mcse", "power"],
     )

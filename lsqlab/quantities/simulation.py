@@ -77,7 +77,7 @@ QUANTITIES = {
         "PI coverage",
         "The share of prediction intervals that hold a new observation.",
         ".3f",
-        undefined=_NO_INTERVAL,
+        undefined="the estimator gives no prediction interval here",
     ),
     "bias_difference": signed(
         "bias difference", "The estimate less the first estimator's, on the same noise.", undefined=_NO_TERM

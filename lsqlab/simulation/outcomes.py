@@ -22,7 +22,7 @@ class Entrant(NamedTuple):
 
     stage: Stage
     solver: Solver
-    truth: Array  # of each term; NaN for one whose coefficient means nothing, which is then left undefined
+    truth: Array  # of each term; NaN for one whose coefficient means nothing
 
 
 class Outcome(NamedTuple):
@@ -91,8 +91,6 @@ class Simulation:
 def _outcome(entrant: Entrant, sets: TrainingSets, level: float, at: Array, observed: Array) -> Outcome:
     answers = entrant.solver.solve(sets)
     totals, (estimate, se) = answers.totals, answers.coefficients()
-    if (meaningless := np.isnan(entrant.truth)[:, None]).any():
-        estimate, se = np.where(meaningless, np.nan, estimate), np.where(meaningless, np.nan, se)
     critical = _critical_values(level, totals.interval_df)
     centre, variance = answers.new_observations(at)
     errors, offered = answers.curve_errors(), (variance > 0) & np.isfinite(critical)

@@ -90,8 +90,9 @@ class Performance:
         tables = {
             "estimates": self.keys | self._estimates(),
             "performance": self.keys | self._performance(),
-            "histogram": histogram_table(self.keys, self.trial.edges, tally["histogram"]),
         }
+        if self.has_coefficients or not self.reps:
+            tables["histogram"] = histogram_table(self.keys, self.trial.edges, tally["histogram"])
         if "bias_difference" in tally:
             gaps = {
                 "bias_difference": tally["bias_difference"].average,

@@ -6,16 +6,12 @@ from lsqlab.arrays import Array, Table
 from lsqlab.estimators.answers import Linear
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.simulation.noise import NoiseCovariance
-from lsqlab.simulation.target import true_coefficients as true_coefficients
 from lsqlab.simulation.theory import bias_and_variance, of_curves
 
 
-def exact_risk(
-    linear: Linear, test: TestPoints, coefficients: Array, noise: NoiseCovariance | Array | float
-) -> Table:
+def exact_risk(linear: Linear, test: TestPoints, coefficients: Array, noise: NoiseCovariance) -> Table:
     """Of predictions, averaged over the test points, and of coefficients, summed over the terms."""
     assert linear.to_terms is not None
-    noise = noise if isinstance(noise, NoiseCovariance) else NoiseCovariance(noise)
     curves = of_curves(linear, test, noise)
     terms = bias_and_variance(linear, linear.to_terms, coefficients, noise)
     bias2, variance = curves.bias**2 @ test.weights, curves.variance @ test.weights

@@ -13,6 +13,7 @@ from lsqlab.data.expressions import parse, require_finite
 from lsqlab.design.design import unit_interval
 from lsqlab.errors import LsqlabError, counted
 from lsqlab.estimators.stage import TestPoints
+from lsqlab.linalg.series import row_order
 from lsqlab.notes import Routine
 from lsqlab.simulation.noise import NOISES, Noise, NoiseCovariance
 from lsqlab.simulation.population import Population, population_of
@@ -48,7 +49,7 @@ class Truth(NamedTuple):
     def covariance(self, data: Dataset) -> NoiseCovariance:
         """Of the weighted noise at these points."""
         rho = self.noise.correlation
-        return NoiseCovariance(self.spread(data.x), rho, _series_order(data) if rho else None)
+        return NoiseCovariance(self.spread(data.x), rho, row_order(data)[0] if rho else None)
 
     def test_points(self, data: Dataset, count: int, curved: bool = False) -> TestPoints:
         """At least `count` points that average over the held-out rows, the population or the domain.
@@ -107,14 +108,6 @@ class Truth(NamedTuple):
         else:
             return uniform_rule(self.domain, count)
         return Rule(inputs, np.full(inputs.shape[1], 1 / inputs.shape[1]))
-
-
-def _series_order(data: Dataset) -> Array | None:
-    """The rows by `time`, or else by the one x if it is distinct. None leaves them as they are."""
-    if data.time is not None:
-        return np.argsort(data.time, kind="stable")
-    order = np.argsort(data.x)
-    return order if len(data.names) == 1 and np.diff(data.x[order]).all() else None
 
 
 def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:

@@ -75,6 +75,7 @@ def test_without_coefficients_only_the_curve_is_shown(estimators):
     views_are_defined(result)
     assert {view.table for view in result.views} == {"prediction", None}
     assert not {"noise_variance", "max_abs_bias", "target"} & set(result.summary)
+    assert np.isnan(result.tables["performance"]["bias"]).all()
     assert any("has no coefficients" in note for note in result.notes)
 
 
@@ -101,7 +102,7 @@ def test_on_a_file_a_splines_own_fit_is_the_truth():
     data = {"x": x, "y": np.sin(8 * x) + np.random.default_rng(1).normal(0, 0.1, 80)}
     result = lsqlab.montecarlo(data=data, estimators="spline", reps=20)
     assert_allclose(result.summary["sigma"] ** 2, lsqlab.spline(data=data).summary["noise_variance"])
-    assert any("the truth is the fitted spline" in note for note in result.notes)
+    assert any("the truth is the fitted smoothing spline" in note for note in result.notes)
 
 
 def test_huber_without_noise_finds_the_truth():

@@ -20,6 +20,8 @@ def view(result, name):
         ({"estimators": "ols,huber"}, "estimates", "Every mean is within 3", "past"),
         (COLLINEAR | {"estimators": "ols,ridge(df=2.5)"}, "estimates", "4 of the 4 terms of ridge", "Every"),
         ({"b": 3}, "estimates", "past 3 Monte Carlo standard errors for the constant, x", "Every"),
+        ({"estimators": "ols,ols(covariance=hc3)"}, "estimates", "hc3) are those of ols.", "under"),
+        ({"estimators": "ols,ridge(penalty=1e-6)"}, "estimates", "Every mean", "those of"),
         ({"sigma": 0}, "estimates", "largest absolute bias", "standard errors"),
         ({}, "coverage", "held the truth in 94.5% to 96.2%", "short"),
         (UNEQUAL, "coverage", "1 of the 2 falls short, worst for x.", "under"),
