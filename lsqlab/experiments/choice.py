@@ -55,7 +55,7 @@ def with_choice(record: Record, selection: Selection | None) -> Record:
     table = taken({"b": sizes, judged.criterion: judged.scores[0]}, reached)
     table |= {"terms": spelled(whole, members[reached]), "change": changes(whole, members[reached])}
     marks = {judged.criterion: table["b"].tolist().index(len(choice.kept))}
-    columns = ["b", judged.criterion, "change"]
+    columns = ["b", judged.criterion, "terms"]
     view = View("Sizes compared (* marks the choice)", "choice", columns, marks=marks, extra=True)
     tables = record.tables | {
         "choice": table,

@@ -22,6 +22,7 @@ from lsqlab.linalg.smoother import Scores
 from lsqlab.linalg.subsets.candidates import candidates_of
 from lsqlab.linalg.subsets.problems import Found, predictions, problem_of
 from lsqlab.linalg.subsets.validation import Validated, k_fold, leave_one_out, loocv_is_quick
+from lsqlab.tables import spoken
 
 _ROUNDING = 1e-10  # the share by which a sum of squared residuals may rise without meaning it
 _ROUNDING_OF_Y = 1e-12  # likewise for each residual, as a share of the smallest model's
@@ -41,6 +42,7 @@ class Models(NamedTuple):
     chooser: str = "loocv"  # or kfold, if a search is too large to repeat for every row
     described: Table = {}  # noqa: RUF012 - a search's terms
     notes: tuple[str, ...] = ()
+    names: Callable[[int], list[str]] = lambda row: []  # of one searched model's terms, for a sentence
 
 
 def in_order(settings: Settings, data: Dataset, folds: list[Array]) -> Models:
@@ -105,6 +107,7 @@ def by_search(settings: Settings, data: Dataset, folds: list[Array]) -> Models:
         "kfold" if skipped else "loocv",
         {"terms": spelled(design, members), "change": changes(design, members)},
         tuple(on_margins(design, members)),
+        lambda row: [spoken(design.terms[j]) for j in np.flatnonzero(members[row])],
     )
 
 

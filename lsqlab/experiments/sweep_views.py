@@ -7,13 +7,14 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.data.dataset import Dataset
-from lsqlab.errors import counted
+from lsqlab.errors import counted, listing
 from lsqlab.experiments.sweep_models import Models
 from lsqlab.record import View
 from lsqlab.tables import taken
 
 _JUDGES = ("loocv", "gcv", "kfold", "aic", "bic")
-_LONGEST_TERMS = 50  # characters that fit beside the training error; past that, only the changes are printed
+_LONGEST_TERMS = 50  # characters that fit beside the training error
+_UNCUT_ROWS = 12  # of both tables, that fit on one screen
 _MOST_FOLDS = 10_000  # that the key allows
 _TITLES = {"nested": "Training error", "forward": "Forward selection", "best": "Best subsets"}
 
@@ -36,22 +37,33 @@ class Sweep:
         return {} if self.shown[self.compared].all() else {"choices": taken(self.table, self.compared)}
 
     def views(self) -> list[View]:
-        table, rows = self.table, self.compared.tolist()
-        judges = [name for name in (*_JUDGES, "test_mse") if name in table]
+        judges = [name for name in (*_JUDGES, "test_mse") if name in self.table]
         if self.models.chooser != "loocv":
             judges.remove("loocv")
-        return [
+        sentences = [self._choice(), self._terms(), self._simpler(), self._comparison(), self._caution()]
+        views = [
             View(_TITLES[self.search], "sweep", self._first_columns(), self._fall(), name="training"),
             View(
                 "Model selection (* marks each choice)",
                 next(iter(self.tables()), "sweep"),
                 ["b", "noise_variance", *judges],
-                " ".join(filter(None, [self._choice(), self._comparison(), self._caution()])),
-                marks={name: rows.index(row) for name, row in self.best.items() if name in judges},
+                " ".join(filter(None, sentences)),
+                marks=self._marks(judges),
                 name="selection",
                 spare=["noise_variance"],
             ),
         ]
+        if "terms" in self.table and "terms" not in views[0].columns:
+            views.append(View("The terms of each model", "sweep", ["b", "terms"], extra=True, name="terms"))
+        return views
+
+    def _marks(self, judges: list[str]) -> dict[str, int]:
+        """A long table is cut to its marked rows and some others, so it marks the simpler choice too."""
+        rows = self.compared.tolist()
+        marks = {name: rows.index(row) for name, row in self.best.items() if name in judges}
+        if len(rows) > _UNCUT_ROWS and self._simpler():
+            marks["b"] = rows.index(self.best["one_se"])
+        return marks
 
     def notes(self) -> list[str]:
         sizes, ranks, n, notes = self.table["b"], self.table["rank"], self.data.n, []
@@ -73,10 +85,13 @@ class Sweep:
         return notes
 
     def _first_columns(self) -> list[str]:
-        if self.search == "nested":
-            return ["b", "residual_df", "train_mse"]
-        short = max(map(len, self.table["terms"][self.shown])) <= _LONGEST_TERMS
-        return ["b", "train_mse", "terms" if short or not self.shown.all() else "change"]
+        """The changes in the terms stand in for long lists of them, if no row between is left out."""
+        if "terms" in self.table:
+            if max(map(len, self.table["terms"][self.shown])) <= _LONGEST_TERMS:
+                return ["b", "train_mse", "terms"]
+            if self.shown.all() and len(self.shown) <= _UNCUT_ROWS:
+                return ["b", "train_mse", "change"]
+        return ["b", "residual_df", "train_mse"]
 
     def _fall(self) -> str:
         sizes, errors, models = self.table["b"][self.shown], self.table["train_mse"][self.shown], self.models
@@ -115,9 +130,18 @@ class Sweep:
             sentence += "; that is the largest b tried"
         elif last != row and np.isfinite(scores[last]):
             sentence += f"; at b = {sizes[last]} it is {scores[last]:.4g}"
-        if (simpler := self.best.get("one_se", row)) != row:
-            sentence += f". The smallest model within one standard error of the least is b = {sizes[simpler]}"
         return f"{sentence}."
+
+    def _terms(self) -> str:
+        row = self.best.get(self.models.chooser)
+        if row is None or "terms" not in self.table or self._first_columns()[-1] != "train_mse":
+            return ""
+        return f"The model of b = {self.table['b'][row]} has: {listing(self.models.names(row))}."
+
+    def _simpler(self) -> str:
+        if (row := self.best.get("one_se")) in (None, self.best.get(self.models.chooser)):
+            return ""
+        return f"The smallest model within one standard error of the least is b = {self.table['b'][row]}."
 
     def _comparison(self) -> str:
         if (row := self.best.get("test_mse")) is not None:

@@ -16,6 +16,7 @@ RUNS = {
     "rising": {"basis": "bspline", "max_b": 14},
     "best": {"predictors": 6, "search": "best", "sizes": [2, 4]},
     "forward": {"predictors": 25, "search": "forward"},
+    "twelve": {"predictors": 11, "n": 40, "search": "best", "sigma": 2, "truth": [1, 2, 0.5, 0.5, 0.4]},
     "past n": {"predictors": 60, "n": 20, "max_b": 61},
     "one point": {"n": 1},
     "exact": {"sigma": 0, "search": "best", "max_b": 7},
@@ -52,8 +53,9 @@ def test_what_is_printed_is_short_and_holds_each_row_that_is_named(name, cli):
     flags = [f"--{key.replace('_', '-')}={str(value).strip('[]')}" for key, value in RUNS[name].items()]
     ran = cli("sweep", *flags)
     assert ran.status == 0 and len(ran.out.splitlines()) <= 45
+    assert "change" not in ran.out or " rows)" not in ran.out  # changes make sense only in a whole table
     named = re.findall(r"\bb\s=\s(\d+)", ran.out)
-    assert set(named) <= set(re.findall(r"^ *(\d+)  ", ran.out, re.MULTILINE))
+    assert set(named) <= set(re.findall(r"^ *\*?(\d+)  ", ran.out, re.MULTILINE))
 
 
 def test_a_choice_that_sizes_leaves_out_is_shown_and_marked():
