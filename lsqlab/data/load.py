@@ -46,6 +46,7 @@ def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | Non
         roles = roles_of(source, settings, mentions, test)
         columns = Table(source, roles.used, roles.as_text, settings)
     data = replace(_dataset(columns, roles), provenance=_hashed("data", source.sha256))
+    columns.release()
     for expression in expressions_of(settings):
         if expression.text not in expression.variables.values() or expression.text == settings.truth:
             expression(

@@ -48,6 +48,10 @@ class Table:
         self.columns: dict[tuple[int, Kind], Column] = {}
         self._readings: dict[int, Reading] = {}
 
+    def release(self) -> None:
+        """Free the columns now. The readings refer back to the table, so it would wait for the collector."""
+        self._readings.clear()
+
     def place(self, row: int) -> str:
         return f"{self.source.label}, {self.source.place(row)}"
 
