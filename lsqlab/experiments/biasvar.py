@@ -11,12 +11,12 @@ from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design
-from lsqlab.design import sizes as every_size
 from lsqlab.errors import LsqlabError
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.stage import Stage
 from lsqlab.experiments import parts
 from lsqlab.experiments.biasvar_views import Studied, cautions, views
+from lsqlab.experiments.sizes import path_sizes, reported
 from lsqlab.linalg.search import lowest
 from lsqlab.record import Record
 from lsqlab.simulation import agreement
@@ -67,9 +67,7 @@ def _sizes(
 ) -> tuple[tuple[int, ...], dict[str, Any]]:
     """The sizes of a path that grows the design, and the resolved `max_b` and `b` where they matter."""
     grows = [each.complexity == "b" for each in estimators.values() if each.takes != "x"]
-    sizes = (
-        tuple(every_size(settings, data, parts.largest_size(settings, data)).tolist()) if any(grows) else ()
-    )
+    sizes = tuple(path_sizes(settings, data).tolist()) if any(grows) else ()
     config = {"max_b": sizes[-1]} if sizes else {}
     return sizes, config if all(grows) else config | {"b": build_design(settings, data).size}
 
@@ -103,7 +101,7 @@ def _study(
     scores = _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
     rows, notes = np.arange(row_count(table)), cautions(name, table, None if chooses else step, settings.reps)
     if step == "b":
-        shown, skipped = parts.reported(settings, table["b"])
+        shown, skipped = reported(settings, table["b"])
         rows, notes = rows[shown], notes + skipped
     tables = {"decomposition": taken(table, rows)}
     if len(places.listed):

@@ -1,5 +1,6 @@
 """What the tables of `montecarlo` say. Each sentence is given the rows above it, and holds for them all."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -27,9 +28,13 @@ def _row(table: Table, row: int | np.intp) -> str:
     return f"{term} under {table['estimator'][row]}" if len(set(table["estimator"])) > 1 else term
 
 
-def _between(values: Array, form: str) -> str:
-    ends = dict.fromkeys(format(value, form) for value in (values.min(), values.max()))
-    return " to ".join(ends)
+def _percent(rate: float) -> str:
+    """Rounded as the tables round it, which a product with 100 would not always be."""
+    return f"{round(float(rate), 3):.1%}"
+
+
+def _between(values: Array, written: Callable[[float], str]) -> str:
+    return " to ".join(dict.fromkeys([written(values.min()), written(values.max())]))
 
 
 def centre(measures: Table, noisy: bool) -> str:
@@ -54,7 +59,7 @@ def centre(measures: Table, noisy: bool) -> str:
 
 def repeated(repeats: dict[str, str]) -> list[str]:
     return [
-        f"The estimates of {listing(name for name in repeats if repeats[name] == first)} are those of {first}."
+        f"The estimates of {listing(key for key in repeats if repeats[key] == first)} are those of {first}."
         for first in dict.fromkeys(repeats.values())
     ]
 
@@ -69,9 +74,8 @@ def spread(estimates: Table) -> str:
         return sentence
     if not flips[worst := np.nanargmax(flips)]:
         return f"{sentence} No estimate of a non-zero coefficient had the wrong sign."
-    return (
-        f"{sentence} The sign of {_row(estimates, worst)} is wrong in {flips[worst]:.1%} of the repetitions."
-    )
+    share = _percent(flips[worst])
+    return f"{sentence} The sign of {_row(estimates, worst)} is wrong in {share} of the repetitions."
 
 
 def squared_bias(measures: Table) -> str:
@@ -93,7 +97,8 @@ def noise(summary: dict[str, Any]) -> str:
 def standard_errors(measures: Table) -> str:
     ratios = {name: own["model_se"] / own["empirical_se"] for name, own in by_estimator(measures).items()}
     return " ".join(
-        f"Those that {name} reports are {_between(ratio[np.isfinite(ratio)], '.2f')} times the real spread."
+        f"Those that {name} reports are {_between(ratio[np.isfinite(ratio)], '{:.2f}'.format)} times the "
+        "real spread."
         for name, ratio in ratios.items()
         if np.isfinite(ratio).any()
     )
@@ -101,7 +106,9 @@ def standard_errors(measures: Table) -> str:
 
 def coverage(measures: Table, level: float) -> str:
     rates = measures["coverage"]
-    sentence = f"Intervals of level {level:g} held the truth in {_between(rates, '.1%')} of the repetitions."
+    sentence = (
+        f"Intervals of level {level:g} held the truth in {_between(rates, _percent)} of the repetitions."
+    )
     short = level - rates > _CLEAR * measures["coverage_mcse"]
     if not short.any():
         return sentence
@@ -114,7 +121,7 @@ def coverage(measures: Table, level: float) -> str:
 
 def selection(table: Table, estimates: Table) -> str:
     choices = [
-        f"{name} most often keeps {own['b'][own['rate'].argmax()]} ({own['rate'].max():.1%})"
+        f"{name} most often keeps {own['b'][own['rate'].argmax()]} ({_percent(own['rate'].max())})"
         for name, own in by_estimator(table).items()
         if own["rate"].max() > 0
     ]

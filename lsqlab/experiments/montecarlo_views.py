@@ -123,9 +123,10 @@ def _intervals(tables: dict[str, Table], setting: Setting) -> list[View]:
 
 def _prediction(tables: dict[str, Table], summary: dict[str, Any], setting: Setting) -> list[View]:
     table, columns = tables["prediction"], _beside("prediction_mse")
-    if setting.with_medians:
+    chooses = (table["mean_df_mcse"] > 0).any()
+    if setting.with_medians or chooses:
         columns.append("median_prediction_mse")
-    if (table["mean_df_mcse"] > 0).any():
+    if chooses:
         columns += _beside("mean_df")
     title = f"Prediction {setting.judged}"
     if "target" not in summary:  # it is the first view

@@ -10,6 +10,7 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset, Schema, Variable
 from lsqlab.data.expressions import parse, require_finite
+from lsqlab.design import expand
 from lsqlab.design.design import unit_interval
 from lsqlab.errors import LsqlabError, counted
 from lsqlab.estimators.stage import TestPoints
@@ -127,9 +128,18 @@ def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:
         start = np.full(inputs.shape[1:], constant)
         return sum((times * column for times, column in zip(rest, inputs) if times), start)
 
-    linear = of_columns and not (settings.terms or settings.formula)
+    linear = (
+        bool(settings.predictors) and not (settings.terms or settings.formula) and _is_linear(stated, data)
+    )
     noise = NOISES[settings.noise].build(settings)
     return Truth(function, sigma, noise, data.domain, population_of(settings), linear)
+
+
+def _is_linear(stated: tuple[float, ...] | str | None, data: Dataset) -> bool:
+    if not isinstance(stated, str):
+        return True
+    pieces = expand(stated, data.positions)
+    return pieces is not None and all(sum(power for _, power in powers) <= 1 for powers in pieces)
 
 
 def lists_columns(settings: Settings, data: Dataset) -> bool:

@@ -98,6 +98,15 @@ def test_grouped_repetitions_give_the_standard_errors_of_the_full_covariance(mon
         assert_allclose(found, expected, rtol=0.12, err_msg=name)
 
 
+def test_grouped_standard_errors_match_the_spread_over_seeds(monkeypatch):
+    monkeypatch.setattr(scatter, "_MOST_PRODUCTS", 0)
+    keys = {"predictors": 3, "truth": [1, 1, 1, 1], "max_b": 3, "resample_x": True, "reps": 150}
+    tables = [lsqlab.biasvar(seed=seed, **keys).tables["decomposition"] for seed in range(200)]
+    for name in ("bias2", "variance"):
+        values, claimed = (np.array([table[key] for table in tables]) for key in (name, f"{name}_mcse"))
+        assert_allclose(claimed.mean(axis=0), values.std(axis=0), rtol=0.2, err_msg=name)
+
+
 def test_fits_are_the_first_training_sets_curves():
     result = lsqlab.biasvar(max_b=7)
     fits, sets = result.tables["fits"], training_sets(20, False)

@@ -23,7 +23,7 @@ def view(result, name):
         ({"estimators": "ols,ols(covariance=hc3)"}, "estimates", "hc3) are those of ols.", "under"),
         ({"estimators": "ols,ridge(penalty=1e-6)"}, "estimates", "Every mean", "those of"),
         ({"sigma": 0}, "estimates", "largest absolute bias", "standard errors"),
-        ({}, "coverage", "held the truth in 94.5% to 96.2%", "short"),
+        ({}, "coverage", "held the truth in 94.5% to 96.3%", "short"),
         (UNEQUAL, "coverage", "1 of the 2 falls short, worst for x.", "under"),
         ({"estimators": "ols,ridge(df=2)"}, "coverage", "of the 10 fall short, worst for", "under ols"),
         ({"estimators": "ridge(df=2),ols"}, "spread", "that of x**4 under ols", "No estimate"),
