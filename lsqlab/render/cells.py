@@ -124,6 +124,8 @@ def _labels(result: Record, view: View, names: list[str]) -> list[str]:
         base = name.removesuffix("_mcse").removeprefix("theory_")
         if base != name and base == previous:
             labels.append("MCSE" if name.endswith("_mcse") else "exact")
+        elif view.table == "predictions" and name.startswith("x_"):
+            labels.append(name.removeprefix("x_"))
         elif name in ("x", "y") and "term" not in names:
             key = _x_key(result, view.table) if name == "x" else name
             labels.append(str(result.summary.get(f"{key}_name", name)))

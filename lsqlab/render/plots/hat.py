@@ -21,7 +21,7 @@ def _diagonal(sheet: Sheet, result: Record) -> None:
 def _eigenvalues(sheet: Sheet, result: Record) -> None:
     """A projection has no table of eigenvalues, only the count of those that are 1 and 0."""
     ones, zeros, terms = (result.summary[name] for name in ("eigenvalues_one", "eigenvalues_zero", "b"))
-    axes = sheet.axes(f"{ones:,} eigenvalues of 1, {zeros:,} of 0", "k", "eigenvalue of H")
+    axes = sheet.axes(f"{ones:,} eigenvalues of 1, {zeros:,} of 0", "k", "eigenvalue")
     k = np.arange(1, min(terms + _ZEROS_SHOWN, result.summary["n"]) + 1)
     values = np.select([k <= ones, k > result.summary["n"] - zeros], [1.0, 0.0], np.nan)
     style.line(axes, k, values, ls="", marker="o", ms=8)

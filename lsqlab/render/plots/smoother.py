@@ -32,8 +32,13 @@ def heat_map(axes: Axes, matrix: Array) -> None:
     axes.locator_params(integer=True, nbins=6)
 
 
+def _is_projection(result: Record) -> bool:
+    counts = [result.summary.get(name, 0) for name in ("eigenvalues_one", "eigenvalues_zero")]
+    return bool(sum(counts) == result.summary["n"])
+
+
 def matrix(sheet: Sheet, result: Record) -> None:
-    points, symbol = result.tables["points"], "H" if "eigenvalues_zero" in result.summary else "S"
+    points, symbol = result.tables["points"], "H" if _is_projection(result) else "S"
     title = f"{symbol}: each point's share in each fit"
     order = np.argsort(points.get("x", points["row"]), kind="stable")
     axes = sheet.axes(title, f"observed point, in order of {style.x_name(result)}", "fitted point")
