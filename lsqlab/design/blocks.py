@@ -66,6 +66,12 @@ def _label(call: Call) -> str:
     return plainly(call.argument) if call.column is None else call.column
 
 
+def _operand(call: Call) -> str:
+    """The label, in brackets if a sign or a level after it would otherwise seem to be part of it."""
+    label = _label(call)
+    return label if call.column is not None or re.fullmatch(r"\w+\([^()]*\)", label) else f"({label})"
+
+
 def _argument(call: Call, data: Dataset) -> tuple[Argument, Array]:
     argument = call.argument if call.column is None else data.positions[call.column]
     values = evaluate(argument, data.inputs, data.schema)
@@ -96,12 +102,13 @@ def _factor(call: Call, data: Dataset) -> Block:
     baseline = call.options.get("baseline")
     if baseline is not None and re.fullmatch(QUOTED, baseline):
         baseline = baseline[1:-1]
-    return Block(call.text, inputs, [], factor_source(_label(call), _argument(call, data)[0], data, baseline))
+    return Block(
+        call.text, inputs, [], factor_source(_operand(call), _argument(call, data)[0], data, baseline)
+    )
 
 
 def _basis(call: Call, data: Dataset) -> list[Term]:
-    label, (argument, x) = _label(call), _argument(call, data)
-    base = f"({label})" if call.column is None and not re.fullmatch(r"\w+\([^()]*\)", label) else label
+    base, (argument, x) = _operand(call), _argument(call, data)
     if call.function == "poly":
         first = expression_term(base, call.argument, data)
         powers = range(2, _count(call, "degree") + 1)

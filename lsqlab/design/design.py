@@ -97,9 +97,10 @@ class Design(Struct, frozen=True, eq=False):
     @property
     def discrete(self) -> frozenset[int]:
         """The inputs that must hold one of a factor's levels, and so lie on no curve."""
-        sources = self.recipe.sources if isinstance(self.recipe, Products) else ()
-        levels = [source.argument for source in sources if isinstance(source.functions, Levels)]
-        return frozenset(argument for argument in levels if isinstance(argument, int))
+        if not isinstance(self.recipe, Products):
+            return frozenset()
+        levels = [source for source in self.recipe.sources if isinstance(source.functions, Levels)]
+        return frozenset(position for source in levels for position in source.inputs(self.recipe.schema))
 
 
 def only_constant(size: int) -> tuple[Monomial | None, ...]:

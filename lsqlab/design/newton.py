@@ -75,11 +75,18 @@ def leja(points: Array, root_weights: Array | None, degree: int, first: float, d
     return Leja(Newton(nodes, scales), sizes)
 
 
+def _first_node(data: Dataset) -> float:
+    """The row to eliminate first: the heaviest; or among even weights, the farthest from the mean."""
+    if data.root_weights is not None and data.root_weights.max() > _EVEN_ENOUGH * data.root_weights.min():
+        return float(data.x[data.root_weights.argmax()])
+    low, high, mean = data.x.min(), data.x.max(), data.mean(data.x)
+    return float(high if high - mean >= mean - low else low)
+
+
 def polynomial_design(data: Dataset, terms: list[str], times_x: Array, centre: float = 0.0) -> Design:
     """The design of the polynomials φⱼ that satisfy (x − centre)·φⱼ = Σᵢ times_x[i, j]·φᵢ, with φ₀ = 1."""
     size = len(terms)
-    low, high, mean = data.x.min(), data.x.max(), data.mean(data.x)
-    functions, sizes = leja(data.x, data.root_weights, size - 1, high if high - mean >= mean - low else low)
+    functions, sizes = leja(data.x, data.root_weights, size - 1, _first_node(data))
     nodes, scales, rank = functions.nodes, functions.scales, int(np.count_nonzero(sizes))
     shifted = nodes - centre
     to_user, from_user = np.eye(size), np.eye(size)

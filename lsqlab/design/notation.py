@@ -56,7 +56,7 @@ def response(left: str) -> str:
 
 def has_smooths(text: str | None) -> bool:
     """Whether a formula calls s(). It costs no import and checks nothing else."""
-    return re.search(r"(?<![\w.])s\(", re.sub(QUOTED, "", text or "")) is not None
+    return re.search(r"(?<![\w.])s\s*\(", re.sub(QUOTED, "", text or "")) is not None
 
 
 def read_formula(text: str, dot: Sequence[str] | Formula) -> Formula:
@@ -94,7 +94,10 @@ def _tree(text: str) -> Any:
     from formulaic.errors import FormulaicError
     from formulaic.parser.algos import tokenize, tokens_to_ast
 
-    right = re.sub(f"{QUOTED}|−", lambda piece: "-" if piece[0] == "−" else piece[0], sides(text)[1])
+    # formulaic knows neither the minus sign nor a space between a function and its bracket.
+    right = re.sub(
+        rf"({QUOTED})|(?<=\w)\s+(?=\()|(−)", lambda at: "-" if at[2] else at[1] or "", sides(text)[1]
+    )
     try:
         if re.search(
             r"[\[\]{}\\]|``", re.sub(QUOTED, lambda piece: "``" if piece[0] == "``" else " ", right)

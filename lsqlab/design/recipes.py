@@ -65,6 +65,13 @@ class Source(Struct, frozen=True, eq=False, omit_defaults=True):
         x = evaluate(self.argument, inputs, schema)
         return x[None] if self.functions is None else self.functions(x)
 
+    def inputs(self, schema: Schema) -> list[int]:
+        """The positions of those that the argument reads."""
+        if isinstance(self.argument, int):
+            return [self.argument]
+        names = parsed(self.argument).variables.values()
+        return list(dict.fromkeys(schema.positions[name] for name in names if name in schema.positions))
+
 
 class Product(Struct, frozen=True, array_like=True):
     """A number times some functions. With none of them, it is a constant."""

@@ -72,8 +72,7 @@ def inputs_of(expression: str, data: Dataset, spelled: str) -> list[int]:
     with spelled_as(spelled, expression):
         parsed(expression).require_known(data.positions)
         evaluate(expression, data.inputs[:, :1], data.schema)
-    names = parsed(expression).variables.values()
-    return list(dict.fromkeys(data.positions[name] for name in names if name in data.positions))
+    return Source(expression).inputs(data.schema)
 
 
 def expression_term(name: str, expression: str, data: Dataset) -> Term:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -38,6 +38,8 @@ class LeastSquares:
     centred: Array  # Qᵀ·√w·(y − offset)
     rss: float
     exact_below: float
+    # Rows whose weight would magnify the span's rounding, and the frame there from the factorisation itself.
+    heavy: tuple[Array, Array] | None = field(default=None, kw_only=True)
 
     @property
     def df(self) -> int:
@@ -92,7 +94,13 @@ class LeastSquares:
 
     def frame(self, rows: slice) -> Array:
         """Rows of Q, transposed: (rank, rows)."""
-        return self.data.weighted(self.span.frame(self.data.inputs[:, rows]), rows)
+        frame = self.data.weighted(self.span.frame(self.data.inputs[:, rows]), rows)
+        if self.heavy is not None:
+            at, exact = self.heavy
+            wanted = np.arange(*rows.indices(self.data.n)) if isinstance(rows, slice) else rows
+            _, here, there = np.intersect1d(wanted, at, return_indices=True)
+            frame[:, here] = exact[:, there]
+        return frame
 
     def target(self, rows: slice) -> Array:
         return self.data.weighted(self.data.y[rows] - self.offset, rows)
@@ -187,15 +195,18 @@ def _stiff_fit(design: Design, data: Dataset, offset: float) -> LeastSquares:
     assert data.weights is not None
     even = replace(data, weights=None)
     span, _ = spanned(design, even, triangles(design, even, offset)[0])
-    heavy, order = np.argsort(-data.weights, kind="stable")[: span.rank + 1], np.arange(span.rank)
+    rank, rows = span.rank, np.argsort(-data.weights, kind="stable")
+    heavy, order = weighted_block(design, data, offset, rows[:rank]), np.arange(rank)
     free = int(design.constant is not None)
-    if not design.ordered and design.known_rank is None and span.rank > free:
-        rows = factor(weighted_block(design, data, offset, heavy)[span.kept].T)
-        scaled = (rows / np.linalg.norm(span.triangle, axis=0))[free:, free:]
-        order[free:] = free + scipy_linalg().qr(scaled, mode="r", pivoting=True)[1]
-    whole = triangles(design, data, offset, columns=span.kept[order])[0]
-    span = Span(design, span.kept[order], span.dropped, whole[: span.rank, : span.rank], span.aliases[order])
+    if not design.ordered and design.known_rank is None and rank > free:
+        scaled = factor(heavy[span.kept].T) / np.linalg.norm(span.triangle, axis=0)
+        order[free:] = free + scipy_linalg().qr(scaled[free:, free:], mode="r", pivoting=True)[1]
+    kept = span.kept[order]
+    light = triangles(design, data, offset, [rows[rank:]], kept)
+    q, whole = np.linalg.qr(np.concatenate([heavy[[*kept, -1]].T, *light]))
+    span = Span(design, kept, span.dropped, whole[:rank, :rank], span.aliases[order])
     # The fit passes through the heaviest rows, so their rounding leaves no residual.
-    capped = replace(data, weights=np.minimum(data.weights, data.weights[heavy[-1]]))
+    capped = replace(data, weights=np.minimum(data.weights, data.weights[rows[: rank + 1]].min()))
     squares = float(np.sum(capped.weighted(data.y - offset) ** 2))
-    return _fit(data, span, offset, whole[:, -1], rounding_rss(capped, offset, squares))
+    fit = _fit(data, span, offset, whole[:, -1], rounding_rss(capped, offset, squares))
+    return replace(fit, heavy=(rows[:rank], q[:rank, :rank].T))

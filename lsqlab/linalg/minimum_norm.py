@@ -36,6 +36,15 @@ def _solved_for_spare(coefficients: Array, ties: Array) -> tuple[Array, Array]:
     if len(spare) == ties.shape[1] == np.count_nonzero(own) and own.any(axis=0).all():
         return spare[np.abs(own).argmax(axis=0)], ties / own.sum(axis=0)
     # A share may exceed 1 only by the ratio of two terms' units, so that none comes of cancellation.
+    if ties.shape[1] >= _MANY:  # the same pivots, by LAPACK, but with no share cleared of rounding
+        places, lower, _ = scipy_linalg().lu(ties, p_indices=True, check_finite=False)
+        count = ties.shape[1]
+        shares = (
+            scipy_linalg()
+            .solve_triangular(lower[:count], lower.T, trans="T", lower=True, check_finite=False)
+            .T
+        )
+        return np.argsort(places)[:count], shares[places]
     shares, spare = ties.copy(), np.empty(ties.shape[1], int)
     for k in range(len(spare)):
         spare[k] = row = np.abs(shares[:, k]).argmax()

@@ -49,7 +49,11 @@ class Span(Struct, frozen=True, eq=False, dict=True):
 
     def working(self, inputs: Array) -> Array:
         columns = self.design.columns(inputs)
-        return columns[self.kept] if len(self.dropped) else columns
+        return columns if self._keeps_all_in_order else columns[self.kept]
+
+    @cached_property
+    def _keeps_all_in_order(self) -> bool:
+        return np.array_equal(self.kept, np.arange(self.design.size))
 
     def frame(self, inputs: Array) -> Array:
         """The functions, of shape (rank, m), that are orthonormal under the data's weights."""

@@ -23,6 +23,7 @@ _BLOCKS_PER_TASK = 8
 _SMALL = 2**20  # numbers, below which NumPy's slower QR spares a run SciPy's import
 _NARROW = 128  # columns, above which LAPACK's own routines run at the speed of matrix products
 _STIFF = 1e8  # weights further apart than this cost the light rows digits, unless the heavy ones come first
+_PILOT_DEPTH = 32  # rows for each column: fewer often miss the ends of a polynomial of high degree
 _PILOT_CONDITION = 1e6  # of the few rows' factor, in any units; beyond it, rank may be in question
 _GRAM_CONDITION = 100.0  # of ZᵀZ, which multiplies its rounding
 
@@ -133,8 +134,9 @@ def _reflected(block: Callable[[slice], Array], rows: slice, width: int, large: 
 
 def _preconditioned(block: Callable[[slice], Array], rows: slice, width: int) -> Array | None:
     """By matrix products; or None where those would be less accurate than reflections."""
-    count, total = max(16 * width, 512), rows.stop - rows.start
-    if total < 4 * count:
+    total = rows.stop - rows.start
+    count = min(max(_PILOT_DEPTH * width, 512), total // 4)
+    if count < 16 * width:
         return None
     # Spread evenly, the pilot rows stand for the rest even when the data are sorted.
     pilot = triangular(block(slice(rows.start, rows.stop, total // count)).T)
@@ -143,11 +145,15 @@ def _preconditioned(block: Callable[[slice], Array], rows: slice, width: int) ->
         0 < lengths.min() <= lengths.max() < np.inf and np.linalg.cond(pilot / lengths) < _PILOT_CONDITION
     ):
         return None
-    to_frame, gram = np.ascontiguousarray(np.linalg.inv(pilot).T), np.zeros((width, width))
-    for part in slices(rows.stop, block_rows(width), rows.start):
-        frame = to_frame @ block(part)
-        gram += frame @ frame.T
-    if not (np.isfinite(gram).all() and np.linalg.cond(gram) < _GRAM_CONDITION):
-        return None
-    found: Array = np.linalg.cholesky(gram).T @ pilot
-    return found
+    for _ in range(2):  # where the few rows missed a part of the span, the factor of all is the better guide
+        to_frame, gram = np.ascontiguousarray(np.linalg.inv(pilot).T), np.zeros((width, width))
+        for part in slices(rows.stop, block_rows(width), rows.start):
+            frame = to_frame @ block(part)
+            gram += frame @ frame.T
+        condition = np.linalg.cond(gram) if np.isfinite(gram).all() else np.inf
+        if not condition < _PILOT_CONDITION:
+            return None
+        pilot = np.linalg.cholesky(gram).T @ pilot
+        if condition < _GRAM_CONDITION:
+            return pilot
+    return None

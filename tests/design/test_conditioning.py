@@ -128,6 +128,8 @@ def test_huge_weights_leave_the_other_rows_their_digits(right, weight, heavy):
     coefficients, rss, _ = exact_fit(exact_columns(fit.span.design, data), data)
     assert_allclose(fit.coefficients, coefficients, rtol=1e-9)
     assert_allclose(fit.rss, rss, rtol=1e-9)
+    frame = np.c_[fit.frame(slice(0, 10)), fit.frame(slice(10, 40))]
+    assert_allclose(frame @ frame.T, np.eye(fit.df), atol=1e-10)
 
 
 def test_the_span_knows_whether_it_holds_the_constant():
@@ -171,6 +173,13 @@ def test_a_wide_design_has_the_pseudoinverse(copies):
     data = dataset({f"x{j}": column for j, column in enumerate(inputs)} | {"y": np.sin(np.arange(280))})
     expected = np.linalg.pinv(np.c_[np.ones(280), inputs.T]) @ data.y
     assert_allclose(fit_of(data).coefficients, expected, atol=1e-11)
+
+
+def test_hundreds_of_ties_among_products_give_the_pseudoinverse():
+    inputs = np.random.default_rng(1).uniform(0.1, 2, size=(25, 40))
+    data = dataset({f"x{j}": column for j, column in enumerate(inputs)} | {"y": np.sin(np.arange(40))})
+    fit = fit_of(data, formula="y ~ .^2")
+    assert_allclose(fit.coefficients, np.linalg.pinv(fit.span.design.matrix(inputs).T) @ data.y, atol=1e-11)
 
 
 SHAPES = {

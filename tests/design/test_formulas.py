@@ -30,6 +30,7 @@ DATA = dataset(COLUMNS)
     ("formula", "terms"),
     [
         ("y ~ 1", "1"),
+        ("y ~ factor(x>2) + log (x) − 1", "(x>2)[0] (x>2)[1] log(x)"),
         ("y ~ x:g + x + g", "1 x g[b] g[c] x:g[b] x:g[c]"),
         ("y ~ 0 + h + g", "h[p] h[q] g[b] g[c]"),
         ("y ~ h/x", "1 h[q] h[p]:x h[q]:x"),
@@ -92,6 +93,10 @@ def test_effects_group_the_terms():
         ("s(x):h[q]", 3, (4, 1)),
     ]
     assert sizes(Settings(formula=design.formula), DATA).tolist() == list(design.stops) == [1, 2, 3, 5, 9, 15]
+
+
+def test_inputs_behind_a_factor_are_discrete():
+    assert design_of(DATA, formula="y ~ factor(floor(x)) + z + g").discrete == {0, 3}
 
 
 def test_listed_columns_may_be_factors():
