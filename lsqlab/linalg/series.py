@@ -10,12 +10,15 @@ from lsqlab.data.dataset import Dataset
 _ONE_STEP = 1.25  # gaps within this factor of the least are one step, as months of 28 and 31 days are
 _OFF_A_STEP = 0.15  # how far from a whole number of steps such a gap may be
 _FINEST = 10  # a unit of time counts as the step while the median gap is at most this many
+_FIRST_FEW = 2**16
+
+Source = Literal["time", "x", "rows"]  # the column `time`, the one x, or the order of the rows
 
 
 class Series(NamedTuple):
     order: Array  # (n,): the rows, from first to last
     gaps: Array  # (n − 1,): the steps between them; 0 for a tie
-    source: Literal["time", "x", "rows"]  # the column `time`, the one x, or the order of the rows
+    source: Source
     step: float | None = None  # in the source's units; None if neighbours count as one step apart
 
     @property
@@ -24,15 +27,27 @@ class Series(NamedTuple):
         return bool(np.all(self.gaps == np.round(self.gaps)))
 
 
-def row_order(data: Dataset) -> tuple[Array, Literal["time", "x", "rows"]]:
-    """By the column `time`; or else by the one x, if its values are distinct; or else as they stand."""
+def order_source(data: Dataset) -> Source:
+    """The column `time`; or else the one x, if its values are distinct; or else the rows as they stand."""
     if data.time is not None:
-        return np.argsort(data.time, kind="stable"), "time"
-    if len(data.inputs) == 1 and data.schema.variables[0].kind != "factor":
-        order = np.arange(data.n) if np.all(data.x[1:] > data.x[:-1]) else np.argsort(data.x)
-        if np.diff(data.x[order]).all():
-            return order, "x"
-    return np.arange(data.n), "rows"
+        return "time"
+    if len(data.inputs) != 1 or data.schema.variables[0].kind == "factor":
+        return "rows"
+    return "x" if are_distinct(data.x) else "rows"
+
+
+def are_distinct(values: Array) -> bool:
+    """A tie among the first few spares sorting them all."""
+    return all(np.diff(np.sort(some)).all() for some in (values[:_FIRST_FEW], values))
+
+
+def row_order(data: Dataset) -> tuple[Array, Source]:
+    """The rows from first to last, and what orders them."""
+    source = order_source(data)
+    values = data.x if data.time is None else data.time
+    if source == "rows" or np.all(values[1:] >= values[:-1]):
+        return np.arange(data.n), source
+    return np.argsort(values, kind="stable" if source == "time" else None), source
 
 
 def series_of(data: Dataset) -> Series:

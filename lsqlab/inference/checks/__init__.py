@@ -17,8 +17,10 @@ def checks(evidence: Evidence) -> list[Check]:
     """In the order of `NAMES`."""
     if why := evidence.obstacle:
         return [impossible(name, why) for name in NAMES]
-    size, neighbours = NoiseSize(evidence), autocorrelation(evidence)
-    return [unequal_noise(size), neighbours, outlier(size), lack_of_fit(evidence, neighbours.failed)]
+    size = NoiseSize(evidence)
+    varying = unequal_noise(size)
+    neighbours = autocorrelation(evidence, varying.failed or evidence.allowance.unequal)
+    return [varying, neighbours, outlier(size), lack_of_fit(evidence, neighbours.failed)]
 
 
 def by_likely_cause(found: Sequence[Check]) -> list[Check]:

@@ -4,36 +4,55 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.inference.checks.evidence import Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import MANY_TO_SORT, Check, Evidence, impossible
 from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
-from lsqlab.linalg.series import row_order
+from lsqlab.linalg.series import order_source, row_order
 
 _MANY_ROWS = 20_000
 _SMALL_SHIFT = 0.05  # fitting moves the statistic by at most rank/√n standard deviations; less is ignored
 _BY_CHANCE = 7  # this many rows are sorted by chance once in 2,520 times
 
 
-def autocorrelation(evidence: Evidence) -> Check:
+def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
+    """`unequal` says that the noise's size varies, which widens the statistic's scatter."""
     from scipy.special import ndtr
 
     fit, data = evidence.fit, evidence.fit.data
-    order, source = row_order(data)
-    if source == "rows" and _sorted_by_y(data):
+    order = _neighbours(data)
+    if order is None and _sorted_by_y(data):
         return impossible("autocorrelation", "the rows are sorted by the response, and `time` is not given")
-    residual = evidence.residual if source == "rows" else evidence.residual[order]
-    residual = residual / np.abs(residual).max()
-    steps = np.diff(residual)
+    residual = evidence.residual if order is None else evidence.residual[order]
+    n, steps = len(residual), np.diff(residual)
     statistic = float(steps @ steps / (residual @ residual))
+    spread = _scatter(residual) if unequal else 1.0
     if not isinstance(fit, LeastSquares):
         # A smoother's residuals alternate of themselves, so only a likeness of neighbours is evidence.
-        tail = float(ndtr((statistic - 2) * np.sqrt(data.n) / 2))
-    elif data.n > _MANY_ROWS and fit.df < _SMALL_SHIFT * np.sqrt(data.n):
-        tail = float(ndtr(-abs(statistic - 2) * np.sqrt(data.n) / 2))
+        tail = float(ndtr((statistic - 2) * np.sqrt(n) / 2 / spread))
+    elif n < data.n or (n > _MANY_ROWS and fit.df < _SMALL_SHIFT * np.sqrt(n)):
+        tail = float(ndtr(-abs(statistic - 2) * np.sqrt(n) / 2 / spread))
     else:
-        tail = _nearer_tail(statistic, *_moments(fit, order))
-    facts = {"correlation": float(lag_one(residual)), "source": source}
+        mean, variance = _moments(fit, np.arange(n) if order is None else order)
+        tail = _nearer_tail(mean + (statistic - mean) / spread, mean, variance)
+    facts = {"correlation": float(lag_one(residual))} | ({"rows": n} if n < data.n else {})
     return Check("autocorrelation", statistic, min(1.0, 2 * tail), evidence.allowance.correlated, facts)
+
+
+def _neighbours(data: Dataset) -> Array | None:
+    """The rows in order, or None for their own. Of very many along a shuffled x, only the middle ones."""
+    source = order_source(data)
+    if source == "x" and data.n > MANY_TO_SORT and np.any(data.x[1:] < data.x[:-1]):
+        share = MANY_TO_SORT / 8 / data.n
+        low, high = np.quantile(data.x[:: data.n // _MANY_ROWS], [0.5 - share, 0.5 + share])
+        rows = np.flatnonzero((data.x >= low) & (data.x <= high))
+        return rows[np.argsort(data.x[rows])]
+    return None if source == "rows" else row_order(data)[0]
+
+
+def _scatter(residual: Array) -> float:
+    """The standard deviation of the sum of neighbours' products, over that under noise of one size."""
+    squares = (residual / np.abs(residual).max()) ** 2
+    return float(np.sqrt(max(len(squares) * (squares[1:] @ squares[:-1]) / squares.sum() ** 2, 1.0)))
 
 
 def _sorted_by_y(data: Dataset) -> bool:

@@ -5,40 +5,57 @@ depend on y only through the fit, their F test is exact (Milliken and Graybill 1
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.inference.covariance import Covariance
-from lsqlab.inference.robust import Robust
 from lsqlab.inference.wald import Estimated, Test
-from lsqlab.linalg.ar1 import best_rho, lagged
+from lsqlab.linalg.ar1 import LARGEST_RHO, best_rho, lagged
 from lsqlab.linalg.generalised import Rows, frame_at
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import series_of
 from lsqlab.linalg.smoother import LEVERAGE_ONE
 
 _MOST_INPUTS = 12  # with more, their squares would drown the fitted values' own evidence
+_CAUTION = 1.5  # standard errors added to ρ for the test: in a short series the curved terms hide some of it
 _NEW = 1e-7  # the least share of a column's square, outside the model, that is more than rounding
 _FLAT = 1e-7  # fitted values that vary by less than this share of the noise are a constant and rounding
+
+
+class Source(NamedTuple):
+    """An input or the fitted values, with what maps them to [−1, 1]."""
+
+    input: int | None
+    values: Array
+    centre: float
+    reach: float
+
+
+def _sources(fit: LeastSquares, fitted: Array) -> list[Source]:
+    """Those that vary. The row numbers, which stand in when a model has no input, are not one."""
+    data, found = fit.data, []
+    numbers = [at for at, each in enumerate(data.schema.variables) if each.kind != "factor"]
+    if len(numbers) > _MOST_INPUTS or (data.names == ("row",) and fit.span.design.size == 1):
+        numbers = []
+    for at, values in [*((at, data.inputs[at]) for at in numbers), (None, fitted)]:
+        low, high = float(values.min()), float(values.max())
+        if high - low > (_FLAT * np.sqrt(fit.rss / data.total_weight) if at is None else 0):
+            found.append(Source(at, values, (low + high) / 2, (high - low) / 2))
+    return found
 
 
 class Curvature:
     def __init__(self, fit: LeastSquares, fitted: Array, residual: Array) -> None:
         """`residual` is weighted."""
-        self.fit, self.residual, data = fit, residual / np.sqrt(fit.rss), fit.data
-        numbers = [at for at, each in enumerate(data.schema.variables) if each.kind != "factor"]
-        numbers = numbers if len(numbers) <= _MOST_INPUTS else []
-        self.sources: list[
-            tuple[int | None, Array, float, float]
-        ] = []  # an input or none, its values, their range
-        for at, values in [*((at, data.inputs[at]) for at in numbers), (None, fitted)]:
-            low, high = float(values.min()), float(values.max())
-            if high - low > (0 if at is not None else _FLAT * np.sqrt(fit.rss / data.total_weight)):
-                self.sources.append((at, values, (low + high) / 2, (high - low) / 2))
-        self.powers = [(source, 2) for source in range(len(self.sources))]
-        self.powers += [
-            (at, 3) for at, (one, *_) in enumerate(self.sources) if one is None or len(numbers) == 1
+        self.fit, self.residual, self.sources = fit, residual / np.sqrt(fit.rss), _sources(fit, fitted)
+        of_one = len(self.sources) <= 2 and any(source.input is not None for source in self.sources[:1])
+        self.powers = [  # a source's position, and its power
+            (at, power)
+            for power in (1, 2, 3)
+            for at, source in enumerate(self.sources)
+            if power == 2 or (of_one if source.input is not None else power == 3)
         ]
 
     def candidates(self, rows: Rows) -> Array:
@@ -46,8 +63,7 @@ class Curvature:
         scaled = [(values[rows] - centre) / reach for _, values, centre, reach in self.sources]
         out = np.ones((1 + len(self.powers), len(self.residual[rows])))
         for row, (source, power) in zip(out[1:], self.powers):
-            np.square(scaled[source], out=row)
-            if power == 3:
+            for _ in range(power):
                 row *= scaled[source]
         return self.fit.data.weighted(out, rows)
 
@@ -99,7 +115,7 @@ class Curvature:
         own = [
             (gain, at)
             for gain, (source, _) in zip(gains, self.powers)
-            if (at := self.sources[source][0]) is not None
+            if (at := self.sources[source].input) is not None
         ]
         return max(own)[1] if own else None
 
@@ -129,7 +145,7 @@ class Curvature:
         scores = np.concatenate(list(self.fit.over_blocks(block)), axis=1)
         if cluster is not None:
             scores = np.array([np.bincount(cluster, row) for row in scores])
-        df = Robust("cluster", cluster=cluster).interval_df(self.fit.residual_df - self.df)
+        df = self.fit.residual_df - self.df if cluster is None else int(cluster.max())
         return self._test(self._gains, scores @ scores.T, df)
 
     def under_ar1(self) -> tuple[float, Test]:
@@ -138,5 +154,6 @@ class Curvature:
         series = series if series.gaps.all() else series._replace(gaps=np.ones(len(series.gaps)))
         pairs = lagged(series, lambda rows: np.concatenate([*self._frames(rows), [self.residual[rows]]]))
         rho, df = best_rho(pairs.deviance, series), self.fit.residual_df - self.df
-        last = pairs.triangle(rho)[:, -1]
+        plausible = min(rho + _CAUTION * np.sqrt((1 - rho**2) / df), LARGEST_RHO)
+        last = pairs.triangle(plausible)[:, -1]
         return rho, self._test(last[rank:-1], np.array(max(last[-1] ** 2, np.finfo(float).eps) / df), df)

@@ -6,8 +6,10 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.inference.checks.curvature import Curvature
-from lsqlab.inference.checks.evidence import ALARM, Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import ALARM, MANY_TO_SORT, Check, Evidence, impossible
 from lsqlab.inference.wald import Test
+from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.linalg.series import are_distinct
 
 _NAME = "lack_of_fit"
 _NO_CORRELATION = 2.65  # standard errors, within which ρ would raise no alarm
@@ -21,16 +23,30 @@ class Found(NamedTuple):
 
 
 def replicates(inputs: Array) -> Array | None:
-    """A number for each distinct row of inputs, from 0; None if no row is repeated."""
+    """A number for each distinct row of inputs, from 0. None without repeats, or with few among very many."""
+    glances = [len(np.unique(column[:_AT_A_GLANCE])) for column in inputs]
+    if inputs.shape[1] > MANY_TO_SORT and max(glances) > _AT_A_GLANCE / 2:
+        return None
     groups = np.zeros(inputs.shape[1], np.intp)
-    for column in sorted(inputs, key=lambda column: -len(np.unique(column[:_AT_A_GLANCE]))):
-        if np.diff(np.sort(column)).all():
+    for at in np.argsort(glances)[::-1]:
+        if are_distinct(inputs[at]):
             return None
-        values = np.unique(column, return_inverse=True)[1]
-        groups = np.unique(groups * (values.max() + 1) + values, return_inverse=True)[1]
+        groups = _split(groups, inputs[at])
         if groups.max() == len(groups) - 1:
             return None
     return groups
+
+
+def _split(groups: Array, values: Array) -> Array:
+    """Groups, numbered from 0, split further by their rows' values."""
+    return _numbered(groups * len(values) + _numbered(values)) if groups.any() else _numbered(values)
+
+
+def _numbered(values: Array) -> Array:
+    distinct = np.unique(values)
+    if len(distinct) > _AT_A_GLANCE:
+        return np.unique(values, return_inverse=True)[1]
+    return np.searchsorted(distinct, values)
 
 
 def _against_pure_error(evidence: Evidence, groups: Array) -> Found | None:
@@ -62,11 +78,8 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
     if plain is None:
         why = "with this estimator, it needs replicates and its degrees of freedom"
         return impossible(_NAME, why) if found is None else _check(found)
-    if allowance.rho is not None:
-        residual = data.unweighted(
-            np.concatenate(list(plain.over_blocks(lambda rows: plain.remainder(plain.frame(rows), rows)[0])))
-        )
-    fitted = evidence.points["fitted"] if allowance.rho is None else data.y - residual
+    fitted = evidence.points["fitted"] if allowance.rho is None else _fitted(plain)
+    residual = residual if allowance.rho is None else data.y - fitted
     curvature = Curvature(plain, fitted, data.weighted(residual))
     if not curvature.df:
         return impossible(_NAME, "the model leaves no other shape to try") if found is None else _check(found)
@@ -79,6 +92,11 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
         found = curved._replace(test=careful)
     explains = not correlated or abs(curvature.under_ar1()[0]) < _NO_CORRELATION / np.sqrt(data.n)
     return _check(found, input=curvature.most_curved(), explains_correlation=explains)
+
+
+def _fitted(fit: LeastSquares) -> Array:
+    blocks = fit.over_blocks(lambda rows: fit.centred @ fit.span.frame(fit.data.inputs[:, rows]))
+    return fit.offset + np.concatenate(list(blocks))
 
 
 def _allowing_for_the_noise(curvature: Curvature, evidence: Evidence) -> Test | None:

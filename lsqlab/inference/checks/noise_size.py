@@ -61,7 +61,7 @@ class NoiseSize:
         """How often normal noise of one size reaches the statistic, on this very design."""
         fit = self.evidence.fit if isinstance(self.evidence.fit, LeastSquares) else self.even
         frame = np.concatenate(list(fit.over_blocks(fit.frame)), axis=1)
-        rng, reached = stream(0, Purpose.BOOTSTRAP, 1), 0
+        rng, reached = stream(0, Purpose.CHECKS), 0
         for part in slices(_DRAWS, max(1, _NUMBERS_AT_ONCE // fit.data.n)):
             noise = rng.standard_normal((part.stop - part.start, fit.data.n))
             squares = (noise - noise @ frame.T @ frame) ** 2
