@@ -3,7 +3,7 @@
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.dataset import Dataset
+from lsqlab.data.dataset import Dataset, Variable
 from lsqlab.design.design import Design
 from lsqlab.estimators.predictor import Predictor
 
@@ -53,8 +53,12 @@ def grouping(data: Dataset, design: Design | None) -> tuple[int, Array, Array] |
         pairs, groups = np.unique(groups * len(values) + codes, return_inverse=True)
         if len(pairs) > MOST_GROUPS:
             return None
-        names = [
-            variable.levels[int(value)] if variable.kind == "factor" else f"{value:.15g}" for value in values
-        ]
+        names = [_level(variable, value) for value in values]
         labels = [f"{labels[pair // len(values)]}, {names[pair % len(values)]}" for pair in pairs]
     return continuous[0], groups, np.array([label.removeprefix(", ") for label in labels])
+
+
+def _level(variable: Variable, value: float) -> str:
+    """A level that is only a number says little without its column's name."""
+    level = variable.levels[int(value)] if variable.kind == "factor" else f"{value:.15g}"
+    return level if any(map(str.isalpha, level)) else f"{variable.name} = {level}"

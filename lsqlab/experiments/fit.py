@@ -28,24 +28,24 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     (estimator,) = estimators.values()
     design, estimator, selection = narrowed(settings, data, estimator)
     fit = estimator.fit(design, data)  # type: ignore[arg-type]
-    predictor, allowance = (
-        predictor_of(estimator, fit.model, data, settings.level),
-        allowance_of(estimator, fit),
-    )
+    predictor = predictor_of(estimator, fit.model, data, settings.level)
     own = _own_points(fit, design)
     alarms, checks = checked(estimator, fit, design, own.tables["points"], settings)
-    wald = allowance.unequal or not isinstance(fit.smoother, LeastSquares)
+    wald = allowance_of(estimator, fit).unequal or not isinstance(fit.smoother, LeastSquares)
+    tested = Tested(fit, design, settings, wald)
+    curves = smooths.views(fit.tables, settings.level) if "smooths" in fit.tables else []
     whole = joined(
         Part({}, alarms, [*fit.notes, *method_notes(estimator, fit, settings)]),
         coefficients(estimator, fit, design, settings.level),
-        Part(
-            dict(fit.tables), smooths.views(fit.tables, settings.level) if "smooths" in fit.tables else [], []
-        ),
+        Part(dict(fit.tables), curves, []),
         predictions(predictor, data, settings, design=design),
-        Tested(fit, design, settings, wald).all(),
+        tested.against(),
+        tested.hypotheses(),
+        tested.anova(),
         _summary(estimator, fit),
         checks,
         own,
+        tested.covariance(),
     )
     config = {} if design is None else {"b": design.size}
     record = Record(dict(whole.summary), whole.tables, whole.views, whole.notes, config, model=predictor)
@@ -54,14 +54,14 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
 
 def _own_points(fit: Fit, design: Design | None) -> Part:
     """The table of influence is printed only when a row has great influence."""
-    found = points.points(fit.smoother, () if design is None else design.terms)
-    tables = found.tables | {"points": found.tables["points"] | points.placing(fit.smoother.data, design)}
-    if "influential" not in tables:
-        return found._replace(tables=tables)
-    top = tables["influential"]
+    placed, naming = points.placing(fit.smoother.data, design)
+    found = points.points(fit.smoother, () if design is None else design.terms, placed)
+    if "influential" not in found.tables:
+        return found._replace(summary=naming)
+    top = found.tables["influential"]
     great = top["leverage"][0] >= 1 or top["cooks_distance"][0] > 1
-    tables["quantiles"] = points.quantiles(tables["points"]["studentized"])
-    return Part(tables, [replace(view, extra=not great) for view in found.views], found.notes)
+    tables = found.tables | {"quantiles": points.quantiles(found.tables["points"]["studentized"])}
+    return Part(tables, [replace(view, extra=not great) for view in found.views], found.notes, naming)
 
 
 def _summary(estimator: Estimator, fit: Fit) -> Part:

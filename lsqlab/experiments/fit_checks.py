@@ -16,7 +16,7 @@ from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.model import or_nan
 from lsqlab.estimators.ols import Ols
-from lsqlab.experiments.fit_coefficients import ordered_by
+from lsqlab.experiments.fit_coefficients import in_a_sentence, ordered_by
 from lsqlab.experiments.fit_tests import said_p
 from lsqlab.experiments.parts import Part, is_one_number
 from lsqlab.inference.checks import by_likely_cause, checks, checks_table
@@ -25,11 +25,10 @@ from lsqlab.inference.influence import influence
 from lsqlab.inference.intervals import critical_value
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import series_of
-from lsqlab.linalg.smoother import Smoother, noise_variance
+from lsqlab.linalg.smoother import Smoother
 from lsqlab.notes import Routine
 from lsqlab.record import View
 from lsqlab.render.cells import formatted
-from lsqlab.tables import spoken
 
 _ALL_ASSUMED = Allowance()
 
@@ -48,8 +47,8 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
     data, facts, p = fit.data, check.facts, said_p(check.p)
     if check.name == "unequal_noise":
         return (
-            f"The noise is unequal: its sd is {_times(facts['ratio'])} times as large in the noisiest third "
-            f"of the rows as in the quietest ({p})."
+            f"The noise is unequal: the noisiest third of the rows has {_times(facts['ratio'])} times the sd "
+            f"of the quietest ({p})."
         )
     if check.name == "autocorrelation":
         return (
@@ -63,10 +62,9 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
             f"Row {data.rows[at]} is an outlier{others}: its {data.y_name} of {data.y[at]:.6g} lies "
             f"{far}{'above' if check.statistic > 0 else 'below'} the fit to the other rows ({p})."
         )
-    sd = float(np.sqrt(noise_variance(fit.rss, fit.residual_df)))
     better = "among replicates" if facts["by"] == "replicates" else "with curved terms added"
     return (
-        f"There is lack of fit: the residual sd is {sd:.3g}, but {facts['ratio'] * sd:.3g} {better} "
+        f"There is lack of fit: {better}, the residual sd is {_times(facts['ratio'])} times the model's "
         f"(F = {check.statistic:.3g}, {p})."
     )
 
@@ -97,7 +95,7 @@ class Checked(NamedTuple):
     def under(self, key: str, value: str) -> str:
         """The flag that allows for something, and the interval that it changes most."""
         if key not in self.estimator.__struct_fields__:
-            return f"This estimator does not allow for that. Least squares does, with --{key} {value}."
+            return f"This estimator does not allow for that; ols does, with --{key} {value}."
         in_brackets = f"{key}=" in (self.settings.estimator or "").replace(" ", "")
         given = f"{key}={value} in the estimator's brackets" if in_brackets else f"--{key} {value}"
         other = self.refitted(**{key: value})
@@ -118,15 +116,16 @@ class Checked(NamedTuple):
         at = int(known[ratios[known].argmax() if ratios[known].max() > 1 else ratios[known].argmin()])
         low, high = (formatted("ci_low", after.estimate[at] + way * reach[at]) for way in (-1, 1))
         return (
-            f": the interval for {spoken(design.terms[at])} becomes {_times(ratios[at])} times as wide, "
-            f"{low} to {high}"
+            f": the interval for {in_a_sentence(design.terms[at])} becomes {_times(ratios[at])} times as "
+            f"wide, {low} to {high}"
         )
 
     def remedy(self, check: Check) -> str:
         data, allowance = self.fit.smoother.data, self.evidence.allowance
         if check.name == "unequal_noise":
-            weights = "Prediction intervals need" if data.weights is None else "Or try other"
-            return f"{self.under('covariance', 'hc3')} {weights} --weights."
+            predicts = data.new is not None or bool(self.settings.inverse)
+            weights = " Prediction intervals need --weights that say how it varies." if predicts else ""
+            return self.under("covariance", "hc3") + weights
         if check.name == "autocorrelation":
             if allowance.rho is not None:
                 return f"That is left after AR(1) errors. {self.under('covariance', 'hac')}"
@@ -135,11 +134,8 @@ class Checked(NamedTuple):
             )
         if check.name == "outlier":
             return self._for_an_outlier(check)
-        narrower = f", and intervals of about {_times(check.facts['ratio'])} times the width"
-        return (
-            f"The intervals are for the wrong shape. Try {self._more_flexible(check, data)}, for a better "
-            f"one{'' if allowance.unequal or allowance.rho is not None else narrower}."
-        )
+        better = self._more_flexible(check, data)
+        return f"A better shape would move the intervals, and narrow them about as much: try {better}."
 
     def _for_an_outlier(self, check: Check) -> str:
         df = self.fit.smoother.residual_df
@@ -151,8 +147,9 @@ class Checked(NamedTuple):
             shrinks = f"Without it the residual sd is {_times(ratio)} times as large."
         if not np.isfinite(check.statistic):
             shrinks = "Without it the fit is exact."
-        flag = ", or discount it with --estimator huber" if self.evidence.plain is not None else ""
-        return f"{shrinks} Correct it, leave it out with --where{flag}."
+        if self.evidence.plain is None:
+            return f"{shrinks} Correct it, or leave it out with --where."
+        return f"{shrinks} Correct it, leave it out with --where, or discount it with --estimator huber."
 
     def _more_flexible(self, check: Check, data: Dataset) -> str:
         settings, at = self.settings, check.facts.get("input")
@@ -190,6 +187,11 @@ def checked(
         f"{_words(check).capitalize()}: not checked, as {check.facts['why']}."
         for check in found
         if "why" in check.facts
+    ]
+    reasons += [
+        f"Autocorrelation was sought among the {check.facts['rows']:,} rows of middling {data.names[0]}."
+        for check in found
+        if "rows" in check.facts
     ]
     views = [View("", None, [], line, name="verdict")] if (line := _verdict(found)) else []
     views.append(

@@ -17,10 +17,10 @@ from lsqlab.inference.goodness import variance_inflation
 from lsqlab.inference.intervals import coefficient_tests
 from lsqlab.linalg.ar1 import LARGEST_RHO
 from lsqlab.linalg.least_squares import LeastSquares
-from lsqlab.linalg.series import row_order, series_of
+from lsqlab.linalg.series import order_source, series_of
 from lsqlab.notes import Routine
 from lsqlab.record import View
-from lsqlab.tables import spoken
+from lsqlab.tables import CONSTANT, spoken
 
 HIGH_INFLATION = 10.0
 _FEW_CLUSTERS = 20  # with fewer, cluster-robust intervals are known to fall short: Cameron and Miller (2015)
@@ -55,19 +55,23 @@ def _title(estimator: Estimator, fit: Fit) -> str:
     return f"Coefficients, with {' and '.join(with_)}" if with_ else "Coefficients"
 
 
+def in_a_sentence(term: str) -> str:
+    return f"the {spoken(term)}" if term == CONSTANT else term
+
+
 def _reading(table: Table, level: float) -> str:
-    terms, tested = np.array([spoken(term) for term in table["term"]]), np.isfinite(table["p"])
+    terms, tested = np.array([in_a_sentence(term) for term in table["term"]]), np.isfinite(table["p"])
     if not tested.any():
         return "No term can be tested: the fit is exact, or the data do not determine its standard errors."
     clear = terms[table["p"] < 1 - level]
     named = (
-        "no term" if not len(clear) else "every term" if len(clear) == len(terms) > 1 else listing(clear, 8)
+        "no term" if not len(clear) else "every term" if len(clear) == len(terms) > 1 else listing(clear, 6)
     )
     sentence = f"At level {level:g}, the interval excludes zero for {named}."
     if "vif" in table and len(inflated := terms[table["vif"] > HIGH_INFLATION]):
         sentence += (
-            f" Nearly dependent (variance inflation above {HIGH_INFLATION:g}): {listing(inflated, 8)}; "
-            "their separate coefficients are poorly determined."
+            f" Nearly dependent, with variance inflation above {HIGH_INFLATION:g}, and so poorly determined "
+            f"apart: {listing(inflated, 3)}."
         )
     return sentence
 
@@ -103,7 +107,7 @@ def method_notes(estimator: Estimator, fit: Fit, settings: Settings) -> list[str
 
 
 def ordered_by(data: Dataset, settings: Settings) -> str:
-    source = row_order(data)[1]
+    source = order_source(data)
     return str(settings.time) if source == "time" else data.names[0] if source == "x" else "the rows' order"
 
 

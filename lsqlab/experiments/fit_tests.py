@@ -11,7 +11,7 @@ from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError, listing, quoted
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.model import LinearModel, Model, or_nan
-from lsqlab.experiments.parts import Part, joined
+from lsqlab.experiments.parts import Part
 from lsqlab.inference.hypotheses import read_hypotheses
 from lsqlab.inference.influence import distinct_names
 from lsqlab.inference.intervals import coefficient_tests
@@ -51,9 +51,6 @@ class Tested(NamedTuple):
     @property
     def kind(self) -> str:
         return "Wald's F" if self.wald else "F"
-
-    def all(self) -> Part:
-        return joined(self.against(), self.hypotheses(), self.anova(), self.covariance())
 
     def _said(self, test: Test) -> str:
         df = or_nan(self.fit.model.interval_df)

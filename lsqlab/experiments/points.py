@@ -11,7 +11,7 @@ from lsqlab.errors import listing
 from lsqlab.experiments.curves import grouping
 from lsqlab.experiments.parts import Part
 from lsqlab.inference.influence import influence
-from lsqlab.linalg.series import row_order
+from lsqlab.linalg.series import order_source
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
 from lsqlab.record import View
@@ -26,14 +26,21 @@ def observations(data: Dataset) -> Table:
     return table if data.weights is None else table | {"weight": data.weights}
 
 
-def placing(data: Dataset, design: Design | None) -> Table:
-    """For pictures: each row's group, where there is a curve for each; and its time, where it has one."""
-    table = {}
+def placing(data: Dataset, design: Design | None) -> tuple[Table, dict[str, str]]:
+    """For pictures: each row's group and time, where it has them; and what x is, if not the first input."""
+    table, naming = {}, {}
     if found := grouping(data, design):
-        table = {"x": data.inputs[found[0]], "group": found[2][found[1]]}
-    if data.time is not None or row_order(data)[1] == "x":
+        along, groups, labels = found
+        table, variable = {"x": data.inputs[along], "group": labels[groups]}, data.schema.variables[along]
+        if along:
+            naming["curve_name"] = variable.name
+        if along and variable.kind != "number":
+            from lsqlab.data.moments import described
+
+            naming["curve_unit"], naming["curve_origin"] = described(variable)
+    if order_source(data) != "rows":
         table["time"] = data.x if data.time is None else data.time
-    return table
+    return table, naming
 
 
 def as_given(variable: Variable, values: Array) -> Array:
@@ -44,9 +51,9 @@ def as_given(variable: Variable, values: Array) -> Array:
     return labels
 
 
-def points(fit: Smoother, terms: Sequence[str] = ()) -> Part:
+def points(fit: Smoother, terms: Sequence[str] = (), placed: Table | None = None) -> Part:
     """Every point's influence, and the few with the most. Without leverages, only the residuals."""
-    table = observations(fit.data) | influence(fit, terms)
+    table = observations(fit.data) | influence(fit, terms) | (placed or {})
     if "leverage" not in table:
         return Part({"points": table}, [], [])
     columns = ["row", "x", "residual", "leverage", "studentized", "cooks_distance", "dffits"]
@@ -63,6 +70,8 @@ def points(fit: Smoother, terms: Sequence[str] = ()) -> Part:
             f"Row {row} moves the fit most, with Cook's distance {cook:.3g}. Its leverage is "
             f"{leverage:.3g}, against an average of {fit.df / fit.data.n:.3g}."
         )
+    if "group" not in table and fit.data.schema.variables[0].kind == "factor":
+        columns.remove("x")  # it holds only the levels' positions
     view = View("Most influential points", "influential", columns, caption)
     return Part({"points": table, "influential": top}, [view], [])
 
