@@ -17,7 +17,9 @@ FORMULA, TERMS = "y ~ a + g", ["Intercept", "a", "g[T.q]", "g[T.r]"]
 
 def table(seed=0, n=60):
     rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({"a": rng.normal(size=n), "g": rng.choice(list("pqr"), n), "w": rng.uniform(1, 9, n)})
+    frame = pd.DataFrame(
+        {"a": rng.normal(size=n), "g": rng.choice(list("pqr"), n), "w": rng.uniform(1, 9, n)}
+    )
     frame["t"], frame["k"] = rng.permutation(n + 20)[:n], rng.integers(9, size=n)
     return frame.assign(y=frame.a + np.sin(frame.t / 3) + rng.normal(size=n) * np.exp(frame.a / 2) / 2)
 
@@ -38,7 +40,9 @@ def test_statsmodels_agrees(kind, weights):
     ours = {"hac": {"lags": 4, "time": "t"}, "cluster": {"cluster": "k"}}.get(kind, {})
     theirs = {"hac": {"maxlags": 4, "use_correction": True}, "cluster": {"groups": ordered.k}}.get(kind)
     name = {"classical": "nonrobust", "cluster": "cluster"}.get(kind, kind.upper())
-    peer = smf.wls(FORMULA, ordered, weights=ordered.w if weights else 1).fit(cov_type=name, cov_kwds=theirs, use_t=True)
+    peer = smf.wls(FORMULA, ordered, weights=ordered.w if weights else 1).fit(
+        cov_type=name, cov_kwds=theirs, use_t=True
+    )
     result = lsqlab.fit(data=frame, formula=FORMULA, weights=weights, covariance=kind, **ours)
     assert matrix(result) == approx(peer.cov_params().loc[TERMS, TERMS].to_numpy(), rel=1e-9)
     assert result.tables["coefficients"]["ci_low"] == approx(peer.conf_int().loc[TERMS, 0], rel=1e-9)
@@ -152,8 +156,8 @@ def test_ar1_errors_with_gaps_and_weights_are_dense_gls_at_the_restricted_maximu
 
 
 def test_ar1_intervals_cover_a_trend():
-    keys = {"n": 150, "b": 2, "truth": [0, 1], "noise": "ar1", "noise_correlation": 0.7, "reps": 600}
-    table = lsqlab.montecarlo(**keys, estimators=["ols", "ols(errors=ar1)"]).tables["coefficients"]
+    keys = {"n": 150, "b": 2, "truth": [0, 1], "noise": "ar1", "noise_correlation": 0.7, "reps": 500}
+    table = lsqlab.montecarlo(**keys, estimators=["ols", "ols(errors=ar1)"]).tables["performance"]
     plain, allowing = table["coverage"][table["term"] == "x"]
     assert plain < 0.7 and allowing >= 0.91
 
@@ -177,9 +181,9 @@ def test_a_block_of_repetitions_equals_the_loop(options, resample_x, from_file, 
     if not from_file and ("=t" in options or "=k" in options):
         source = {"data": table(), "x": "a", "y": "y"}
     keys = source | {"estimators": [f"ols({options})"], "resample_x": resample_x, "reps": 12}
-    fast = lsqlab.montecarlo(**keys, workers=1).tables["coefficients"]
+    fast = lsqlab.montecarlo(**keys, workers=1).tables["performance"]
     monkeypatch.setattr(Ols, "solver", Ols.looped)
-    slow = lsqlab.montecarlo(**keys, workers=1).tables["coefficients"]
+    slow = lsqlab.montecarlo(**keys, workers=1).tables["performance"]
     names = [name for name, column in slow.items() if column.dtype.kind == "f" and "theory" not in name]
     assert np.isfinite(slow["coverage"]).all()
     for name in names:

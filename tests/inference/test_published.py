@@ -41,7 +41,9 @@ def test_the_checks_of_a_straight_line_through_a_curve(reference):
     result = lsqlab.fit(data=reference / "textbook/Auto.csv", formula="mpg ~ horsepower")
     assert cell(result, "checks", "unequal_noise", "statistic") == approx(8.75347, abs=5e-6)
     assert cell(result, "checks", "lack_of_fit", "statistic") == approx(3.27201, abs=5e-6)
-    assert cell(result, "checks", "unequal_noise", "failed") and cell(result, "checks", "lack_of_fit", "failed")
+    assert cell(result, "checks", "unequal_noise", "failed") and cell(
+        result, "checks", "lack_of_fit", "failed"
+    )
 
 
 def test_inverse_prediction(reference):
@@ -59,7 +61,9 @@ def test_a_trend_in_temperature(reference):
     assert cell(plain, "coefficients", "Year", "se") == approx(0.00036492449, abs=5e-12)
     assert cell(plain, "checks", "autocorrelation", "statistic") == approx(0.39015836, abs=5e-9)
     assert "--errors ar1: the interval for Year becomes 3.4 times as wide" in plain.views[0].caption
-    assert cell(fit(covariance="hac", lags=8), "coefficients", "Year", "se") == approx(0.0010657332, abs=5e-11)
+    assert cell(fit(covariance="hac", lags=8), "coefficients", "Year", "se") == approx(
+        0.0010657332, abs=5e-11
+    )
     assert ar1.summary["rho"] == approx(0.83999, abs=5e-6)
     assert cell(ar1, "coefficients", "Year", "estimate") == approx(0.0075358, abs=5e-8)
     assert cell(ar1, "coefficients", "Year", "se") == approx(0.0012264, abs=5e-8)

@@ -16,7 +16,9 @@ from lsqlab.inference.hypotheses import read_hypotheses
 
 def table(seed=0, n=90, empty=()):
     rng = np.random.default_rng(seed)
-    frame = pd.DataFrame({"g": rng.choice(list("abc"), n), "h": rng.choice(list("pqr"), n, p=[0.4, 0.35, 0.25])})
+    frame = pd.DataFrame(
+        {"g": rng.choice(list("abc"), n), "h": rng.choice(list("pqr"), n, p=[0.4, 0.35, 0.25])}
+    )
     frame = frame.assign(x=rng.normal(50, 3, n), z=rng.normal(size=n), w=rng.uniform(0.2, 5, n))
     frame["y"] = frame.x / 5 + (frame.g == "b") + rng.normal(size=n)
     frame.loc[[3, 11], "y"] = np.nan
@@ -77,7 +79,8 @@ def test_a_polynomial_in_calendar_years_is_tested_as_if_centred():
     frame = table().assign(year=np.arange(1931, 2021.0))
     keys = {"data": frame.assign(u=(frame.year - 1975) / 45), "covariance": "hc1"}
     raw, centred = (
-        lsqlab.fit(formula=f"y ~ poly({x}, 6) * g + z", against=f"~ poly({x}, 5)", **keys) for x in ("year", "u")
+        lsqlab.fit(formula=f"y ~ poly({x}, 6) * g + z", against=f"~ poly({x}, 5)", **keys)
+        for x in ("year", "u")
     )
     assert raw.tables["anova"]["f"] == approx(centred.tables["anova"]["f"], rel=1e-8)
     assert raw.summary["against_f"] == approx(centred.summary["against_f"], rel=1e-8)
@@ -93,7 +96,12 @@ def test_a_smaller_model_need_not_share_the_terms(against):
 
 @pytest.mark.parametrize(
     ("against", "message"),
-    [("y ~ log(x)", "not a special case"), ("y ~ z", "not a special case"), ("y ~ g + x", "the same model"), ("log(y) ~ x", "response")],
+    [
+        ("y ~ log(x)", "not a special case"),
+        ("y ~ z", "not a special case"),
+        ("y ~ g + x", "the same model"),
+        ("log(y) ~ x", "response"),
+    ],
 )
 def test_what_is_not_nested_is_refused(against, message):
     with pytest.raises(LsqlabError, match=message):
@@ -101,7 +109,9 @@ def test_what_is_not_nested_is_refused(against, message):
 
 
 def test_a_full_set_of_dummies_has_the_centred_r_squared():
-    with_one, without = (lsqlab.fit(data=table(), formula=each).summary for each in ("y ~ g + x", "y ~ 0 + g + x"))
+    with_one, without = (
+        lsqlab.fit(data=table(), formula=each).summary for each in ("y ~ g + x", "y ~ 0 + g + x")
+    )
     for name in ("r_squared", "adjusted_r_squared", "f", "f_p"):
         assert without[name] == approx(with_one[name])
 

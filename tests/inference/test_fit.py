@@ -1,0 +1,96 @@
+"""`fit` with any estimator, its curves, and inverse prediction."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+from sklearn.tree import DecisionTreeRegressor
+
+import lsqlab
+from lsqlab import LsqlabError
+
+X = np.repeat([1.0, 2, 5, 10, 20, 40], 3)
+NOISE = np.random.default_rng(0).normal(size=len(X))
+
+
+@pytest.mark.parametrize(
+    "estimator", ["ols", "ridge", "huber", "spline", "lasso", "knn", DecisionTreeRegressor(max_depth=2)]
+)
+def test_any_estimator_is_summarised_by_its_own_residuals(estimator):
+    result = lsqlab.fit(estimator=estimator, predict=[0.5])
+    points = result.tables["points"]
+    assert points["fitted"] == approx(result.predict(points["x"])["predicted"])
+    assert result.summary["r_squared"] == approx(
+        1 - np.sum(points["residual"] ** 2) / np.var(points["y"]) / 30
+    )
+    assert "df" in result.summary and len(str(result).splitlines()) <= 45
+
+
+def test_a_straight_line_has_fiellers_interval():
+    y = 3 - X / 2 + NOISE
+    line = stats.linregress(X, y)
+    n, squares, gap = len(X), np.sum((X - X.mean()) ** 2), -5 - y.mean()
+    reach = stats.t.ppf(0.975, n - 2) ** 2 * line.stderr**2 * squares
+    roots = np.roots([line.slope**2 - reach / squares, -2 * line.slope * gap, gap**2 - reach * (1 + 1 / n)])
+    found = lsqlab.fit(x=X, y=y, inverse=[-5]).tables["inverse"]
+    assert found["x"] == approx((-5 - line.intercept) / line.slope, rel=1e-12)
+    assert [found["ci_low"][0], found["ci_high"][0]] == approx(np.sort(roots) + X.mean(), rel=1e-11)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"formula": "y ~ log(x)"},
+        {"formula": "y ~ sqrt(x) + x", "weights": "1/x"},
+        {"x": "x", "y": "y", "estimator": "spline(df=4)"},
+    ],
+)
+@pytest.mark.parametrize("noise", [1e-6, 0.05])
+def test_the_ends_are_where_the_prediction_interval_meets_the_reading(keys, noise):
+    result = lsqlab.fit(data={"x": X, "y": np.log(X) + noise * NOISE}, inverse=[0.8, 2.5], **keys)
+    found = result.tables["inverse"]
+    for column, band in (("x", "predicted"), ("ci_low", "pi_high"), ("ci_high", "pi_low")):
+        assert result.predict(found[column])[band] == approx([0.8, 2.5], rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("y", "keys", "has_x", "reason"),
+    [
+        (X + NOISE, {"inverse": [99]}, False, "outside the curve's range"),
+        ((X - 20) ** 2 + NOISE, {"inverse": [99], "b": 3}, False, "not monotone"),
+        (NOISE, {"inverse": [NOISE.mean()]}, True, "unbounded"),
+        (X + NOISE, {"inverse": [9], "covariance": "hc3"}, True, "how noisy a new reading is"),
+        (X + NOISE, {"inverse": [9], "b": 1}, False, "flat"),
+    ],
+)
+def test_a_reading_without_an_answer_says_why(y, keys, has_x, reason):
+    result = lsqlab.fit(x=X, y=y, **keys)
+    found = result.tables["inverse"]
+    assert np.isfinite(found["x"][0]) == has_x and np.isnan([found["ci_low"], found["ci_high"]]).all()
+    assert reason in found["reason"][0] and reason in " ".join(str(result).split())
+
+
+def test_inverse_needs_one_number():
+    with pytest.raises(LsqlabError, match="needs a curve in one numeric x"):
+        lsqlab.fit(data={"x": X, "z": NOISE, "y": X + NOISE**2}, formula="y ~ x + z", inverse=[3])
+
+
+def test_a_daily_cycle_is_drawn_without_aliasing():
+    rng = np.random.default_rng(1)
+    x = np.r_[0, rng.uniform(0, 200, 500), 200]
+    data = {"x": x, "y": np.sin(2 * np.pi * x) + rng.normal(size=502) / 10}
+    result = lsqlab.fit(data=data, formula="y ~ fourier(x, 1, period=1)")
+    curve = result.tables["curve"]
+    assert np.interp(x, curve["x"], curve["predicted"]) == approx(result.tables["points"]["fitted"], abs=0.03)
+    assert len(lsqlab.fit(data=data, formula="y ~ poly(x, 3)").tables["curve"]["x"]) == 201
+
+
+def test_each_group_has_its_own_curve():
+    data = {"g": np.tile([1, 2, 3], 6), "x": X, "y": X + NOISE}
+    result = lsqlab.fit(data=data, formula="y ~ factor(g) * x")
+    curves, points = result.tables["group_curves"], result.tables["points"]
+    assert result.summary["curve_name"] == "x" and points["x"].tolist() == X.tolist()
+    for group in ("g = 1", "g = 2", "g = 3"):
+        own, rows = curves["group"] == group, points["group"] == group
+        drawn = np.interp(X[rows], curves["x"][own], curves["predicted"][own])
+        assert rows.sum() == 6 and drawn == approx(points["fitted"][rows])
