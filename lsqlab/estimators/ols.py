@@ -20,11 +20,13 @@ from lsqlab.estimators.shares import Shares, linear_shares
 from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.inference.covariance import Covariance
 from lsqlab.inference.robust import Robust, has_blind_directions
+from lsqlab.linalg.ar1_blocks import MOST_GAPS, generalised_block
 from lsqlab.linalg.generalised import generalised
 from lsqlab.linalg.least_squares import LeastSquares, least_squares
 from lsqlab.linalg.series import row_order, series_of
 from lsqlab.linalg.smoother import noise_variance
 
+_NEVER_A_LATTICE = 20  # so many random x lie whole steps apart less than once in 10⁹ draws
 _NUMBERS_AT_ONCE = 2**20  # scores, or a bootstrap's coordinates, that a block of repetitions may hold
 
 
@@ -83,9 +85,14 @@ class Ols(Selecting, frozen=True, kw_only=True):
         if self.narrows(stage.design):
             return self.selected_solver(stage, self.covariance == "classical")
         looped = self.looped(stage)
-        if self.errors != "independent" or not stage.in_one_frame:
+        if not stage.in_one_frame:
             return looped
         block, robust = LeastSquaresBlocks(stage), self.robust(stage.data)
+        if self.errors == "ar1":
+            if robust is not None or not _has_one_series(stage):
+                return looped
+            at_once = min(stage.at_once(), max(1, _NUMBERS_AT_ONCE // (stage.noiseless.df * stage.data.n)))
+            return Solver(lambda sets: block.ar1_answers(sets) or looped.solve(sets), at_once)
         if robust is None:
             return Solver(lambda sets: block.answers(stage.project(sets)), stage.at_once(), block.linear)
         if not stage.noiseless.residual_df or (robust.cluster is not None and stage.redraws):
@@ -134,9 +141,37 @@ class LeastSquaresBlocks:
         noise_sd = np.full_like(plain.noise_sd, np.nan) if stage.data.weights is None else plain.noise_sd
         return replace(plain, totals=totals, noise_sd=noise_sd, covariance=matrices)
 
+    def ar1_answers(self, sets: TrainingSets) -> InFrames | None:
+        """None if some fit is exact, and so has no ρ."""
+        stage, projected = self.stage, self.stage.project(sets)
+        plain, shape, order = self.answers(projected), projected.rss.shape, _orders(stage, sets)[:, None]
+        if projected.rss.min() <= stage.noiseless.exact_below:
+            return None
+        frames, residuals = (
+            np.take_along_axis(each, order, 2) for each in (projected.frames.frame, projected.residuals())
+        )
+        shift, unit, rss = generalised_block(frames, residuals, series_of(stage.data))
+        variance = rss / stage.noiseless.residual_df
+        return replace(
+            plain,
+            totals=plain.totals._replace(rss=rss),
+            coordinates=plain.coordinates + shift.reshape(*shape, -1).mT,
+            noise_sd=np.sqrt(variance).reshape(shape),
+            covariance=(variance[:, None, None] * unit).reshape(*shape, *unit.shape[1:]),
+        )
+
     def linear(self) -> Linear:
         whole = Shares(self.fixed.readout, np.ones((1, 1, self.stage.noiseless.df)))
         return linear_shares(self.stage, whole, self.fixed.to_terms[0])._replace(classical=True)
+
+
+def _has_one_series(stage: Stage) -> bool:
+    """Whether every repetition has the same few gaps in time, and enough residuals for ρ."""
+    series = series_of(stage.data)
+    if stage.noiseless.residual_df < 2 or not series.gaps.all() or len(np.unique(series.gaps)) > MOST_GAPS:
+        return False
+    simulated = stage.data.random_state is not None
+    return not stage.redraws or (simulated and series.step is None and stage.data.n >= _NEVER_A_LATTICE)
 
 
 def _orders(stage: Stage, sets: TrainingSets) -> Array:

@@ -210,6 +210,8 @@ def _verdict(found: Sequence[Check]) -> str:
         ("allowed for", "Found, and allowed for"),
         ("not checked", "Not checked"),
     ):
-        if names := [_words(check) for check in found if check.verdict == verdict]:
+        if names := [
+            _words(check) for check in found if check.verdict == verdict and "moot" not in check.facts
+        ]:
             sentences.append(f"{lead}: {listing(names)}.")
     return " ".join(sentences)

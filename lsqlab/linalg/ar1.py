@@ -21,6 +21,7 @@ from lsqlab.machine.parallel import on_threads, slices
 
 LARGEST_RHO = 0.9999  # past this the noise is a random walk, for any series that fits in memory
 _SCAN = 21  # trial values of arctanh ρ, half a unit apart
+_HALVINGS = 14  # after which a chord is within 1e-9 of the root
 _SLOPE_STEP = 1e-4  # in arctanh ρ: a central difference's bias and rounding are then both near 1e-9
 
 
@@ -117,22 +118,44 @@ def lagged_design(series: Series, design: Design, data: Dataset, offset: float) 
     return lagged(series, columns)
 
 
+def _scan(series: Series) -> Array:
+    """Trial values of arctanh ρ. Where every gap is even or fractional, ρ has no sign."""
+    end, signed = np.arctanh(LARGEST_RHO), series.whole and bool(np.any(series.gaps % 2 == 1))
+    return np.linspace(-end, end, _SCAN)[0 if signed else _SCAN // 2 :]
+
+
+def _around_the_least(scan: Array, deviances: Array) -> tuple[Array, Array, Array]:
+    """The best trial along the first axis, between its neighbours. An unsigned ρ stays clear of 0."""
+    best = np.argmin(np.nan_to_num(deviances, nan=np.inf), axis=0)
+    low, high = scan[np.maximum(best - 1, 0)], scan[np.minimum(best + 1, len(scan) - 1)]
+    return (low if scan[0] < -1 else np.maximum(low, 2 * _SLOPE_STEP)), scan[best], high
+
+
 def best_rho(deviance: Callable[[float], float], series: Series) -> float:
-    """The ρ of least deviance. It is found as the root of the slope, which fixes more digits than a minimum."""
+    """The ρ of least deviance, as the root of the slope, which fixes more digits than a minimum does."""
     from scipy.optimize import brentq
 
-    end = np.arctanh(LARGEST_RHO)
-    # Where every gap is even or fractional, ρ has no sign.
-    signed = series.whole and bool(np.any(series.gaps % 2 == 1))
-    scan = np.linspace(-end, end, _SCAN)[0 if signed else _SCAN // 2 :]
-    best = int(np.argmin(np.nan_to_num([deviance(float(np.tanh(z))) for z in scan], nan=np.inf)))
+    scan = _scan(series)
+    low, best, high = map(float, _around_the_least(scan, np.array([deviance(rho) for rho in np.tanh(scan)])))
 
     def slope(z: float) -> float:
         return deviance(float(np.tanh(z + _SLOPE_STEP))) - deviance(float(np.tanh(z - _SLOPE_STEP)))
 
-    low, high = scan[max(best - 1, 0)], scan[min(best + 1, len(scan) - 1)]
-    if not signed:
-        low = max(low, 2 * _SLOPE_STEP)
-    if not slope(low) < 0 < slope(high):
-        return float(np.tanh(scan[best]))
-    return float(np.tanh(brentq(slope, low, high, xtol=1e-10)))
+    return float(np.tanh(brentq(slope, low, high, xtol=1e-10) if slope(low) < 0 < slope(high) else best))
+
+
+def best_rhos(deviance: Callable[[Array], Array], series: Series, count: int) -> Array:
+    """The same for `count` deviances at once: by halving, and then along the slope's chord."""
+    scan = _scan(series)
+    low, best, high = _around_the_least(scan, np.array([deviance(np.full(count, z)) for z in np.tanh(scan)]))
+
+    def slope(z: Array) -> Array:
+        return np.asarray(deviance(np.tanh(z + _SLOPE_STEP)) - deviance(np.tanh(z - _SLOPE_STEP)))
+
+    inside = (slope(low) < 0) & (slope(high) > 0)
+    for _ in range(_HALVINGS):
+        middle = (low + high) / 2
+        falling = slope(middle) < 0
+        low, high = np.where(falling, middle, low), np.where(falling, high, middle)
+    down, up = slope(low), slope(high)
+    return np.tanh(np.where(inside, (low * up - high * down) / (up - down), best))

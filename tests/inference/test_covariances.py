@@ -171,6 +171,7 @@ def test_ar1_intervals_cover_a_trend():
         "covariance=bootstrap, resamples=30",
         "covariance=cluster, cluster=k",
         "errors=ar1",
+        "errors=ar1, time=t",
     ],
 )
 @pytest.mark.parametrize("from_file", [False, True])
@@ -185,6 +186,7 @@ def test_a_block_of_repetitions_equals_the_loop(options, resample_x, from_file, 
     monkeypatch.setattr(Ols, "solver", Ols.looped)
     slow = lsqlab.montecarlo(**keys, workers=1).tables["performance"]
     names = [name for name, column in slow.items() if column.dtype.kind == "f" and "theory" not in name]
-    assert np.isfinite(slow["coverage"]).all()
+    # Rows drawn with replacement repeat their times, which AR(1) errors refuse.
+    assert np.isfinite(slow["coverage"]).all() != (resample_x and options == "errors=ar1, time=t")
     for name in names:
         assert fast[name] == approx(slow[name], rel=1e-6, abs=1e-9, nan_ok=True), name

@@ -74,6 +74,8 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
     if plain is None and allowance.rho is not None:
         return impossible(_NAME, "with this estimator, it needs independent errors")
     groups, residual = replicates(data.inputs), evidence.points["residual"]
+    if plain is not None and groups is not None and groups.max() < plain.df:
+        return Check(_NAME, facts={"why": "the model has a mean of its own for each input", "moot": True})
     found = None if groups is None or allowance.rho is not None else _against_pure_error(evidence, groups)
     if plain is None:
         why = "with this estimator, it needs replicates and its degrees of freedom"
