@@ -17,7 +17,7 @@ from lsqlab.files import local_path
 from lsqlab.record import Record, abridged
 from lsqlab.render import terminal
 from lsqlab.render.cells import printable
-from lsqlab.render.contents import USUAL, Request, chosen_notes, chosen_views
+from lsqlab.render.contents import USUAL, Request, chosen_views
 from lsqlab.render.picture import own_matplotlib, save_picture
 from lsqlab.runs import store
 from lsqlab.runs.document import encode
@@ -117,21 +117,14 @@ def present(
 
     `messages` say what was done before, so they are told whatever goes wrong here.
     """
-    told = []
+    told = list(messages)
     try:
         chosen_views(result, how.request)  # refuses an unknown table before any file is written
-        told += [f"Note: {note}" for note in chosen_notes(result, how.request)]
-        told += _write_files(result, export, plot, how.panels)
-        if as_json:
-            sys.stdout.buffer.write(encode(abridged(result)))
-        else:
-            told += _print(result, how, [*told, *messages])
+        told = _write_files(result, export, plot, how.panels) + told
+        told = _print(result, how, as_json, told) + told
         sys.stdout.flush()
-    except LsqlabError:
-        told = []
-        raise
     finally:
-        for message in [*told, *messages]:
+        for message in told:
             tell(message)
 
 
@@ -150,17 +143,21 @@ def _write_files(result: Record, export: Path | None, plot: Path | None, panels:
     return messages
 
 
-def _print(result: Record, how: Showing, after: Sequence[str]) -> list[str]:
-    """Returns what must be said apart from the tables."""
+def _print(result: Record, how: Showing, as_json: bool, after: Sequence[str]) -> list[str]:
+    """Returns the notes, which do not belong on standard output."""
+    if as_json:
+        sys.stdout.buffer.write(encode(abridged(result)))
+        return terminal.told_notes(result, how.request)
     if how.format is Format.TEXT:
         out = terminal.console()
-        terminal.print_lines(out, terminal.page(out, result, how.request, after))
-        return []
+        page = terminal.page(out, result, how.request, after)
+        terminal.print_page(out, page)
+        return page.notes
     from lsqlab.render.paper import for_paper
 
-    text, notes = for_paper(result, how.request, how.format.value)
+    text, messages = for_paper(result, how.request, how.format.value)
     sys.stdout.write(text)
-    return notes
+    return terminal.told_notes(result, how.request) + messages
 
 
 def saved_run(path: Path) -> Record:

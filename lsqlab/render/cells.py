@@ -86,7 +86,7 @@ def shown(result: Record, view: View, most: int = SHOWN_ROWS, *, as_stored: bool
     wanted = (
         np.arange(count) if view.rows is None else np.array([r for r in view.rows if 0 <= r < count], int)
     )
-    rows = _kept(wanted, view, most)
+    rows = _kept(table, wanted, view, most)
     names = [name for name in view.columns if name in table]
     if is_cut := bool(names) and len(rows) < len(wanted):
         title = f"{title} ({len(rows):,} of {len(wanted):,} rows)".strip()
@@ -105,16 +105,27 @@ def _summary(result: Record, view: View) -> list[Column]:
     return [Column("", [printable(quantity(name).label) for name in names], is_text=True), Column("", values)]
 
 
-def _kept(rows: Array, view: View, most: int) -> list[int]:
-    """The first rows. A path from stiff to flexible keeps its marked rows, its ends and an even spread."""
-    marked = list(view.marks.values())
-    if len(rows) <= most or not (marked or set(view.columns[:1]) & _STEPS):
-        return list(rows[:most].tolist())
+def _kept(table: Table, rows: Array, view: View, most: int) -> list[int]:
+    """The first rows; but of a path an even spread, and of several estimators the first of each."""
+    lead = view.columns[0] if view.columns else ""
+    if len(rows) > most and (view.marks or lead in _STEPS):
+        rows = _spread(rows, list(view.marks.values()), most)
+    elif len(rows) > most and lead == "estimator" and lead in table:
+        owners = table[lead][rows]
+        names = list(dict.fromkeys(owners.tolist()))[:most]
+        rows = np.sort(np.concatenate([rows[owners == name][: most // len(names)] for name in names]))
+    else:
+        rows = rows[:most]
+    return list(rows.tolist())
+
+
+def _spread(rows: Array, marked: list[int], most: int) -> Array:
+    """The marked rows, the two ends, and others evenly between."""
     kept = np.isin(rows, marked)
     others = np.flatnonzero(~kept)
     room = min(max(most - int(kept.sum()), 2), len(others))
     kept[others[np.linspace(0, len(others) - 1, room).round().astype(int)]] = True
-    return list(rows[kept].tolist())
+    return rows[kept]
 
 
 def _labels(result: Record, view: View, names: list[str]) -> list[str]:

@@ -106,8 +106,8 @@ def _undefined_in(result: Record, view: View) -> list[str]:
     return [name for name in names if not (name.endswith("_mcse") and name.removesuffix("_mcse") in names)]
 
 
-def chosen_notes(result: Record, request: Request) -> list[str]:
-    """The notes that need attention, and then the routine ones in brief, as one."""
+def chosen_notes(result: Record, request: Request, printed: Sequence[View] | None = None) -> list[str]:
+    """The notes that need attention, why any printed value is undefined, and the routine notes as one."""
     known = table_names(result)
     notes = [
         f"`tables` names {quoted(name)}, which this run does not have. {suggestion(name, known, _LISTED)}"
@@ -118,7 +118,7 @@ def chosen_notes(result: Record, request: Request) -> list[str]:
         return list(result.notes)
     notes += [note for note in result.notes if note not in result.routine]
     if any(note.startswith(UNDEFINED_IN) for note in result.routine):
-        views = chosen_views(result, request)
+        views = chosen_views(result, request) if printed is None else printed
         notes += why_undefined(name for view in views for name in _undefined_in(result, view))
     briefs = [result.routine[note].rstrip(".") for note in result.notes if result.routine.get(note)]
     return [*notes, "; ".join(dict.fromkeys(briefs)) + "."] if briefs else notes

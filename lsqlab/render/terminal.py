@@ -3,6 +3,7 @@
 import io
 from bisect import bisect_left
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.text import Text
@@ -20,6 +21,12 @@ _FEWEST_ROWS = 6  # a table cut shorter says too little; later tables are left o
 _PREVIEW_ROWS = 10  # of a table with no view, under --all
 _FLAGS = "More with --all, or --table NAME: "
 _PYTHON = "All is in `summary` and `tables`: "
+
+
+class Page(NamedTuple):
+    lines: list[Text]
+    more: list[str]  # the names of the tables that were cut or left out
+    notes: list[str]
 
 
 def console(stderr: bool = False) -> Console:
@@ -81,20 +88,26 @@ def _height(out: Console, messages: Sequence[str]) -> int:
     return sum(len(wrapped(out, message)) for message in messages)
 
 
-def page(
-    out: Console, result: Record, request: Request = USUAL, after: Sequence[str] = (), *, python: bool = False
-) -> list[Text]:
-    """The lines to print. `after` are the messages that will follow them, which share the screen."""
-    if request.everything:
-        return _lines(out, whole_views(result, request, out.width))
-    if request.tables:
-        views, tables = contents.chosen_views(result, request), whole_views(result, request, out.width)
+def told_notes(result: Record, request: Request, printed: Sequence[View] | None = None) -> list[str]:
+    return [f"Note: {note}" for note in contents.chosen_notes(result, request, printed)]
+
+
+def page(out: Console, result: Record, request: Request = USUAL, after: Sequence[str] = ()) -> Page:
+    """`after` are the messages that will follow the notes, and share the screen."""
+    if request.is_usual:
+        room = MOST_LINES - 1 - _height(out, [*told_notes(result, request), *after])  # 1 for the closing line
+        views, tables = _screenful(out, result, room)
     else:
-        views, tables = _screenful(out, result, MOST_LINES - _height(out, after) - 1)
-    shortened = [] if request.tables else [view for view, table in zip(views, tables) if table.is_cut]
-    names = list(dict.fromkeys([*map(contents.name_of, shortened), *contents.left_out(result, views)]))
-    more = closing_line(list(result.tables), out.width, _PYTHON) if python else closing_line(names, out.width)
-    return _lines(out, tables) + ([Text(more, style="dim")] if names else [])
+        views, tables = contents.chosen_views(result, request), whole_views(result, request, out.width)
+    shortened = [view for view, table in zip(views, tables) if table.is_cut and request.is_usual]
+    rest = [*map(contents.name_of, shortened), *contents.left_out(result, views)]
+    more = [] if request.everything else list(dict.fromkeys(rest))
+    return Page(_lines(out, tables), more, told_notes(result, request, views))
+
+
+def print_page(out: Console, found: Page) -> None:
+    closing = [Text(closing_line(found.more, out.width), style="dim")] if found.more else []
+    print_lines(out, found.lines + closing)
 
 
 def print_lines(out: Console, lines: Sequence[Text]) -> None:
@@ -109,6 +122,6 @@ def print_plainly(out: Console, result: Record) -> None:
 
 def as_text(result: Record) -> str:
     out = Console(file=io.StringIO(), width=80, force_jupyter=False, color_system=None)
-    notes = [f"Note: {printable(note)}" for note in contents.chosen_notes(result, USUAL)]
-    lines = [line.plain for line in page(out, result, after=notes, python=True)]
-    return "\n".join(lines + notes).rstrip()
+    found = page(out, result)
+    closing = [closing_line(list(result.tables), out.width, _PYTHON)] if found.more else []
+    return "\n".join([*(line.plain for line in found.lines), *closing, *map(printable, found.notes)]).rstrip()

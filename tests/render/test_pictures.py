@@ -65,6 +65,10 @@ def test_long_names_leave_the_legend_inside(experiment):
     assert experiment == "montecarlo" or len({label for label in labels if "site" in label}) == 12
 
 
+def test_many_estimators_leave_the_labels_inside():
+    assert_readable(lsqlab.biasvar(estimators=["ols", "ridge", "spline(select=reml)"], reps=20).plot())
+
+
 def test_one_panel_is_drawn_alone(cli):
     figure = lsqlab.fit().plot(panels="normal")
     assert isinstance(figure, Figure)

@@ -1,5 +1,6 @@
 """What is printed by default, and how the rest is asked for."""
 
+import io
 import re
 from pathlib import Path
 
@@ -26,7 +27,9 @@ def height(*texts):
 
 
 def printed(record, request=Request()):  # noqa: B008
-    return "\n".join(line.plain for line in terminal.page(Console(width=80), record, request))
+    out = Console(file=io.StringIO(), width=80, color_system=None)
+    terminal.print_page(out, terminal.page(out, record, request))
+    return out.file.getvalue().rstrip()
 
 
 def made_up(rows=3, **more):
@@ -76,6 +79,12 @@ def test_a_cut_table_says_so_and_keeps_its_ends_and_its_mark():
     assert f"First ({len(kept)} of 101 rows)" in text
     assert {0, 99, 100} <= set(kept)
     assert text.endswith("--table NAME: first, second, again, raw")
+
+
+def test_a_cut_table_keeps_every_estimator():
+    table = {"estimator": np.repeat(["p", "q", "r"], 30), "term": np.tile(np.arange(30), 3).astype(str)}
+    columns = shown(Record({}, {"t": table}, []), View("T", "t", list(table), keys=2), most=7).columns
+    assert columns[0].cells == ["p", "p", "q", "q", "r", "r"]
 
 
 @given(st.lists(st.integers(0, 60), min_size=1, max_size=9))

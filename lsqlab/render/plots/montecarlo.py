@@ -58,7 +58,7 @@ def _spread(sheet: Sheet, result: Record) -> None:
 
 
 def _mse(sheet: Sheet, result: Record) -> None:
-    axes, terms, table = _terms_axes(sheet, result, "How far an estimate lands from the truth", "MSE")
+    axes, terms, table = _terms_axes(sheet, result, "Each estimate's error", "MSE")
     _by_term(axes, terms, table, "mse")
     _from_zero(axes, table["mse"])
 
@@ -71,7 +71,7 @@ def _standard_errors(sheet: Sheet, result: Record) -> None:
 
 
 def _coverage(sheet: Sheet, result: Record) -> None:
-    axes, terms, table = _terms_axes(sheet, result, "How often an interval holds the truth", "coverage")
+    axes, terms, table = _terms_axes(sheet, result, "Intervals that hold the truth", "coverage")
     _by_term(axes, terms, table, "coverage")
     axes.axhline(
         result.config["level"], color="black", ls="--", lw=1.2, label=f"{style.level_of(result)}, as promised"
@@ -91,7 +91,7 @@ def _selection(sheet: Sheet, result: Record) -> None:
 
 def _prediction(sheet: Sheet, result: Record) -> None:
     table = result.tables["prediction"]
-    axes = sheet.axes("How far the curve lands from the truth", "", f"curve MSE ({style.BARS_NOTE})")
+    axes = sheet.axes("The curve's error", "", f"curve MSE ({style.BARS_NOTE})")
     style.categories(axes, [style.named(name) for name in table["estimator"]])
     x, values = np.arange(len(table["estimator"])), table["prediction_mse"]
     style.with_bars(axes, x, values, table.get("prediction_mse_mcse"), color=style.BLUE, ls="", ms=7)

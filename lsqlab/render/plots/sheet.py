@@ -100,12 +100,10 @@ class Sheet:
                 self._legend(self.figure, _entries(*largest), room, "outside lower center")
             )[1]
         by_row: dict[int, float] = {}
-        for axes, *others in groups:
+        for axes in (each for group in groups for each in group):
             place = axes.get_subplotspec()
             assert place is not None
-            legend = self._legend(
-                axes, _entries(axes, *others), len(place.colspan) * width - _MARGIN, "upper center"
-            )
+            legend = self._legend(axes, _entries(axes), len(place.colspan) * width - _MARGIN, "upper center")
             self._hang_below(axes, legend)
             by_row[place.rowspan[0]] = max(by_row.get(place.rowspan[0], 0), self._inches(legend)[1] + _GAP)
         return at_foot + sum(by_row.values())
@@ -186,5 +184,5 @@ def _wrap_labels(axes: Axes, width: float, height: float) -> None:
     axes.set_title(title, loc="left", size=_TITLE_POINTS, weight="bold")
     axes.xaxis.label.set_text(textwrap.fill(axes.get_xlabel(), int(across * 1.2)))
     axes.yaxis.label.set_text(
-        textwrap.fill(axes.get_ylabel(), int((height - _MARGIN) / _TITLE_LETTER * 1.55))
+        textwrap.fill(axes.get_ylabel(), int((height - _MARGIN) / _TITLE_LETTER * 1.25))
     )

@@ -9,6 +9,7 @@ from lsqlab.render.plots.sheet import Sheet
 
 _DASHES = {"train_mse": "-", "loocv": "-", "kfold": ":", "test_mse": "--"}
 _MOST_MARKS = 30
+_ROUNDING = 1e-20
 _MARGIN = 0.25  # of the range of y; a wild fit leaves the frame rather than flattening the data
 
 
@@ -20,8 +21,11 @@ def _against_b(sheet: Sheet, result: Record, title: str, ylabel: str, names: lis
         look = {"color": style.COLOURS[number], "ls": _DASHES.get(name, "-"), "label": quantity(name).label}
         mark = style.marker(number) if len(table["b"]) < _MOST_MARKS else ""
         style.line(axes, table["b"], table[name], marker=mark, **look)
-    if names[0] in _DASHES:
-        style.log_axis(axes, "y", *(table[name] for name in names))
+    values = np.concatenate([table[name] for name in names])
+    # An exact fit's error is rounding, which would stretch a log axis over thirty powers of ten.
+    real = values[values > _ROUNDING * np.nanmax(table["train_mse"])]
+    if names[0] in _DASHES and style.log_axis(axes, "y", real):
+        axes.set_ylim(real.min() / 2, real.max() * 2)
     if (chooser := result.summary.get("best_b_criterion", "loocv")) in names and np.isfinite(best):
         axes.axvline(best, color=style.GREY, lw=1.2, label=f"best by {quantity(chooser).label}: b = {best}")
     style.mark_n(axes, table["b"], result.summary["n"])
