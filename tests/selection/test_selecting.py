@@ -182,3 +182,9 @@ def test_the_key_select_leaves_ols_alone():
 def test_refusals(keys, words):
     with pytest.raises(lsqlab.LsqlabError, match=words):
         lsqlab.fit(**keys)
+
+
+@pytest.mark.parametrize(("b", "flagged"), [(None, True), (5, False)])
+def test_a_choice_that_nearly_interpolates_is_flagged(b, flagged):
+    notes = lsqlab.fit(predictors=40, n=20, b=b, estimator="ols(select=bic, search=forward)").notes
+    assert any("nearly passes through" in note for note in notes) == flagged
