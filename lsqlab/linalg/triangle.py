@@ -23,7 +23,7 @@ _BLOCKS_PER_TASK = 8
 _SMALL = 2**20  # numbers, below which NumPy's slower QR spares a run SciPy's import
 _NARROW = 128  # columns, above which LAPACK's own routines run at the speed of matrix products
 _STIFF = 1e8  # weights further apart than this cost the light rows digits, unless the heavy ones come first
-_PILOT_DEPTH = 32  # rows for each column: fewer often miss the ends of a polynomial of high degree
+_PILOT_DEPTH = 64  # rows for each column at most; seeing a polynomial's ends takes about degree² rows
 _PILOT_CONDITION = 1e6  # of the few rows' factor, in any units; beyond it, rank may be in question
 _GRAM_CONDITION = 100.0  # of ZᵀZ, which multiplies its rounding
 
@@ -135,7 +135,7 @@ def _reflected(block: Callable[[slice], Array], rows: slice, width: int, large: 
 def _preconditioned(block: Callable[[slice], Array], rows: slice, width: int) -> Array | None:
     """By matrix products; or None where those would be less accurate than reflections."""
     total = rows.stop - rows.start
-    count = min(max(_PILOT_DEPTH * width, 512), total // 4)
+    count = min(max(min(width, _PILOT_DEPTH) * width, 512), total // 4)
     if count < 16 * width:
         return None
     # Spread evenly, the pilot rows stand for the rest even when the data are sorted.
