@@ -160,6 +160,8 @@ class Table:
         return np.where(found, 1.0, np.where(missing, np.nan, 0.0))
 
     def _matching(self, reading: Reading, literal: Literal) -> list[str]:
+        if not literal.text.strip():
+            return [""]
         texts = [text for text in reading.cells.texts if text]
         if literal.text in ("0", "1") and labels.are_booleans(texts):
             return labels.matching("true" if literal.text == "1" else "false", texts)

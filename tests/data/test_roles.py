@@ -115,6 +115,10 @@ def test_refusals(refusal, keys, message):
     assert message in refusal(TRIAL, **{"x": "conc", "y": "area"} | keys)
 
 
+def test_where_may_ask_for_an_empty_cell(load):
+    assert load("x,y,flag\n1,2,\n2,3,b\n3,5,\n", where="flag=").rows.tolist() == [1, 3]
+
+
 def test_expressions_for_y_and_weights(load):
     data = load(TRIAL, x="day", y="area - conc", weights="ok/conc^2")
     assert (data.names, data.y.tolist(), data.weights.tolist()) == (("day",), [1, 5, 6], [1, 1 / 16, 1 / 25])

@@ -83,6 +83,8 @@ def test_dates_and_durations(load, cells, expected, origin):
         (["15-Jun-30", "15-Jun-72"], "century"),
         (["13/01/2024", "01/14/2024"], "is not a date"),
         (["Jan-24", "Feb-24"], "--date-format"),
+        (["2024-01-05T03", "2024-01-06T04"], "--date-format"),
+        (["3. März 2024", "4. Mai 2024"], "--date-format"),
     ],
 )
 def test_doubtful_dates_are_refused(refusal, cells, message):

@@ -20,6 +20,8 @@ from lsqlab.notes import Routine
 QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
 _HEAD_ROWS, _HEAD_BYTES = 30, 2**26
 _BLOCKS_PER_CHECK = 32  # of the free memory, which takes a while to find
+_CONTROLS = bytes([*range(9), *range(14, 26)])
+_CONTROL_SHARE = 0.05  # of the bytes; random bytes have 0.08, and UTF-16 without its mark 0.5
 _MAX_CELL_LINES = 200_000
 _USUAL_DECIMAL = {",": "point", ";": "comma", "|": "point", SPACES: "point", NO_SEPARATOR: "point"}
 
@@ -51,7 +53,7 @@ class TextFile(Grid):
         """`size` is the file's length in bytes, or 0 if that is not known."""
         content, self.head, self.ended = _head(blocks, last_stated_line(settings))
         self.heads = size / max(len(content), 1)  # how many times as long as its head the file is
-        if content.count(b"\0") > len(content) // 20:
+        if len(content) - len(content.translate(None, _CONTROLS)) > len(content) * _CONTROL_SHARE:
             raise LsqlabError(
                 f"{label}: this is not text. Save it as UTF-8, or give its `encoding`, such as utf-16-le."
             )

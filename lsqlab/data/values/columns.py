@@ -93,7 +93,7 @@ def kind_of(reading: Reading) -> Kind:
         return "number"
     if mostly(lambda text: clocks.clock(text) is not None):
         return "time"
-    if mostly(dates.looks_like_date):
+    if mostly(dates.is_meant_as_date):
         return "date"
     return "number" if len(numbers.quantities(sample)) >= _NUMBER_SHARE * len(sample) else "factor"
 

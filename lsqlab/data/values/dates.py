@@ -14,6 +14,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _WEEKDAY = re.compile(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
+_DATE_LIKE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}[T _]\d|\d\d?\.?[ -][^\W\d]{3,12}\.?[ -]\d{4}\b")
 _MOMENT = re.compile(
     r"(?P<day>[^:]{4,30}?)(?:T|,? {1,3}| at )"
     r"(?P<clock>\d\d?:[\d:.,]++(?:\s?[AaPp]\.?[Mm]\b\.?)?) ?(?P<zone>\S*)"
@@ -65,6 +66,11 @@ def _readings(text: str) -> list[list[str]]:
 
 def looks_like_date(text: str) -> bool:
     return len(text) < 80 and bool(_readings(text))
+
+
+def is_meant_as_date(text: str) -> bool:
+    """Even in a form that needs `date_format`: such a column is refused, not taken for a factor."""
+    return looks_like_date(text) or bool(_DATE_LIKE.match(text))
 
 
 def by_format(text: str, date_format: str) -> datetime | None:
