@@ -55,7 +55,7 @@ def verdict(scores: dict[str, float], reps: int) -> Verdict:
         return Verdict(0, [], f"{why} to check this simulation against.")
     beyond = [name for name, size in sizes.items() if math.erfc(size / 2**0.5) * len(sizes) < FALSE_ALARM]
     worst = max(sizes, key=sizes.__getitem__)
-    gap = f"{sizes[worst]:.1f} standard errors"
+    gap = f"{sizes[worst]:{'.1f' if sizes[worst] < 1000 else '.1e'}} standard errors"
     if beyond:
         sentence = (
             f"Simulation and theory DISAGREE by more than chance in {len(beyond)} of {len(sizes)} "

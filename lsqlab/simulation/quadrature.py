@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.machine.memory import require_memory
 from lsqlab.streams import Purpose, stream
 
 _PANEL = 32
 _NORMAL_REACH = 8.5  # standard deviations, beyond which lies under 10⁻¹⁶ of a normal
 _SOBOL_BITS = 30
+_COPIES = 12  # of half the points, as they are rounded up in number, whitened, mirrored and correlated
 
 
 class Rule(NamedTuple):
@@ -41,6 +43,7 @@ def normal_rule(columns: int, count: int, linear: bool) -> Rule:
         weights = shares * np.exp(-(inputs[0] ** 2) / 2)
         return Rule(inputs, weights / weights.sum())
     pairs = max(-(-count // 2), 2 * columns)  # twice the columns keeps their moments well conditioned
+    require_memory(_COPIES * columns * pairs, f"Averaging over {columns:,} predictors", "Use fewer.")
     rng = stream(0, Purpose.POPULATION)
     if linear:
         half, weights = rng.standard_normal((columns, pairs)), np.ones(pairs)
