@@ -12,7 +12,7 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.linalg.rank import aliases_of, column_errors, independent_columns, polynomial_rank
 from lsqlab.linalg.refinement import MOST_NUMBERS, refined
-from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Prediction
+from lsqlab.linalg.smoother import LEVERAGE_ONE, Points
 from lsqlab.linalg.span import Span
 from lsqlab.linalg.triangle import block_rows, factor, is_stiff, merge, triangles, weighted_block
 from lsqlab.machine.blas import scipy_linalg
@@ -130,16 +130,6 @@ class LeastSquares:
             alone = room < LEVERAGE_ONE
             leverage[alone], room[alone] = 1.0, np.nan
         return Points(self.data.unweighted(residual, rows), leverage, room, self._sensitivity @ frame)
-
-    def predict(self, inputs: Array, covariance: Array | None = None) -> Prediction:
-        """`covariance` is that of the coordinates, where it is not the identity."""
-        frame = self.span.frame(inputs)
-        mean = self.offset + self.centred @ frame
-        variance = np.einsum("ji,ji->i", frame, frame if covariance is None else covariance @ frame)
-        if (excess := self.span.excess(inputs)) is not None:
-            mean = self.span.extended(inputs, mean, self.coefficients)
-            variance[excess.any(axis=0)] = np.nan
-        return Prediction(mean, variance)
 
 
 def over_blocks(function: Callable[[slice], Value], count: int, size: int) -> Iterator[Value]:

@@ -155,5 +155,5 @@ def _preconditioned(block: Callable[[slice], Array], rows: slice, width: int) ->
             return None
         pilot = np.linalg.cholesky(gram).T @ pilot
         if condition < _GRAM_CONDITION:
-            return pilot
+            return np.asarray(pilot)
     return None

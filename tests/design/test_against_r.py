@@ -71,9 +71,9 @@ def test_regression_splines_are_those_of_r(tmp_path):
     data, new = dataset({"x": columns["x"], "y": columns["y"]}), np.array([[0.0, 2, 5]])
     fit = least_squares(design_of(data, formula="y ~ bs(x, 6)"), data)
     assert_allclose(fit.coefficients, coefficients, rtol=1e-9)
-    assert_allclose(fit.predict(new).mean, cubic, rtol=1e-9)
+    assert_allclose(fit.coefficients @ fit.span.design.matrix(new), cubic, rtol=1e-9)
     fit = least_squares(design_of(data, formula="y ~ ns(x, df=5)"), data)
-    assert_allclose(fit.predict(new).mean, natural, rtol=1e-9)
+    assert_allclose(fit.coefficients @ fit.span.design.matrix(new), natural, rtol=1e-9)
 
 
 def test_a_smooth_has_the_span_constraint_and_penalty_of_mgcv(tmp_path):

@@ -64,7 +64,10 @@ def test_fit_matches_statsmodels(weights, covariance, constant):
     for name, column in zip(
         ("predicted", "se", "ci_low", "ci_high", "pi_low", "pi_high"), frame, strict=True
     ):
-        assert_allclose(result.tables["predictions"][name], frame[column], rtol=1e-9)
+        if name.startswith("pi") and covariance == "hc3" and not weights:  # nobody gave a new row's noise
+            assert np.isnan(result.tables["predictions"][name]).all()
+        else:
+            assert_allclose(result.tables["predictions"][name], frame[column], rtol=1e-9)
 
 
 @pytest.mark.parametrize("experiment", [lsqlab.fit, lsqlab.hat])
@@ -200,7 +203,7 @@ def test_dummies_that_sum_to_the_constant():
     assert_array_equal(np.isnan(table["se"]), [True, True, True, False])
     assert_allclose(table["se"][3], sm.OLS(data["y"], design[:, 1:]).fit().bse[2], rtol=1e-10)
     assert_allclose(result.tables["points"]["leverage"].sum(), 3)
-    assert any("dependent: 1, a, b." in note for note in result.notes)
+    assert any("dependent: constant, a, b." in note for note in result.notes)
     predictions = result.tables["predictions"]
     assert_allclose(predictions["predicted"], np.cumsum(table["estimate"])[1:3], rtol=1e-10)
     assert_array_equal(np.isnan(predictions["ci_low"]), [False, True])

@@ -110,7 +110,7 @@ def test_bone(reference, gender, penalty):
 
 
 def test_wage(reference):
-    summary = lsqlab.spline(data=reference / "textbook/Wage.csv", x="age", y="wage").summary
+    summary = lsqlab.spline(data=reference / "textbook/Wage.csv", x="age", y="wage", select="loocv").summary
     assert (round(summary["df"], 3), round(summary["loocv"], 5)) == (6.820, 1593.38388)
 
 
