@@ -44,6 +44,10 @@ def test_ordinary_files_need_no_key(load, text):
     assert (data.x.tolist(), data.y.tolist(), data.rows.tolist()) == (X, Y, [1, 2, 3, 4, 5])
 
 
+def test_a_line_break_among_quoted_commas(load):
+    assert load('x,g,y\n"1,5","a\nb","2,5"\n"2,5",c,"3,5"\n').y.tolist() == [2.5, 3.5]
+
+
 def test_aligned_names_may_have_spaces(load):
     assert load("wave length   peak signal\n" + SPACED, x="wave length", y="peak signal").y.tolist() == Y
 

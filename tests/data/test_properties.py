@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import lsqlab
@@ -37,7 +37,7 @@ def tables(draw, ordinary):
     grouped = not ordinary and draw(st.booleans())
     digits = [draw(st.sampled_from([0, 1, 2, 6] if ordinary else [0, 1, 3])) for _ in "xy"]
     values = [random.normal(0, 10 ** draw(st.integers(1, 5)), count).round(each) for each in digits]
-    if not ordinary:  # a thousands mark in every cell that could have a decimal one cannot be known for it
+    if not ordinary:  # with every cell like 1.234, nothing could tell a thousands mark from the usual decimal
         values = [np.r_[each[:-1], 850.0] for each in values]
     values[1][random.permutation(count - 1)[: draw(st.integers(0, 1))]] = np.nan
     columns = {
@@ -193,6 +193,7 @@ ODD_ROWS = [
     st.sampled_from([{}, {"x": "x,g"}, {"missing": -99}, {"where": "g=a"}, {"lines": [3, 150]}]),
     st.sampled_from(["{}", "{}.5", "2024-01-01 10:{:02}"]),
 )
+@example({32: ""}, ",", "\r\n", {}, "2024-01-01 10:{:02}")
 def test_the_quick_way_agrees_with_the_rules(load, odd, separator, end, keys, form):
     rows = [odd.get(i, f"{form.format(i % 60)},{i * 7 % 13},{'ab'[i % 2]}") for i in range(200)]
     content = "\n".join(["x,y,g", *rows, ""]).replace(",", separator).replace("\n", end)

@@ -67,7 +67,8 @@ def _continued(lines: Sequence[str], start: int, separator: str) -> tuple[list[s
         )
         if cells is not None:
             # Two stray quotes, such as ditto marks, would make one row of several whole ones.
-            whole = all(lines[at].count(separator) == len(cells) - 1 > 0 for at in (start, end))
+            ends = (lines[start], lines[end])
+            whole = all(line.count('"') == 1 and line.count(separator) == len(cells) - 1 > 0 for line in ends)
             return ("stray", start) if whole and separator != SPACES else (cells, end)
     return "open", start
 

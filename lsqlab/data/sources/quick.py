@@ -105,9 +105,7 @@ def _texts(column: Any) -> Cells:
 
 def _is_empty(cells: Cells) -> Any:
     gaps = cells.holding([""])
-    return (
-        gaps | np.isnan(cells.values) if cells.values is not None and cells.values.dtype.kind == "f" else gaps
-    )
+    return gaps if cells.values is None else gaps | np.isnan(cells.values)
 
 
 def _quotes_are_plain(content: bytes, rows: int, columns: list[Cells], separator: str) -> bool:
