@@ -93,8 +93,9 @@ def _study(
     settings, truth = repetitions.settings, repetitions.truth
     path = list(estimator.path(stage))
     whole = _joined([decompose(steps, repetitions, stage.test, places.drawn) for steps in path])
-    table, chooses = whole.averaged, not path[0].labels
-    step = estimator.complexity if estimator.complexity in table else "df"
+    selects_terms = estimator.complexity == "b" and getattr(estimator, "select", None) is not None
+    table, chooses = whole.averaged, selects_terms or not path[0].labels
+    step = estimator.complexity if estimator.complexity in table and not chooses else "df"
     if truth.is_in_sample(repetitions.data):
         table |= {"in_sample_mse": table["test_mse"], "in_sample_mse_mcse": table["test_mse_mcse"]}
     best = table[step][lowest(table["total"])].item() if np.isfinite(table["total"]).any() else math.nan

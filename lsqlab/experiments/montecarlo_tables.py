@@ -76,7 +76,7 @@ def notes_on(found: Performance) -> list[str]:
             "a redrawn design lost rank, or an iteration did not settle."
         )
     if found.is_unsettled:
-        notes.append(f"The means of {name} have not settled: a few repetitions rule them.")
+        notes.append(f"The mean squared errors of {name} have not settled: a few repetitions rule them.")
     if found.reps and not found.has_coefficients:
         notes.append(
             Routine(f"{name} has no coefficients: only its curve is judged.", f"{name} has no coefficients")

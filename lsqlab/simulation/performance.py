@@ -77,7 +77,9 @@ class Performance:
 
     @property
     def is_unsettled(self) -> bool:
-        means = (self.by_term["mse"], self.overall["prediction_mse"])
+        """A term that is seldom kept has a noisy MSE by nature, so under selection only the sum counts."""
+        of_terms = self.overall["coefficient_mse"] if self.selects else self.by_term["mse"]
+        means = (of_terms, self.overall["prediction_mse"])
         return self.reps > 0 and any(unsettled(mean, self.reps).any() for mean in means)
 
     @cached_property

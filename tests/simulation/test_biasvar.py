@@ -120,14 +120,15 @@ def test_fits_are_the_first_training_sets_curves():
 
 
 def test_each_estimators_view_leads_with_its_complexity():
-    result = lsqlab.biasvar(estimators="ols,knn,ridge,ridge(select=gcv),spline(select=reml)", reps=20)
+    result = lsqlab.biasvar(estimators="ols,knn,ridge,ridge(select=gcv),ols(select=bic)", reps=20)
     leads = [view.columns[0] for view in result.views if view.table and not view.extra]
     assert leads == ["b", "k", "df", "estimator"]
     assert result.tables["decomposition"]["estimator"][-3:].tolist() == [
         "ridge",
         "ridge(select=gcv)",
-        "spline(select=reml)",
+        "ols(select=bic)",
     ]
+    assert "best_b" not in lsqlab.biasvar(estimators="ols(select=bic)", sizes=[2], max_b=5, reps=20).summary
     assert {"best_b", "best_k", "best_df_ridge"} <= set(result.summary)
 
 

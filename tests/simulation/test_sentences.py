@@ -51,7 +51,11 @@ def test_the_largest_bias_is_the_largest_of_any_estimator():
 
 @pytest.mark.parametrize(
     ("keys", "shaky"),
-    [({}, False), ({"noise": "contaminated", "outlier_rate": 3e-4, "outlier_scale": 1e3}, True)],
+    [
+        ({}, False),
+        ({"predictors": 6, "truth": [1, 1, 0.5], "n": 40, "estimators": "ols(select=bic)"}, False),
+        ({"noise": "contaminated", "outlier_rate": 3e-4, "outlier_scale": 1e3}, True),
+    ],
 )
 def test_medians_are_printed_whenever_means_have_not_settled(keys, shaky):
     result = lsqlab.montecarlo(**keys)
