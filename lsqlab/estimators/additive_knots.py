@@ -15,6 +15,7 @@ from lsqlab.errors import listing
 
 MOST_K = 320  # time grows as its square; a finer curve is a job for `spline`
 _MOST_COLUMNS = 1000
+_MOST_WORK = 3e10  # rows times columns squared: a few seconds
 _GROW_ABOVE = 0.75  # of k − 1; below this, more knots were seen to change little
 _WARN_ABOVE = 0.9
 _BINS = (16, 64, 256, 1024)  # a pattern shows best in bins somewhat narrower than itself
@@ -33,13 +34,17 @@ def has_pattern(x: Array, residuals: Array) -> Array:
     Each bin is measured against its own spread, so that unequal noise is not taken for a pattern.
     """
     order, found = np.argsort(x), np.zeros(len(residuals), bool)
+    if len(x) < _LEAST_IN_BIN:
+        return found
     x, residuals = x[order], residuals[:, order]
     squares = residuals * residuals
-    for bins in {min(each, len(x) // _LEAST_IN_BIN) for each in _BINS} - {0}:
+    for bins in {min(each, len(x) // _LEAST_IN_BIN) for each in _BINS}:
         starts = np.unique(np.searchsorted(x, x[np.arange(bins) * len(x) // bins]))
         sums, spreads = (np.add.reduceat(each, starts, axis=1) for each in (residuals, squares))
-        statistic = np.sum(sums**2 / np.where(spreads > 0, spreads, 1.0), axis=1)
-        deviation = np.sqrt(2 * np.sum(1 - 1 / np.diff(starts, append=len(x))))
+        counts = np.diff(starts, append=len(x))
+        sums -= sums.sum(axis=1, keepdims=True) * (counts / len(x))  # no number of knots moves the level
+        statistic = np.sum(sums**2 / np.where(spreads > 0, spreads, np.inf), axis=1)
+        deviation = np.sqrt(2 * np.sum(1 - 1 / counts))
         found |= statistic > len(starts) + _CLEAR * deviation
     return found
 
@@ -62,7 +67,7 @@ def pressing(design: Design, data: Dataset, dfs: Array, residuals: Callable[[], 
 
 def more_knots(design: Design, n: int, presses: Sequence[bool]) -> dict[str, int]:
     """The new k of each effect that can grow. The design never outgrows the rows."""
-    room, knots = min(n, _MOST_COLUMNS) - design.size, {}
+    room, knots = min(n, _MOST_COLUMNS, (_MOST_WORK / n) ** 0.5) - design.size, {}
     for smooth in (each for each, wants in zip(design.smooths, presses) if wants):
         name, levels = design.effects[smooth.effect].name, len(design.effects[smooth.effect].terms)
         levels //= smooth.k - 1

@@ -46,7 +46,10 @@ def effects_table(model: LinearModel, data: Dataset, level: float) -> Table:
     for smooth, grid, columns in zip(span.design.smooths, grids, every):
         own, x = list(smooth.terms), grid[smooth.input]
         effect = model.estimates[own] @ columns[own]
-        se = model.covariance.standard_errors(span.to_terms[own].T @ columns[own])
+        loads = span.to_terms[own].T @ columns[own]
+        if span.design.constant is not None:
+            loads[0] += 1 / span.triangle[0, 0]  # the mean of the fit
+        se = model.covariance.standard_errors(loads)
         names = {"term": np.full(len(x), smooth.name), "input": np.full(len(x), data.names[smooth.input])}
         band = {"ci_low": effect - critical * se, "ci_high": effect + critical * se}
         tables.append(names | {"x": x, "effect": effect, "se": se} | band)
