@@ -34,22 +34,19 @@ def smooths_table(fit: AdditiveFit, noise_sd: float) -> Table:
 
 
 def effects_table(model: LinearModel, data: Dataset, level: float) -> Table:
-    """Each smooth over its own rows' range of x. Its band holds the uncertainty of the overall level too.
+    """Each smooth over its own rows' range of x. No band is narrower than that of the fit's mean.
 
-    Without that, the band of a nearly straight smooth closes to a point, and misses too often.
-    Marra and Wood, Scand. J. Statist. 39 (2012).
+    Otherwise the band of a nearly straight smooth closes to a point where it crosses 0, and misses too often.
     """
     span, critical = model.span, critical_value(level, or_nan(model.interval_df))
+    of_mean = 0.0 if span.design.constant is None else or_nan(model.noise_sd) / abs(span.triangle[0, 0])
     grids = [_grid(smooth, data) for smooth in span.design.smooths]
     ends = np.cumsum([grid.shape[1] for grid in grids])[:-1]
     every, tables = np.split(span.design.columns(np.hstack(grids)), ends, axis=1), []
     for smooth, grid, columns in zip(span.design.smooths, grids, every):
         own, x = list(smooth.terms), grid[smooth.input]
         effect = model.estimates[own] @ columns[own]
-        loads = span.to_terms[own].T @ columns[own]
-        if span.design.constant is not None:
-            loads[0] += 1 / span.triangle[0, 0]  # the mean of the fit
-        se = model.covariance.standard_errors(loads)
+        se = np.maximum(model.covariance.standard_errors(span.to_terms[own].T @ columns[own]), of_mean)
         names = {"term": np.full(len(x), smooth.name), "input": np.full(len(x), data.names[smooth.input])}
         band = {"ci_low": effect - critical * se, "ci_high": effect + critical * se}
         tables.append(names | {"x": x, "effect": effect, "se": se} | band)

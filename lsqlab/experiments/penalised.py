@@ -6,6 +6,7 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
+from lsqlab.estimators.penalised import interpolation_notes
 from lsqlab.linalg.search import Choice
 from lsqlab.linalg.smoother import Scores, Smoother
 from lsqlab.record import View
@@ -36,7 +37,12 @@ def _rows(penalties: Array, scores: Scores) -> Table:
 
 
 def report(
-    choice: Choice, fit: Smoother, points: Table, settings: Settings, ends: tuple[str, str]
+    choice: Choice,
+    fit: Smoother,
+    points: Table,
+    settings: Settings,
+    ends: tuple[str, str],
+    distinct_x: int | None = None,
 ) -> Reported:
     """`fit` and its `points` are those at the chosen λ. `ends` name the least and the most smoothed fits."""
     left_out = fit.data.weighted(points["loo_residual"])
@@ -50,7 +56,9 @@ def report(
         path = taken(path, np.argsort(path["penalty"]))
     summary = {"n": fit.data.n} | {name: column[0] for name, column in chosen.items()}
     summary |= {"set_by": choice.set_by, "edge": choice.edge or "none"}
-    notes = [_edge_note(choice, fit.df, ends)] if choice.edge else []
+    notes = list(interpolation_notes(fit, choice.df_range[0], distinct_x))
+    if choice.edge:
+        notes.append(_edge_note(choice, fit.df, ends))
     return Reported(summary, path, _view(choice, fit.df, path), notes)
 
 
@@ -66,8 +74,6 @@ def _view(choice: Choice, df: float, path: Table) -> View:
     if at and last >= 2 * _SHOWN_STEPS:
         shown = np.r_[0, last, np.clip(at[0] + np.array([-4, -2, 2, 4]), 0, last)]
     caption = f"λ = {choice.penalty:.4g} {_HOW[choice.set_by]}, and spends {df:.2f} degrees of freedom."
-    if choice.set_by != "penalty" and choice.set_by != "df":
-        caption += " For each criterion, less is better."
     title = "The path (* marks the λ used)" if at else "The path"
     columns = ["penalty", "df", "train_mse", "loocv", "gcv", "reml"]
     return View(

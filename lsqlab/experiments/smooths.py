@@ -15,7 +15,7 @@ def views(tables: Mapping[str, Table], level: float) -> list[View]:
     """None, unless the fit has smooths."""
     if "smooths" not in tables:
         return []
-    bands = f"Each smooth has mean 0 over the rows. Its {level:g} band includes the doubt in the fit's mean."
+    bands = f"Each smooth has mean 0 over the rows. Its band, at level {level:g}, allows for bias on average."
     return [
         View("Smooths", "smooths", list(tables["smooths"]), _reading(tables["smooths"], level)),
         View("Effects", "effects", ["term", "x", "effect", "ci_low", "ci_high"], bands, keys=2, extra=True),

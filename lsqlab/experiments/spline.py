@@ -40,7 +40,9 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     # Before the table of points exists, which keeps the peak of memory lower.
     predicted, own = predictions(predictor, data, settings, resolution), points(fit)
     ends = ("interpolation", "the straight line")
-    summary, steps, path_view, notes = report(choice, fit, own.tables["points"], settings, ends)
+    summary, steps, path_view, notes = report(
+        choice, fit, own.tables["points"], settings, ends, path.df_range[1]
+    )
     summary |= {"penalty_r": choice.penalty / path.knots.penalty_unit, "distinct_x": path.df_range[1]}
     criteria, own_data = _criteria(path, choice, settings), bool(settings.data)
     if not own_data:
@@ -49,11 +51,9 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     series, matrix = correlated_noise(fit, settings), _matrix(path, choice.penalty, fit.df, settings)
     rest = parts.joined(along, series, predicted, criteria, matrix, own)
     shown = ["n", "distinct_x", "penalty", "penalty_r", "df", "loocv", "gcv", "noise_variance"]
-    caption = path_view.caption.partition(" For each")[0] if criteria.views else ""
+    caption = path_view.caption if criteria.views else ""
     views = [View("Smoothing spline", None, shown, caption), *rest.views]
-    return Record(
-        summary | dict(rest.summary), rest.tables, views, [*answer.notes, *rest.notes], model=predictor
-    )
+    return Record(summary | dict(rest.summary), rest.tables, views, rest.notes, model=predictor)
 
 
 def _chosen(path: SplinePath, spline: Spline, settings: Settings) -> Choice:

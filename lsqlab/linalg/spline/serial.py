@@ -15,6 +15,8 @@ from lsqlab.linalg.search import DECADE
 
 _ARCTANH_RHO = np.arange(-6, 13) / 4  # ρ from −0.9 to 0.995
 _INDEPENDENT = 6  # the place of ρ = 0
+_HIGHEST = 2.0  # radians a step: at least the top third of the spectrum is taken for noise
+_WHITER = 4.0  # in deviance; under AR(1) noise, white noise gains this much less than once in 40 fits
 
 
 class Serial(NamedTuple):
@@ -36,7 +38,25 @@ def serial_correlation(x: Array, y: Array, roots: Array, steps: Array) -> Serial
     by_rho = np.array([_bottom(row)[1] for row in deviances])
     place, least = _bottom(by_rho)
     rho = np.tanh(np.interp(place, np.arange(len(grid)), grid))
+    bandwidth = (rates[deviances[_INDEPENDENT - first].argmin()] / n**3) ** 0.25
+    if _is_white_above(min(bandwidth, _HIGHEST), y * roots, rho):
+        return Serial(0.0, 0.0)
     return Serial(float(rho), float(by_rho[_INDEPENDENT - first] - least))
+
+
+def _is_white_above(frequency: float, values: Array, rho: float) -> bool:
+    """Whether the spectrum above a frequency is clearly more like white noise's than AR(1) noise's.
+
+    A fine, regular wave suits neither model, and would pass for correlated noise but for this.
+    Differences keep the curve from leaking into the periodogram. The likelihood is Whittle's.
+    """
+    angles = 2 * np.pi * np.fft.rfftfreq(len(values) - 1)
+    high = angles > frequency
+    cosines = np.cos(angles[high])
+    power = np.abs(np.fft.rfft(np.diff(values))[high]) ** 2 / (1 - cosines)
+    inverse = 1 + rho * rho - 2 * rho * cosines
+    gain = np.log(np.mean(power * inverse) / np.mean(power)) - np.mean(np.log(inverse))
+    return bool(2 * len(power) * gain > _WHITER)
 
 
 def _bottom(values: Array) -> tuple[float, float]:
