@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -146,9 +147,16 @@ def test_the_smoother_shrinks_where_a_projection_selects():
     assert table["idempotence_error"][0] > 1e-3 > 1e-12 > table["idempotence_error"][1]
     assert min(table["smallest_eigenvalue"].min(), table["smallest_slack"].min()) > -1e-12
     assert max(table["symmetry_error"].max(), result.summary["eigenvector_drift"]) < 1e-12
-    large = lsqlab.spline(n=3001)
-    assert "spectrum" not in large.tables
-    assert any("left out" in note for note in large.notes)
+
+
+@pytest.mark.parametrize(
+    ("keys", "given"),
+    [({"n": 1001}, False), ({"n": 1001, "spectrum": True}, True), ({"n": 3001, "spectrum": True}, False)],
+)
+def test_a_large_spectrum_must_be_asked_for(keys, given):
+    result = lsqlab.spline(**keys)
+    assert ("spectrum" in result.tables) == given
+    assert any("left out" in note for note in result.notes) != given
 
 
 @given(
@@ -197,3 +205,74 @@ def test_either_end_is_reported(keys, word):
 def test_impossible_requests(x, keys, message):
     with pytest.raises(lsqlab.LsqlabError, match=message):
         lsqlab.spline(data={"x": x, "y": np.arange(len(x)) ** 2}, **keys)
+
+
+def test_a_factor_is_refused():
+    with pytest.raises(lsqlab.LsqlabError, match="g is a factor"):
+        lsqlab.spline(data={"g": list("abcdabcd"), "y": np.arange(8.0)}, x="g", y="y")
+
+
+def test_a_saved_spline_gives_the_same_predictions_and_curve(tmp_path):
+    data, at = wave(12, 500), {"x": [-2, 0.123, 0.5, 3], "w": [1, 2, 3, 4]}
+    data["x"] = np.round(data["x"], 2)
+    fresh = lsqlab.spline(data=data, weights="w", predict=at, spectrum=False)
+    fresh.save(tmp_path / "run.json")
+    saved = lsqlab.load(tmp_path / "run.json")
+    for name, column in fresh.tables["predictions"].items():
+        assert_allclose(saved.predict(at)[name], column, rtol=1e-12, err_msg=name)
+    assert_allclose(saved.curve(at["x"], 1), fresh.tables["predictions"]["first_derivative"], rtol=1e-9)
+
+
+def test_a_prediction_does_not_depend_on_the_other_rows():
+    result, x = lsqlab.spline(data=wave(13, 50)), np.random.default_rng(0).uniform(-1, 2, 20_000)
+    assert_array_equal(result.predict({"x": x})["se"][-3:], result.predict({"x": x[-3:]})["se"])
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_a_very_large_spline_is_saved_thinned_to_its_stated_error(tmp_path, power):
+    data = wave(14, 150_000)
+    data["x"] = data["x"] ** power
+    fresh = lsqlab.spline(data=data, weights="w")
+    fresh.save(tmp_path / "run.json")
+    saved, at = lsqlab.load(tmp_path / "run.json"), {"x": np.r_[data["x"][::37], -0.5, 1.5]}
+    (note,) = [note for note in saved.notes if "thinned" in note]
+    stated, (exact, near) = (
+        float(re.search(r"at most (\S+)", note)[1]),
+        (r.predict(at) for r in (fresh, saved)),
+    )
+    assert stated <= 1e-3
+    for name in ("predicted", "se"):
+        assert np.max(np.abs(near[name] - exact[name]) / exact["se"]) < 1.5 * stated
+    assert (tmp_path / "run.json").stat().st_size < 6e6
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_the_textbook_matrices_give_the_smoother(plain):
+    data = wave(15, 7) | ({} if plain else {"x": np.array([3, 1, 1, 2, 7, 9, 9.0])})
+    result = lsqlab.spline(data=data, weights=None if plain else "w", df=3.5)
+    basis, penalty, reinsch = (
+        np.column_stack(list(result.tables[f"{name}_matrix"].values())[1:])
+        for name in ("basis", "penalty", "reinsch")
+    )
+    assert max(result.summary["basis_error"], result.summary["reinsch_error"]) < 1e-10
+    x, first = np.unique(data["x"], return_index=True)
+    fine = np.linspace(x[0], x[-1], 20_001)
+    bends = CubicSpline(x, basis[first], bc_type="natural")(fine, 2)
+    assert_allclose(
+        np.trapezoid(bends[:, None] * bends[:, :, None], fine, axis=0), penalty, atol=1e-5 * penalty.max()
+    )
+    assert_allclose(basis[first].T @ reinsch @ basis[first], penalty, atol=1e-8 * penalty.max())
+    (view,) = [view for view in result.views if view.name == "identities"]
+    assert ("(I + λK)⁻¹ to within" in view.caption) == plain
+
+
+def test_formulas_that_rounding_spoils_are_not_called_verified():
+    result = lsqlab.spline(data={"x": [0, 1, 1 + 1e-9, 2, 3], "y": [1, 3, 2, 5, 4]}, df=3)
+    assert "rounding spoils" in next(view.caption for view in result.views if view.name == "identities")
+
+
+@pytest.mark.parametrize("own_data", [True, False])
+def test_the_default_output_is_short_and_leads_with_the_fit(own_data):
+    text = repr(lsqlab.spline(predict=[0.5], **({"data": wave(16, 60)} if own_data else {})))
+    assert len(text.splitlines()) <= 45
+    assert ("beside a projection" in text) != own_data
