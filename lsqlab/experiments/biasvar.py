@@ -93,8 +93,8 @@ def _study(
     settings, truth = repetitions.settings, repetitions.truth
     path = list(estimator.path(stage))
     whole = _joined([decompose(steps, repetitions, stage.test, places.drawn) for steps in path])
-    selects_terms = estimator.complexity == "b" and getattr(estimator, "select", None) is not None
-    table, chooses = whole.averaged, selects_terms or not path[0].labels
+    selects = getattr(estimator, "select", None) is not None and "select" not in estimator.idle_options()
+    table, chooses = whole.averaged, selects or not path[0].labels
     step = estimator.complexity if estimator.complexity in table and not chooses else "df"
     if truth.is_in_sample(repetitions.data):
         table |= {"in_sample_mse": table["test_mse"], "in_sample_mse_mcse": table["test_mse_mcse"]}
