@@ -31,6 +31,7 @@ from lsqlab.record import View
 from lsqlab.render.cells import formatted
 
 _ALL_ASSUMED = Allowance()
+_A_PATTERN = 4  # further outliers, from which they are hardly mistakes
 
 
 def _words(check: Check) -> str:
@@ -147,6 +148,9 @@ class Checked(NamedTuple):
             shrinks = f"Without it the residual sd is {_times(ratio)} times as large."
         if not np.isfinite(check.statistic):
             shrinks = "Without it the fit is exact."
+        if check.facts["others"] >= _A_PATTERN:
+            cure = "another scale for y" if self.evidence.design.smooths else "--estimator huber"
+            return f"{shrinks} So many suggest skewed or heavy-tailed noise: try {cure}."
         if self.evidence.plain is None:
             return f"{shrinks} Correct it, or leave it out with --where."
         return f"{shrinks} Correct it, leave it out with --where, or discount it with --estimator huber."
@@ -156,7 +160,8 @@ class Checked(NamedTuple):
         if self.evidence.plain is None:
             return "a more flexible fit"
         if is_one_number(data) and not settings.formula and not settings.terms:
-            return f"--b {self.evidence.design.size + 1} or --estimator spline"
+            plain = self.evidence.allowance.rho is None and not self.evidence.allowance.unequal
+            return f"--b {self.evidence.design.size + 1}" + (" or --estimator spline" if plain else "")
         if at is None:
             return "interactions in --formula or another scale for the response"
         name = data.names[at] if data.names[at].isidentifier() else f"`{data.names[at]}`"

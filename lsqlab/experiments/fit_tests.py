@@ -17,10 +17,12 @@ from lsqlab.inference.influence import distinct_names
 from lsqlab.inference.intervals import coefficient_tests
 from lsqlab.inference.nesting import beyond
 from lsqlab.inference.wald import Estimated, Test, jointly, type_two
+from lsqlab.notes import Routine
 from lsqlab.record import View
 from lsqlab.render.cells import formatted
 
 _NOTHING = Part({}, [], [])
+_MOST_COVARIANCES = 500  # terms; their matrix is 5 MB of a saved run
 _CANCELLED = 1e-9  # what rounding may leave of a sum of terms that should cancel
 
 
@@ -64,7 +66,8 @@ class Tested(NamedTuple):
         if not (effects := [effect for at, effect in enumerate(design.effects) if at not in smooth]):
             return _NOTHING
         table = type_two(estimated, effects)
-        nested = any(one.variables < other.variables for one in effects for other in effects)
+        crossed = [effect for effect in effects if len(effect.variables) > 1]
+        nested = any(one.variables < other.variables for other in crossed for one in effects)
         # Otherwise it only repeats the t tests, or the F of the whole model.
         adds = (len(effects) > 1 or bool(smooth)) and (nested or table["df"].max() > 1)
         caption = "Each effect is tested after all that do not contain it." if nested else ""
@@ -140,6 +143,9 @@ class Tested(NamedTuple):
             or not len(own := parametric(self.design))
         ):
             return _NOTHING
+        if len(own) > _MOST_COVARIANCES and "covariance" not in (self.settings.tables or ()):
+            why = f"With over {_MOST_COVARIANCES} terms, `covariance` is made only if `tables` names it."
+            return Part({}, [], [Routine(why)])
         loads, unknown = _loadings(model)[own].T, np.isnan(model.coefficients().se[own])
         matrix = loads.T @ model.covariance.times(loads)
         matrix = np.where(unknown | unknown[:, None], np.nan, (matrix + matrix.T) / 2)

@@ -5,11 +5,13 @@ the analysis of variance, a smaller model and a user's hypotheses, under every c
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array, Table
+from lsqlab.arrays import Array, Table, triangular
 from lsqlab.design.design import Effect
 from lsqlab.inference.covariance import Covariance
 from lsqlab.linalg.span import Span, lengths
@@ -24,7 +26,8 @@ class Test(NamedTuple):
     p: float
 
 
-class Estimated(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Estimated:
     """A fitted function as k coordinates, with what it takes to test them."""
 
     span: Span
@@ -67,28 +70,37 @@ class Estimated(NamedTuple):
         if len(touched) != len(terms):
             conditions = span.design.to_user[np.ix_(np.array(terms), touched)]
         if len(span.dropped):
-            conditions = _determined(conditions, touched, span)
-        place = np.full(span.design.size, -1)
-        place[span.kept] = np.arange(span.rank)
-        kept = place[touched] >= 0
-        return np.linalg.qr((conditions[:, kept] @ self.to_working[place[touched][kept]]).T)[0].T
+            conditions = self._determined(conditions, touched)
+        places = self._places[touched]
+        return np.linalg.qr((conditions[:, places >= 0] @ self.to_working[places[places >= 0]]).T)[0].T
 
+    @cached_property
+    def _places(self) -> Array:
+        """Each working column's position among the kept ones, or −1."""
+        places = np.full(self.span.design.size, -1)
+        places[self.span.kept] = np.arange(self.span.rank)
+        return places
 
-def _determined(conditions: Array, touched: Array, span: Span) -> Array:
-    """The combinations of conditions on some working columns that hold whichever way ties are settled."""
-    sizes = np.empty(span.design.size)
-    sizes[span.kept], sizes[span.dropped] = (
-        lengths(span.triangle.T),
-        lengths((span.triangle @ span.aliases).T),
-    )
-    sizes[sizes == 0] = 1.0
-    ties = np.empty((span.design.size, len(span.dropped)))
-    ties[span.kept], ties[span.dropped] = -span.aliases, np.eye(len(span.dropped))
-    ties *= sizes[:, None]
-    basis = np.linalg.qr((conditions / sizes[touched]).T)[0].T
-    turn, shares, _ = np.linalg.svd(basis @ (ties / lengths(ties.T))[touched])
-    determined: Array = turn.T[np.count_nonzero(shares > _TIED) :] @ basis * sizes[touched]
-    return determined
+    @cached_property
+    def _ties(self) -> tuple[Array, Array]:
+        """The working columns' lengths; and in those units, the unit combinations of them that are zero."""
+        span, sizes = self.span, np.empty(self.span.design.size)
+        sizes[span.kept] = lengths(span.triangle.T)
+        sizes[span.dropped] = lengths((span.triangle @ span.aliases).T)
+        sizes[sizes == 0] = 1.0
+        ties = np.zeros((len(sizes), len(span.dropped)))
+        ties[span.kept], ties[span.dropped, np.arange(len(span.dropped))] = -span.aliases, 1.0
+        ties *= sizes[:, None]
+        ties /= lengths(ties.T)
+        return sizes, ties
+
+    def _determined(self, conditions: Array, touched: Array) -> Array:
+        """The combinations of conditions on some working columns that hold however ties are settled."""
+        sizes, ties = (each[touched] for each in self._ties)
+        basis = np.linalg.qr((conditions / sizes).T)[0].T
+        turn, shares, _ = np.linalg.svd(triangular((basis @ ties).T).T)
+        determined: Array = turn.T[np.count_nonzero(shares > _TIED) :] @ basis * sizes
+        return determined
 
 
 def complement(directions: Array) -> Array:
@@ -98,9 +110,9 @@ def complement(directions: Array) -> Array:
 
 def type_two(estimated: Estimated, effects: Sequence[Effect]) -> Table:
     """Each effect, after all that do not contain it. Fox (2016), section 8.2.5."""
-    tests = []
+    tests, crossed = [], [effect for effect in effects if len(effect.variables) > 1]
     for effect in effects:
-        above = [term for other in effects if effect.variables < other.variables for term in other.terms]
+        above = [term for other in crossed if effect.variables < other.variables for term in other.terms]
         both = estimated.lost_without([*above, *effect.terms])
         if not above or not len(given := estimated.lost_without(above)):
             tests.append(estimated.test(both))
@@ -114,6 +126,8 @@ def type_two(estimated: Estimated, effects: Sequence[Effect]) -> Table:
 def jointly(estimated: Estimated, loads: Array, values: Array) -> Test:
     """Of combinations (q, k) with these values. A repeat counts once, and a contradiction has no test."""
     sizes = lengths(loads)
+    if not sizes.all():  # the fit holds that combination fixed
+        return Test(len(loads), np.nan, np.nan)
     turn, shares, directions = np.linalg.svd(loads / sizes[:, None], full_matrices=False)
     count, scaled = np.count_nonzero(shares > _SINGULAR * shares[0]), values / sizes
     turned = turn.T[:count] @ scaled

@@ -83,8 +83,8 @@ def lagged(series: Series, columns: Callable[[Array], Array]) -> Lagged:
     order, gaps = series.order, series.gaps
     if not gaps.all():
         raise FitError(
-            f"errors: ar1 needs one row for each time, but {np.count_nonzero(gaps == 0):,} of the rows repeat "
-            "an earlier one's. Keep one series with `where`, or use covariance: cluster."
+            f"errors: ar1 needs one row for each time, but {np.count_nonzero(gaps == 0):,} of the rows "
+            "repeat an earlier one's. Keep one series with `where`, or use covariance: cluster."
         )
     first = columns(order[:1]).T
     width, (distinct, kind, counts) = first.size, np.unique(gaps, return_inverse=True, return_counts=True)

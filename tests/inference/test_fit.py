@@ -85,6 +85,12 @@ def test_a_daily_cycle_is_drawn_without_aliasing():
     assert len(lsqlab.fit(data=data, formula="y ~ poly(x, 3)").tables["curve"]["x"]) == 201
 
 
+def test_a_date_beside_a_factor_keeps_its_calendar():
+    days = np.datetime64("2024-01-01") + X.astype(int)
+    result = lsqlab.fit(data={"g": list("ab") * 9, "day": days, "y": X + NOISE}, formula="y ~ g + day")
+    assert (result.summary["curve_unit"], result.summary["curve_origin"][:10]) == ("days", "2024-01-02")
+
+
 def test_each_group_has_its_own_curve():
     data = {"g": np.tile([1, 2, 3], 6), "x": X, "y": X + NOISE}
     result = lsqlab.fit(data=data, formula="y ~ factor(g) * x")

@@ -98,7 +98,7 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
 
 def _fitted(fit: LeastSquares) -> Array:
     blocks = fit.over_blocks(lambda rows: fit.centred @ fit.span.frame(fit.data.inputs[:, rows]))
-    return fit.offset + np.concatenate(list(blocks))
+    return np.asarray(fit.offset + np.concatenate(list(blocks)))
 
 
 def _allowing_for_the_noise(curvature: Curvature, evidence: Evidence) -> Test | None:

@@ -15,6 +15,8 @@ _DRAWS = 1000  # of sound noise; a statistic that 8 of them reach is no alarm
 _FEW_ROWS, _FEW_ROWS_A_TERM = 2000, 50  # below either, χ² is not trusted to raise an alarm
 _NUMBERS_AT_ONCE = 2**20
 _HOLDS_CONSTANT = 1e-9  # the share of the constant's square that a span may lack through rounding
+_NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
+_TIED = 1e-9  # values this close differ by rounding, which must not decide between them
 _FEWEST_NEIGHBOURS = 8
 
 
@@ -65,7 +67,7 @@ class NoiseSize:
         for part in slices(_DRAWS, max(1, _NUMBERS_AT_ONCE // fit.data.n)):
             noise = rng.standard_normal((part.stop - part.start, fit.data.n))
             squares = (noise - noise @ frame.T @ frame) ** 2
-            reached += int(np.count_nonzero(self.statistic(squares) >= statistic * (1 - 1e-9)))
+            reached += int(np.count_nonzero(self.statistic(squares) >= statistic * (1 - _TIED)))
         return reached / _DRAWS
 
 
@@ -87,7 +89,7 @@ def unequal_noise(size: NoiseSize) -> Check:
     if n - size.df <= FEWEST_DF:
         return impossible("unequal_noise", "too few rows are left over from fitting")
     # Residuals that are all of one size, as rounding can make them, vary with nothing.
-    statistic = float(size.statistic(size.squares)) if np.ptp(size.squares) > _HOLDS_CONSTANT else 0.0
+    statistic = float(size.statistic(size.squares)) if np.ptp(size.squares) > _TIED else 0.0
     p = float(chdtrc(size.df, statistic))
     if p < ALARM and n < max(_FEW_ROWS, _FEW_ROWS_A_TERM * size.df):
         share = size.share_of_sound_fits(statistic)
@@ -107,13 +109,15 @@ def outlier(size: NoiseSize) -> Check:
     if "studentized" not in evidence.points:
         return impossible("outlier", "this estimator has no leverages to judge a residual by")
     studentized, count = _studentized(evidence), len(size.squares)
-    sizes = np.nan_to_num(np.abs(studentized), posinf=np.inf)
-    at = int(np.argmax(sizes >= sizes.max() * (1 - 1e-9)))
+    sizes = np.abs(studentized)
+    at = int(np.argmax(sizes >= np.fmax.reduce(sizes) * (1 - _TIED)))
     p = min(1.0, 2 * count * float(stdtr(evidence.fit.residual_df - 1, -sizes[at])))
     if p >= ALARM:
         return Check("outlier", float(studentized[at]), p)
     nearby = max(p, _among_neighbours(size, at))
-    beyond = np.count_nonzero(2 * count * stdtr(evidence.fit.residual_df - 1, -sizes[sizes > 3]) < ALARM)
+    beyond = np.count_nonzero(
+        2 * count * stdtr(evidence.fit.residual_df - 1, -sizes[sizes > _NEVER_AN_OUTLIER]) < ALARM
+    )
     facts = {"at": at, "others": max(beyond - 1, 0), "alone": nearby < ALARM}
     return Check("outlier", float(studentized[at]), nearby if evidence.allowance.unequal else p, facts=facts)
 
@@ -121,11 +125,12 @@ def outlier(size: NoiseSize) -> Check:
 def _studentized(evidence: Evidence) -> Array:
     """Infinite at a row without which the fit is exact."""
     studentized, leverage = evidence.points["studentized"], evidence.points["leverage"]
-    if not np.isnan(studentized.sum()):
+    unjudged = np.flatnonzero(np.isnan(studentized))
+    if not len(alone := unjudged[leverage[unjudged] < 1]):
         return studentized
-    return np.where(
-        np.isnan(studentized) & (leverage < 1), np.copysign(np.inf, evidence.residual), studentized
-    )
+    studentized = studentized.copy()
+    studentized[alone] = np.copysign(np.inf, evidence.residual[alone])
+    return studentized
 
 
 def _among_neighbours(size: NoiseSize, at: int) -> float:
