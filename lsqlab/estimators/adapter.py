@@ -60,6 +60,8 @@ class Scaled(Struct, frozen=True):
 def scaled_features(design: Design, data: Dataset, standardize: bool) -> Scaled:
     """Scaled as ridge scales: by the weighted standard deviation, with divisor Σw."""
     rows = features(design, data.inputs)
+    if not rows.shape[1]:
+        return Scaled(design, np.empty(0), np.empty(0))
     means = np.average(rows, axis=0, weights=data.weights)
     scales = np.ones(len(means))
     if standardize:

@@ -37,7 +37,7 @@ EXPERIMENTS = {
         "How do training and prediction error move as basis functions are added?",
         "--basis natural_spline --max-b 8 --truth 'sin(3*x)'",
         (*_COMMON, *MODEL, "max_b", "sizes", "folds", "search", "test"),
-        ("best_b", "best_b_gcv", "best_b_aic", "best_b_bic", "best_b_test_mse"),
+        ("best_b", "best_b_one_se", "best_b_gcv", "best_b_aic", "best_b_bic", "best_b_test_mse"),
         estimator=None,
         own=("folds", "search"),
     ),

@@ -82,11 +82,6 @@ class Points(NamedTuple):
     sensitivity: Array | None = None  # (terms, rows): ∂β/∂(√w·y), in unit standard errors
 
 
-class Prediction(NamedTuple):
-    mean: Array
-    unit_variance: Array  # per unit of noise variance; NaN where the data do not determine the mean
-
-
 class Smoother(Protocol):
     """One fitted smoother, at its own points."""
 

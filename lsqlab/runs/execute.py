@@ -63,7 +63,8 @@ def execute(job: Job, data: Dataset | None = None) -> Record:
     config, unused = job.config | result.config, job.unused
     if "basis" in config and len(data.names) > 1 and config.pop("basis") != DEFAULTS.basis:
         unused += ("basis",)
-    shortened = [] if "max_b" in config else left_out(job.settings, data)
+    picks_its_own = "max_b" in config or all(each.searches for each in job.estimators.values())
+    shortened = [] if picks_its_own else left_out(job.settings, data)
     result = replace(
         result,
         experiment=job.experiment,
