@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from lsqlab.config.keys import MODEL, OPTIONS, SHOWING, SMOOTHING, SOURCE, Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.estimators import ESTIMATORS
 from lsqlab.estimators.base import Estimator
 from lsqlab.record import Record
 
