@@ -1,20 +1,35 @@
-"""`python -m benchmarks [peers] [startup] [memory] [wide] [accuracy]`: all of them by default."""
+"""`python -m benchmarks [--avx2] [PART ...]`: every part by default."""
 
+import argparse
 import os
-import sys
 from importlib import import_module
 
-PARTS = ("peers", "startup", "memory", "wide", "accuracy")
-
-# Before NumPy loads, so that its BLAS picks the processor's own kernel. Bytecode must be cached, as it
-# is for users.
-for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"):
-    os.environ.pop(name, None)
+PARTS = {
+    "peers": "peers",
+    "sides": "sides",
+    **{name: f"jobs.{name}" for name in ("reading", "inference", "smoothing", "selection", "simulation")},
+    **{name: name for name in ("startup", "memory", "wide", "accuracy")},
+}
+# What holds BLAS, NumPy and Numba to the instructions of an ordinary processor.
+AVX2 = {
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
+}
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        sys.exit(f"Unknown part {unknown.pop()!r}. Choose from: {', '.join(PARTS)}.")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("--avx2", action="store_true", help="use no AVX-512, on either side")
+    asked = parser.parse_args()
+    if unknown := set(asked.parts) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()!r}; choose from {', '.join(PARTS)}")
+    # Before NumPy loads, so that its BLAS picks the processor's own kernel. Bytecode is cached, as it is for users.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"):
+        os.environ.pop(name, None)
+    os.environ |= AVX2 if asked.avx2 else {}
     print(import_module("benchmarks.measure").machine())
-    for part in sys.argv[1:] or PARTS:
+    for part in asked.parts or PARTS:
         print(f"\n## {part}\n")
-        import_module(f"benchmarks.{part}").main()
+        import_module(f"benchmarks.{PARTS[part]}").main()

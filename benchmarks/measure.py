@@ -71,3 +71,15 @@ def heading(*cells):
 
 def seconds(value):
     return f"{value:.2f} s" if value >= 1 else f"{1000 * value:.3g} ms"
+
+
+def comparison_heading():
+    heading("job", "peer", "peer's time", "lsqlab", "ratio", "target", "answers differ by")
+
+
+def report(job, peer, ours, theirs, target, found, expected, tolerance):
+    """One row of a comparison, if the two answers agree."""
+    gap = np.max(np.abs(np.subtract(found, expected))) / np.max(np.abs(expected))
+    assert gap <= tolerance, f"{job}: the answers differ by {gap:.1e}"
+    met = "" if theirs / ours >= target else ", not met"
+    row(job, peer, seconds(theirs), seconds(ours), f"{theirs / ours:.1f}×", f"{target}×{met}", f"{gap:.0e}")

@@ -8,7 +8,7 @@ from numpy.polynomial import chebyshev
 from sklearn.linear_model import LinearRegression, RidgeCV
 
 import lsqlab
-from benchmarks.measure import HAS_R, heading, in_r, row, seconds, timed
+from benchmarks.measure import HAS_R, comparison_heading, in_r, report, row, seconds, timed
 
 
 def wave(n, seed=0):
@@ -17,20 +17,13 @@ def wave(n, seed=0):
     return {"x": x, "y": np.sin(6 * x) + rng.normal(0, 0.3, n)}
 
 
-def report(job, peer, ours, theirs, target, found, expected, tolerance):
-    gap = np.max(np.abs(found - expected)) / np.max(np.abs(expected))
-    assert gap <= tolerance, f"{job}: the answers differ by {gap:.1e}"
-    met = "" if theirs / ours >= target else ", not met"
-    row(job, peer, seconds(theirs), seconds(ours), f"{theirs / ours:.1f}×", f"{target}×{met}", f"{gap:.0e}")
-
-
-def sweep():
-    data = wave(10**6)
+def sweep(scale=1):
+    n, b = round(10**6 * scale), round(50 * scale)
+    data = wave(n)
 
     def peer():
-        q = scipy.linalg.qr(
-            chebyshev.chebvander(data["x"], 49), mode="economic", overwrite_a=True, check_finite=False
-        )[0]
+        design = chebyshev.chebvander(data["x"], b - 1)
+        q = scipy.linalg.qr(design, mode="economic", overwrite_a=True, check_finite=False)[0]
         residual, room, loocv = data["y"].copy(), np.ones(len(q)), []
         for column in q.T:
             residual -= (column @ residual) * column
@@ -38,88 +31,72 @@ def sweep():
             loocv.append(np.mean((residual / room) ** 2))
         return np.array(loocv)
 
-    (ours, result), (theirs, loocv) = timed(lambda: lsqlab.sweep(data=data, max_b=50)), timed(peer, 3)
-    report(
-        "sweep, n = 10⁶, max_b = 50",
-        "one SciPy QR",
-        ours,
-        theirs,
-        4,
-        result.tables["sweep"]["loocv"],
-        loocv,
-        1e-10,
-    )
+    (ours, result), (theirs, loocv) = timed(lambda: lsqlab.sweep(data=data, max_b=b)), timed(peer, 3)
+    found = result.tables["sweep"]["loocv"]
+    report(f"sweep, n = {n:,}, max_b = {b}", "one SciPy QR", ours, theirs, 4, found, loocv, 1e-10)
 
 
-def hat():
-    data = wave(10**6)
+def hat(scale=1):
+    n, b = round(10**6 * scale), round(20 * scale)
+    data = wave(n)
 
     def peer():
-        return sm.OLS(data["y"], chebyshev.chebvander(data["x"], 19)).fit().get_influence().cooks_distance[0]
-
-    (ours, result), (theirs, cook) = timed(lambda: lsqlab.hat(data=data, b=20)), timed(peer, 3)
-    job, found = "hat, n = 10⁶, b = 20", result.tables["points"]["cooks_distance"]
-    report(job, "statsmodels", ours, theirs, 4, found, cook, 1e-8)
-    if HAS_R:
-        theirs, cook = in_r(
-            "cooks.distance(lm(y ~ 0 + matrix(a, ncol = 20)))",
-            y=data["y"],
-            a=chebyshev.chebvander(data["x"], 19).T,
+        return (
+            sm.OLS(data["y"], chebyshev.chebvander(data["x"], b - 1)).fit().get_influence().cooks_distance[0]
         )
+
+    (ours, result), (theirs, cook) = timed(lambda: lsqlab.hat(data=data, b=b)), timed(peer, 3)
+    job, found = f"hat, n = {n:,}, b = {b}", result.tables["points"]["cooks_distance"]
+    report(job, "statsmodels", ours, theirs, 4, found, cook, 1e-8)
+    if HAS_R and scale == 1:
+        design = chebyshev.chebvander(data["x"], b - 1).T
+        theirs, cook = in_r(f"cooks.distance(lm(y ~ 0 + matrix(a, ncol = {b})))", y=data["y"], a=design)
         report(job, "R `lm`", ours, theirs, 4, found, cook, 1e-8)
 
 
-def montecarlo():
-    for n, b, power, target in ((30, 5, 6, 2), (1000, 20, 5, 4)):
-        design, reps = np.vander(lsqlab.fit(n=n).tables["points"]["x"], b, increasing=True), 10**power
-
-        def peer(design=design, shape=(reps, n)):
-            y = np.random.default_rng(1).normal(design[:, :5] @ [0.5, -1.2, 0.8, 0.3, -0.4], 0.3, shape)
-            estimates = y @ np.linalg.pinv(design).T
-            y -= estimates @ design.T
-            return estimates.mean(axis=0), estimates.std(axis=0), np.einsum("ij,ij->i", y, y).mean()
-
-        ours, result = timed(lambda n=n, b=b, reps=reps: lsqlab.montecarlo(n=n, b=b, reps=reps))
-        theirs, (_, sd, _) = timed(peer, 3)
-        job = f"montecarlo, n = {n}, b = {b}, 10{'⁵⁶'[power - 5]} reps"
-        report(
-            job,
-            "NumPy, all at once",
-            ours,
-            theirs,
-            target,
-            result.tables["estimates"]["sd"],
-            sd,
-            5 / reps**0.5,
-        )
+def montecarlo(scale=1):
+    for n, b, reps, target in ((30, 5, 10**6, 2), (1000, 20, 10**5, 4)):
+        _montecarlo(*(round(each * scale) for each in (n, b, reps)), target)
 
 
-def ridge():
+def _montecarlo(n, b, reps, target):
+    x = lsqlab.fit(n=n).tables["points"]["x"]
+    design, truth = np.vander(x, b, increasing=True), np.polyval([-0.4, 0.3, 0.8, -1.2, 0.5], x)
+
+    def peer():
+        y = np.random.default_rng(1).normal(truth, 0.3, (reps, n))
+        estimates = y @ np.linalg.pinv(design).T
+        y -= estimates @ design.T
+        return estimates.mean(axis=0), estimates.std(axis=0), np.einsum("ij,ij->i", y, y).mean()
+
+    ours, result = timed(lambda: lsqlab.montecarlo(n=n, b=b, reps=reps))
+    theirs, (_, sd, _) = timed(peer, 3)
+    job, found = f"montecarlo, n = {n}, b = {b}, {reps:,} reps", result.tables["estimates"]["sd"]
+    report(job, "NumPy, all at once", ours, theirs, target, found, sd, 5 / reps**0.5)
+
+
+def ridge(scale=1):
+    for n, columns, target in ((10**5, 50, 10), (1000, 1500, 1)):
+        _ridge(round(n * scale), round(columns * scale), target)
+
+
+def _ridge(n, count, target):
     rng = np.random.default_rng(0)
-    design = rng.normal(size=(10**5, 50)) + rng.normal(size=(10**5, 1))
-    y, penalties = design @ rng.normal(0, 0.02, 50) + rng.normal(size=10**5), np.geomspace(1e-2, 1e6, 100)
+    design = rng.normal(size=(n, count)) + rng.normal(size=(n, 1))
+    y, penalties = design @ rng.normal(0, 0.02, count) + rng.normal(size=n), np.geomspace(1e-2, 1e6, 100)
     columns = {f"x{j}": np.ascontiguousarray(column) for j, column in enumerate(design.T)}
     keys = {"data": columns | {"y": y}, "x": list(columns), "penalties": penalties, "standardize": False}
     ours, result = timed(lambda: lsqlab.ridge(**keys))
     theirs, peer = timed(lambda: RidgeCV(alphas=penalties).fit(design, y), 3)
-    found = result.tables["coefficients"]["estimate"][1:]
-    report(
-        "ridge, n = 10⁵, 50 columns, 100 λ",
-        "scikit-learn `RidgeCV`",
-        ours,
-        theirs,
-        10,
-        found,
-        peer.coef_,
-        1e-8,
-    )
+    job, found = f"ridge, n = {n:,}, {count:,} columns, 100 λ", result.tables["coefficients"]["estimate"][1:]
+    report(job, "scikit-learn `RidgeCV`", ours, theirs, target, found, peer.coef_, 1e-8)
 
 
 def spline():
     for power in (5, 6):
         data = wave(10**power)
         ours, result = timed(lambda data=data: lsqlab.spline(data=data, select="gcv"))
-        job, fitted = f"spline by GCV, n = 10{'⁵⁶'[power - 5]}", result.tables["points"]["fitted"]
+        job, fitted = f"spline by GCV, n = {10**power:,}", result.tables["points"]["fitted"]
         if not HAS_R:
             row(job, "R is not installed", "", seconds(ours), "", "", "")
             continue
@@ -156,6 +133,6 @@ def biasvar():
 
 
 def main():
-    heading("job", "peer", "peer's time", "lsqlab", "ratio", "target", "answers differ by")
+    comparison_heading()
     for job in (sweep, hat, montecarlo, ridge, spline, biasvar):
         job()

@@ -3,73 +3,64 @@
 import tempfile
 from pathlib import Path
 
-import duckdb
 import numpy as np
-import pandas as pd
+import polars as pl
 
 import lsqlab
 from benchmarks.measure import LSQLAB, heading, process, row, seconds, timed
 from lsqlab.config.keys import flag
-from lsqlab.design import FAMILIES
 from lsqlab.render.command import spelled
 
-POINTS, REPS = (100, 10**5, 10**6), (400, 10**4, 10**5)
+POINTS, FEWER = (100, 10**5, 10**6), (100, 10**4, 10**5)
+REPS, FEW_REPS = (400, 10**4, 10**5), (10, 40, 400)
 
 
 def table(folder, n):
-    """Skewed x, the same x rounded into ties, and weights."""
+    """Skewed x, the same x rounded into ties, weights, and a factor."""
     if not (path := Path(folder, f"{n}.csv")).exists():
         rng = np.random.default_rng(n)
         x = rng.gamma(2, 30, n)
         y = np.log1p(x) + rng.normal(size=n)
-        frame = pd.DataFrame({"x": x, "tied": np.round(x), "w": rng.uniform(0.5, 2, n), "y": y})
-        duckdb.from_df(frame).write_csv(str(path))
+        group = np.array(list("abcdefgh"))[rng.integers(8, size=n)]
+        columns = {"x": x, "tied": np.round(x), "w": rng.uniform(0.5, 2, n), "g": group, "y": y}
+        pl.DataFrame(columns).write_csv(path)
     return str(path)
 
 
 def jobs(folder):
-    for basis in FAMILIES:
-        yield f"sweep, {basis}", "sweep", "n", POINTS, lambda n, basis=basis: {"n": n, "basis": basis}
-    yield "hat", "hat", "n", POINTS, lambda n: {"n": n}
-    yield "fit, HC3", "fit", "n", POINTS, lambda n: {"n": n, "covariance": "hc3"}
-    yield "ridge, b = 12", "ridge", "n", POINTS, lambda n: {"n": n, "b": 12}
-    yield "spline", "spline", "n", POINTS, lambda n: {"n": n}
-    yield "spline with its spectrum", "spline", "n", (30, 300, 3000), lambda n: {"n": n}
-    yield (
-        "fit, weighted, from CSV",
-        "fit",
-        "rows",
-        (100, 500_000, 5_000_000),
-        lambda n: {"data": table(folder, n), "weights": "w"},
-    )
-    yield (
-        "spline, ties, from CSV",
-        "spline",
-        "rows",
-        POINTS,
-        lambda n: {"data": table(folder, n), "x": "tied"},
-    )
-    for name, keys in {
-        "least squares": {},
-        "Huber": {"estimators": "huber", "noise": "student_t"},
-        "λ chosen each time": {"estimators": "ridge"},
-        "x redrawn": {"resample_x": True},
-    }.items():
-        yield (
-            f"montecarlo, {name}",
-            "montecarlo",
-            "reps",
-            REPS,
-            lambda reps, keys=keys: {"reps": reps, **keys},
-        )
-    for name in ("ols", "ridge", "spline"):
-        yield (
-            f"biasvar, {name}",
-            "biasvar",
-            "reps",
-            REPS,
-            lambda reps, name=name: {"reps": reps, "estimators": name},
-        )
+    """Each job's label, experiment, unit of size, sizes, and its keys at a size."""
+
+    def of_points(label, name, sizes=POINTS, **keys):
+        return label, name, "n", sizes, lambda n: {"n": n, **keys}
+
+    def of_rows(label, name, sizes=POINTS, **keys):
+        return f"{label}, from CSV", name, "rows", sizes, lambda n: {"data": table(folder, n), **keys}
+
+    def of_reps(label, name, sizes=REPS, **keys):
+        return f"{name}, {label}", name, "reps", sizes, lambda reps: {"reps": reps, **keys}
+
+    for basis in ("polynomial", "fourier", "gaussian", "bspline"):
+        yield of_points(f"sweep, {basis}", "sweep", basis=basis)
+    yield of_points("sweep, forward among 20", "sweep", FEWER, predictors=20, search="forward")
+    yield of_points("hat", "hat")
+    for estimator in ("ols", "ols(covariance=hc3)", "ols(covariance=hac)", "ols(errors=ar1)", "huber"):
+        yield of_points(f"fit, `{estimator}`", "fit", estimator=estimator)
+    for estimator in ("ols(covariance=bootstrap)", "lasso", "knn"):
+        yield of_points(f"fit, `{estimator}`", "fit", FEWER, estimator=estimator)
+    yield of_points("ridge, b = 12", "ridge", b=12)
+    yield of_points("spline", "spline")
+    yield of_points("spline with its spectrum", "spline", (30, 300, 3000), spectrum=True)
+    yield of_rows("fit, `y ~ x * g`, weighted", "fit", formula="y ~ x * g", weights="w")
+    yield of_rows("fit, `y ~ s(x) + g`", "fit", formula="y ~ s(x) + g")
+    yield of_rows("spline, ties", "spline", x="tied")
+    for estimator in ("ols", "ols(select=bic)", "ridge", "huber"):
+        yield of_reps(f"`{estimator}`", "montecarlo", estimators=estimator)
+    yield of_reps("x redrawn", "montecarlo", resample_x=True)
+    for estimator in ("spline", "lasso", "knn"):
+        yield of_reps(f"`{estimator}`", "montecarlo", FEW_REPS, estimators=estimator)
+    yield of_reps("`y ~ s(x)`", "montecarlo", FEW_REPS, formula="y ~ s(x)")
+    for estimator in ("ols", "ridge", "spline", "knn"):
+        yield of_reps(f"`{estimator}`", "biasvar", estimators=estimator)
     yield (
         "study of sweeps",
         "study",
@@ -116,4 +107,10 @@ def main():
                 "",
                 *(command("fit", "--n", n, "--out", f"{n}.json", *extra) for n in POINTS),
             )
-        row("check of that fit", sizes, "", "", "", *(command("check", f"{n}.json") for n in POINTS))
+        for label, words_at in {
+            "show of that fit": lambda n: ["show", f"{n}.json"],
+            "report of that fit": lambda n: ["report", f"{n}.json"],
+            "check of that fit": lambda n: ["check", f"{n}.json"],
+            "predict at n rows of CSV": lambda n: ["predict", f"{n}.json", table(folder, n)],
+        }.items():
+            row(label, sizes, "", "", "", *(command(*words_at(n)) for n in POINTS))
