@@ -32,14 +32,15 @@ class Plan(NamedTuple):
     missing: list[str]
 
 
-def _type_of(texts: list[str], decimal: str | None, settings: Settings) -> str:
+def _type_of(texts: list[str], decimal: str | None, separator: str, settings: Settings) -> str:
     if not texts or (settings.date_format and has_format(texts[0], settings.date_format)):
         return "text"
     if all(moments := [_ISO.fullmatch(text) for text in texts]):
         return "zoned" if moments[0] and moments[0]["zone"] else "date"
-    if decimal is None:  # until the mark is known, 1.210 must be looked at as text
-        return "whole" if all(map(_WHOLE.fullmatch, texts)) else "text"
-    return "float" if all(numbers.plain(text, decimal) for text in texts) else "text"
+    if decimal is None and all(map(_WHOLE.fullmatch, texts)):
+        return "whole"  # until the mark is known, a later 1.210 must be looked at as text
+    decimal = decimal or ("point" if separator == "," else None)
+    return "float" if decimal and all(numbers.plain(text, decimal) for text in texts) else "text"
 
 
 def plan_for(
@@ -56,9 +57,8 @@ def plan_for(
     shown = {numbers.mark_shown(each) for each in texts.values() if all(map(numbers.is_number, each))} - {
         None
     }
-    usual = "point" if separator == "," and not shown else None
-    decimal = settings.decimal or (shown.pop() if len(shown) == 1 else usual)
-    types = {j: _type_of(each, decimal, settings) for j, each in texts.items()}
+    decimal = settings.decimal or (shown.pop() if len(shown) == 1 else None)
+    types = {j: _type_of(each, decimal, separator, settings) for j, each in texts.items()}
     return Plan(separator, width, types, numbers.MARKS[decimal or "point"], _MISSING + markers)
 
 
