@@ -41,8 +41,8 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
     data, facts, p = fit.data, check.facts, said_p(check.p)
     if check.name == "unequal_noise":
         return (
-            f"The noise is unequal: the noisiest third of the rows has {said_ratio(facts['ratio'])} times the sd "
-            f"of the quietest ({p})."
+            f"The noise is unequal: the noisiest third of the rows has {said_ratio(facts['ratio'])} "
+            f"times the sd of the quietest ({p})."
         )
     if check.name == "autocorrelation":
         return (

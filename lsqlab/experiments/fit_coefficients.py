@@ -70,8 +70,8 @@ def _reading(table: Table, level: float) -> str:
     sentence = f"At level {level:g}, the interval excludes zero for {named}."
     if "vif" in table and len(inflated := terms[table["vif"] > HIGH_INFLATION]):
         sentence += (
-            f" Nearly dependent, with variance inflation above {HIGH_INFLATION:g}, and so poorly determined "
-            f"apart: {listing(inflated, 3)}."
+            f" Nearly dependent (variance inflation above {HIGH_INFLATION:g}), and so hard to tell apart: "
+            f"{listing(inflated, 4)}."
         )
     return sentence
 
@@ -108,7 +108,7 @@ def method_notes(estimator: Estimator, fit: Fit, settings: Settings) -> list[str
 
 def ordered_by(data: Dataset, settings: Settings) -> str:
     source = order_source(data)
-    return str(settings.time) if source == "time" else data.names[0] if source == "x" else "the rows' order"
+    return str(settings.time) if source == "time" else data.names[0] if source == "x" else "the rows"
 
 
 def _steps_note(data: Dataset, settings: Settings) -> str:

@@ -59,7 +59,7 @@ class Tested(NamedTuple):
         return f"{self.kind} = {test.f:.5g} on {test.df} and {df:.7g} df, {said_p(test.p)}"
 
     def anova(self) -> Part:
-        if (estimated := estimated_by(self.fit.model)) is None:
+        if (estimated := estimated_by(self.fit.model)) is None or not estimated.df > 0:
             return _NOTHING
         design = estimated.span.design
         smooth = {each.effect for each in design.smooths}
