@@ -25,7 +25,7 @@ if __name__ == "__main__":
     asked = parser.parse_args()
     if unknown := set(asked.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()!r}; choose from {', '.join(PARTS)}")
-    # Before NumPy loads, so that its BLAS picks the processor's own kernel. Bytecode is cached, as it is for users.
+    # Before NumPy loads, so that its BLAS picks the processor's own kernel.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"):
         os.environ.pop(name, None)
     os.environ |= AVX2 if asked.avx2 else {}

@@ -12,15 +12,37 @@ from lsqlab.cli.app import EXAMPLES, run
 from lsqlab.config import keys, yaml_file
 from lsqlab.config.values import expected
 from lsqlab.data import expressions
+from lsqlab.design import factors, notation
+from lsqlab.estimators import ESTIMATORS, estimator_class
 from lsqlab.experiments import EXPERIMENTS
+from lsqlab.linalg.subsets import candidates
 from lsqlab.quantities import entry
 from lsqlab.runs.reference import about, default_text
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 _PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_EVERY_TABLE = {"montecarlo": {"estimators": "ols,ridge"}} | {
-    name: {"predict": [0]} for name in ("fit", "ridge", "spline")
+_ROWS = {
+    "x": [*range(24)],
+    "g": [*"ab"] * 12,
+    "y": [(7 * row) % 11 + row for row in range(24)],
+    "held": [0] * 22 + [1, 1],
+}
+_HELD_OUT = {"data": _ROWS, "test": {"held": 1}}
+_SELECTING = "ols, ols(select=bic)"
+# Runs that between them have every table.
+_RUNS = {
+    "sweep": [{"sizes": [1, 2]}, {"predictors": 3, "search": "best"}, _HELD_OUT],
+    "hat": [{}, {"formula": "y ~ s(x)"}],
+    "montecarlo": [{"estimators": _SELECTING, "replicates": True, "reps": 50}],
+    "fit": [
+        {"b": 2, "predict": [0], "inverse": [0], "against": "y ~ 1", "hypotheses": ["x = 0", "constant = 0"]},
+        {"formula": "y ~ g + s(x)", "errors": "ar1", **_HELD_OUT},
+        {"estimator": "ols(select=bic)"},
+    ],
+    "ridge": [{"predict": [0]}, _HELD_OUT],
+    "spline": [{"n": 8, "predict": [0], "inverse": [0]}, _HELD_OUT],
+    "biasvar": [{"estimators": "ols, ridge, knn", "reps": 50}],
 }
 
 
@@ -42,17 +64,29 @@ def demo():
 
 
 def commands():
-    """Each command's help. The flags that are config keys are listed by name, as config.md explains them."""
-    parts = [f"```text\n{_printed('--help')}```\n"]
-    for name in EXAMPLES:
-        text, flags = _printed(name, "--help"), []
-        for key in keys.TYPES:
-            text, found = re.subn(rf"(?m)^  {keys.flag(key)} .*\n(?: {{6,}}.*\n)*", "", text)
-            flags += [f"`{keys.flag(key)}`"] * found
-        parts.append(
-            f"## {name}\n\n```text\n{text}```\n" + f"\nConfig keys: {', '.join(flags)}.\n" * bool(flags)
+    """The help of each command. Experiments share theirs, less the flags that are config keys."""
+    shared = _printed("study", "--help")
+    for key in keys.TYPES.keys() - set(keys.SHOWING):
+        shared = re.sub(rf"(?m)^  {keys.flag(key)} .*\n(?: {{6,}}.*\n)*", "", shared)
+    options = shared[shared.index("Options:") : shared.index("\n  Example:")]
+    examples = [[f"`lsqlab {name} {EXAMPLES[name]}`", each.question] for name, each in EXPERIMENTS.items()]
+    parts = [
+        "## Experiments\n\n"
+        + _table(
+            ["example", "question"],
+            [*examples, [f"`lsqlab study {EXAMPLES['study']}`", "The same, over a grid of settings"]],
         )
-    return "\n".join(parts)
+        + "\nEach takes its [keys](config.md#keys) as flags, and these:\n"
+        + f"\n```text\n{options}```\n"
+    ]
+    others = [name for name in EXAMPLES if name not in (*EXPERIMENTS, "study")]
+    return "\n".join([*parts, *(f"## {name}\n\n```text\n{_printed(name, '--help')}```\n" for name in others)])
+
+
+def estimators():
+    kinds = {name: estimator_class(name) for name in ESTIMATORS}
+    rows = [[f"`{name}`", kind.title, _names(kind.__struct_fields__)] for name, kind in kinds.items()]
+    return _table(["name", "is", "options"], rows)
 
 
 def config_keys():
@@ -81,13 +115,16 @@ def limits():
     rows = {
         "points, simulated or read": keys.MAX_N,
         "functions of a `basis`": keys.MAX_BASIS,
-        "`terms`, or columns of `x`": keys.MAX_TERMS,
+        "columns of a model": keys.MAX_TERMS,
+        "levels of a factor": factors.MAX_LEVELS,
+        "terms of `search: best`": candidates.MOST_FOR_BEST,
         "repetitions": keys.MAX_REPS,
         "values of λ on a path": keys.MAX_PATH,
         "cells of a study": keys.MAX_CELLS,
         "bytes of a config": yaml_file.MAX_BYTES,
         "levels of nesting in a config": yaml_file.MAX_DEPTH,
         "values in a config, with aliases expanded": yaml_file.MAX_VALUES,
+        "characters of a formula": notation.MAX_FORMULA,
         "characters of an expression": expressions.MAX_CHARACTERS,
         "levels of nesting in an expression": expressions.MAX_DEPTH,
     }
@@ -96,19 +133,21 @@ def limits():
 
 def _names(names):
     families = (
-        re.sub(r"^(dfbetas|vector|kernel)_.*", r"\1_*", re.sub(r"^\d+$", "1, 2, ...", name)) for name in names
+        re.sub(r"^(dfbetas|vector|kernel|cov)_.*", r"\1_*", re.sub(r"^\d+$", "1, 2, ...", name))
+        for name in names
     )
     return ", ".join(f"`{name}`" for name in dict.fromkeys(families))
 
 
 def results():
     parts = []
-    for name in EXPERIMENTS:
-        result = getattr(lsqlab, name)(**_EVERY_TABLE.get(name, {}))
-        rows = [
-            ["summary", _names(result.summary)],
-            *([f"`{key}`", _names(table)] for key, table in result.tables.items()),
-        ]
+    for name, runs in _RUNS.items():
+        found = {}
+        for result in (getattr(lsqlab, name)(**each) for each in runs):
+            found.setdefault("summary", []).extend(result.summary)
+            for key, table in result.tables.items():
+                found.setdefault(f"`{key}`", []).extend(table)
+        rows = [[part, _names(names)] for part, names in found.items()]
         parts.append(f"### {name}\n\n" + _table(["part", "names"], rows))
     return "\n".join(parts)
 
@@ -138,7 +177,7 @@ def tolerances():
 
 PARTS = {
     each.__name__: each
-    for each in (demo, commands, config_keys, functions, limits, results, glossary, tolerances)
+    for each in (demo, commands, config_keys, estimators, functions, limits, results, glossary, tolerances)
 }
 
 
