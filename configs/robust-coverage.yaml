@@ -1,5 +1,5 @@
 # Intervals under unequal noise, after Long and Ervin (2000). The classical interval for the slope stays
-# too short however large n is. HC0 needs a large sample; HC3 is near 95% already in a small one.
+# too short however large n is. HC0 needs a large sample; HC3 comes close already in a small one.
 # Run: lsqlab study --config configs/robust-coverage.yaml
 experiment: montecarlo
 design: grid

@@ -14,6 +14,10 @@ from lsqlab.design.design import Design
 from lsqlab.estimators.frames import Projected, Projector
 from lsqlab.linalg.least_squares import LeastSquares, least_squares
 
+_COEFFICIENTS_AT_ONCE = 2**20  # 8 MB
+_FRAMES_AT_ONCE = 2**18  # numbers in the frames of redrawn designs, which then stay in cache
+_FEWEST_COLUMNS = 8  # a narrower design's noise and residuals outweigh its frame
+
 
 class TestPoints(NamedTuple):
     """Where predictions are judged."""
@@ -118,5 +122,6 @@ class Stage:
     def at_once(self) -> int:
         """How many repetitions of least squares to solve together, for their arrays to stay small."""
         if not self.redraws:
-            return max(1, 2**20 // self.design.size)
-        return max(1, 2**18 // (max(self.data.n, len(self.test.weights)) * max(self.noiseless.df, 8)))
+            return max(1, _COEFFICIENTS_AT_ONCE // self.design.size)
+        each = max(self.data.n, len(self.test.weights)) * max(self.noiseless.df, _FEWEST_COLUMNS)
+        return max(1, _FRAMES_AT_ONCE // each)

@@ -11,6 +11,9 @@ import numpy as np
 from lsqlab.arrays import Array, without_rounding
 
 Key = TypeVar("Key")
+_SHAKY = 0.2  # a standard error of this share of the mean
+_WIDEST_USUAL = 4  # sd over mean: a squared normal has 1.4, so a short run is not called shaky for its length
+_SEARCH_TOLERANCE = 1e-8  # of a df that a search for λ aims at
 _SQUARED_ROUNDING = 1e-29  # the square of some fifteen units in the last place
 
 
@@ -84,7 +87,7 @@ def moments(values: Array, higher: bool = False) -> Moments:
 def mean_df(df: Moments) -> Estimate:
     """A df that is set by a search varies by that search's tolerance, which is no Monte Carlo error."""
     value, mcse = df.average
-    return Estimate(value, without_rounding(mcse, value, 1e-8))
+    return Estimate(value, without_rounding(mcse, value, _SEARCH_TOLERANCE))
 
 
 def root(estimate: Estimate) -> Estimate:
@@ -121,7 +124,7 @@ def with_mcse(estimates: dict[str, Estimate]) -> dict[str, Array]:
 
 def unsettled(estimate: Estimate, reps: int) -> Array:
     """Whether a mean of positive values rests on a few of them."""
-    shaky: Array = estimate.mcse > estimate.value * max(0.2, 4 / reps**0.5)
+    shaky: Array = estimate.mcse > estimate.value * max(_SHAKY, _WIDEST_USUAL / reps**0.5)
     return shaky
 
 

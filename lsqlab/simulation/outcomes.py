@@ -14,7 +14,8 @@ from lsqlab.inference.intervals import critical_value
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.streams import Purpose, stream
 
-_TEST_CHOICES = 4096  # places for a new observation, for each 512 test points or fewer
+_TEST_CHOICES = 4096  # places for a new observation
+_CHOICES_PER_POINT = 8  # of a population, whose many points differ in weight
 
 
 class Entrant(NamedTuple):
@@ -59,10 +60,9 @@ class Simulation:
     @cached_property
     def _test_choices(self) -> Array:
         """Test points, each as often as its weight says."""
-        weights = self.stage.test.weights
-        count = (
-            _TEST_CHOICES * -(-len(weights) // 512) if self.repetitions.truth.population else _TEST_CHOICES
-        )
+        weights, count = self.stage.test.weights, _TEST_CHOICES
+        if self.repetitions.truth.population is not None:
+            count = max(count, _CHOICES_PER_POINT * len(weights))
         return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
 
     def pieces(self, block: int) -> Iterator[Piece]:

@@ -14,6 +14,8 @@ from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.simulation.trials import Trial
 from lsqlab.tables import one_row
 
+_ROUNDING = 1e-14  # of the truth: a smaller bias is the rounding of the mean
+
 
 @dataclass(frozen=True, eq=False)
 class Performance:
@@ -55,7 +57,7 @@ class Performance:
         dropped = self.selects and bool(self.repetitions.truth.sigma)
         has_interval = model_se.value >= 0 if dropped else model_se.value > 0
         covered, rejected, _ = np.where(has_interval, tally["hits"], np.nan)
-        bias = without_rounding(estimates.mean - truth, np.abs(truth), 1e-14)
+        bias = without_rounding(estimates.mean - truth, np.abs(truth), _ROUNDING)
         return {
             "bias": Estimate(bias, estimates.average.mcse),
             "empirical_se": second_moment(root(estimates.variance)),

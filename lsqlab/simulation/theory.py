@@ -13,6 +13,8 @@ from lsqlab.linalg.smoother import noise_variance
 from lsqlab.simulation.noise import NoiseCovariance
 from lsqlab.simulation.repetitions import Repetitions
 
+_CURVE_ROUNDING = 1e-9  # a curve this near the truth, as a share of its size, is the truth
+
 
 class BiasAndVariance(NamedTuple):
     """Of m outputs of each of L fits: (L, m)."""
@@ -83,9 +85,6 @@ def exact(stage: Stage, repetitions: Repetitions, linear: Linear | None, truth: 
         return found
     holds = not without_rounding(miss, np.abs(stage.test.truth).max(), _CURVE_ROUNDING).any()
     return _with_intervals(found, stage, repetitions, truth, holds)
-
-
-_CURVE_ROUNDING = 1e-9  # a curve this near the truth, as a share of its size, is the truth
 
 
 def _excess_kurtosis(linear: Linear, sd: Array, repetitions: Repetitions) -> Array:
