@@ -7,13 +7,15 @@ from rich.cells import cell_len
 
 from lsqlab.render.cells import Column, Shown
 
-_MARKUP = re.compile(r"[\\`*_\[\]|~^$@#&{}>]|<(?! )|(?<=\w):(?=//)|:(?=\w+:)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*_|~^$@#&{}>]|<(?! )|(?<=\w):(?=//)|:(?=\w+:)|(?<=www)\.")
+# The ] of a link. It becomes an entity, as some readers take \[ and \] for mathematics.
+_LINK = re.compile(r"\](?=[(\[:])")
 _LIST_MARKER = re.compile(r"^(\d*)([-+.):=])")
 
 
 def escaped(text: str) -> str:
     """Text that no reader takes for emphasis, a link, HTML, mathematics or an emoji."""
-    return _MARKUP.sub(r"\\\g<0>", text)
+    return _LINK.sub("&#93;", _MARKUP.sub(r"\\\g<0>", text))
 
 
 def _cells(column: Column) -> list[str]:

@@ -57,6 +57,14 @@ def _cut(
     return [doubled(view, out.width) for view in cut] if tight else cut
 
 
+def _shorter(result: Record, view: View) -> list[list[View]]:
+    """What may stand for a view, the longest first. A table's caption cannot, without its rows."""
+    if view.table is not None or not (columns := shown(result, view).columns):
+        return [[]]
+    values = ", ".join(f"{label} {value}" for label, value in zip(columns[0].cells, columns[1].cells))
+    return [[View("", None, [], text)] for text in (f"{view.title}: {values}. {view.caption}", view.caption)]
+
+
 def _screenful(out: Console, result: Record, room: int) -> tuple[list[View], list[Shown]]:
     """The views that fit in so many lines, and how they are shown. A sentence is never left out."""
 
@@ -68,11 +76,10 @@ def _screenful(out: Console, result: Record, room: int) -> tuple[list[View], lis
         return views, _cut(out, result, views, MOST_LINES, tight=False)
     tables = [view for view in views if not contents.is_sentence(view)]
     for view in [] if contents.configured(result) else tables[:0:-1]:
-        if fits(_FEWEST_ROWS):
-            break
-        at = views.index(view)
-        # What is said of single values holds without them, but a table's caption speaks of its rows.
-        views[at : at + 1] = [View("", None, [], view.caption)] if view.table is None else []
+        before, after = views[: views.index(view)], views[views.index(view) + 1 :]
+        for stand_in in _shorter(result, view):
+            if not fits(_FEWEST_ROWS):
+                views = [*before, *stand_in, *after]
     counts = range(MOST_LINES, _FEWEST_ROWS, -1)
     rows = MOST_LINES - bisect_left(counts, True, key=fits)
     return views, _cut(out, result, views, rows)

@@ -19,6 +19,8 @@ from tests.oracles import ROOT
 
 AWKWARD = [
     "[a]",
+    "[a](b)",
+    "[a]: b",
     "*b*",
     r"\input{x}",
     "50% & $3_x^2 #1",

@@ -97,6 +97,14 @@ def test_any_tables_fit_one_screen_and_the_first_stays(counts):
     assert "The last word." in text
 
 
+def test_single_values_become_a_sentence_before_they_are_left_out():
+    summary = {"n": 392, "rank": 6, "residual_df": 386, "r_squared": 0.7352, "f": 214.35, "f_p": 0.0}
+    views = [View("T", "t", ["k"], "Words. " * 11 * 33), View("Fit", None, list(summary), "It fits.")]
+    text = printed(Record(summary, {"t": {"k": np.arange(2)}}, views))
+    assert height(text) <= 45
+    assert "Fit: n 392, rank 6, residual df 386, R² 0.7352, F 214.35, p of F < 1e-16. It" in text
+
+
 def test_spare_columns_go_before_a_table_is_split():
     names = ["estimate", "se", "t", "p", "ci_low", "ci_high", "vif"]
     table = {"term": np.array(["a" * 24])} | {name: np.array([-0.123456]) for name in names}
