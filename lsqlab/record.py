@@ -10,6 +10,7 @@ from lsqlab.tables import representative_rows, row_count, taken
 
 SAVED_ROWS = 10_000
 MATRIX_ROWS = 200  # the largest matrix that a saved run holds
+_FOR_ONE_PICTURE = ("intervals", "fits", "noise_histogram")  # a study draws none of these
 
 
 class View(Struct, frozen=True, omit_defaults=True):
@@ -41,17 +42,22 @@ class Record:
     provenance: dict[str, Any] = field(default_factory=dict)
     routine: dict[str, str] = field(default_factory=dict)  # the brief form of each routine note
     model: Any = None  # what predicting needs: a Predictor, or in a loaded run its JSON, still unparsed
-    read_from: tuple[
-        str, ...
-    ] = ()  # the config or saved run behind it, which no output may replace; not saved
+    read_from: tuple[str, ...] = ()  # the config or run behind it, which no output may replace; not saved
+
+
+def _is_left_out(result: Record, name: str) -> bool:
+    table = result.tables[name]
+    if result.experiment == "study" and name in _FOR_ONE_PICTURE:
+        return all(view.table != name for view in result.views)
+    return name == "replicates" or (name == "matrix" and min(row_count(table), len(table)) > MATRIX_ROWS)
 
 
 def abridged(result: Record) -> Record:
-    """The result as it is saved: long per-point tables thinned, and replicates or a large matrix left out."""
+    """The result as it is saved: long per-point tables thinned, and bulky raw ones left out."""
     tables, notes = {}, list(result.notes)
     for name, table in result.tables.items():
         count = row_count(table)
-        if name == "replicates" or (name == "matrix" and count > MATRIX_ROWS and len(table) > MATRIX_ROWS):
+        if _is_left_out(result, name):
             notes.append(
                 f"The saved run leaves out `{name}`, which has {count:,} rows. --export and Python give it."
             )
@@ -68,4 +74,5 @@ def abridged(result: Record) -> Record:
             )
         else:
             tables[name] = table
-    return replace(result, tables=tables, notes=notes)
+    routine = result.routine | dict.fromkeys(notes[len(result.notes) :], "the saved run is abridged")
+    return replace(result, tables=tables, notes=notes, routine=routine)

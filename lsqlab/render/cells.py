@@ -135,6 +135,8 @@ def _labels(result: Record, view: View, names: list[str]) -> list[str]:
         base = name.removesuffix("_mcse").removeprefix("theory_")
         if base != name and base == previous:
             labels.append("MCSE" if name.endswith("_mcse") else "exact")
+        elif name == "residual_df" and _is_n_less_b(result, view):
+            labels.append("n − b")
         elif view.table == "predictions" and name.startswith("x_"):
             labels.append(name.removeprefix("x_"))
         elif name in ("x", "y") and "term" not in names:
@@ -145,6 +147,11 @@ def _labels(result: Record, view: View, names: list[str]) -> list[str]:
         if base == name:
             previous = name
     return labels
+
+
+def _is_n_less_b(result: Record, view: View) -> bool:
+    table = result.tables[view.table or ""]
+    return "b" in table and bool(np.all(table["residual_df"] == result.summary.get("n", -1) - table["b"]))
 
 
 def _cells(result: Record, view: View, name: str, rows: list[int], as_stored: bool) -> list[str]:

@@ -191,9 +191,18 @@ def test_a_baseline_prints_on_one_screen(cli, path):
     assert height(out, err) <= 45
 
 
+def test_a_saved_study_leaves_out_what_only_a_lone_run_draws(tmp_path):
+    result = lsqlab.study(experiment="montecarlo", grid={"n": [10, 20]}, reps=20)
+    result.save(tmp_path / "run.json")
+    saved = lsqlab.load(tmp_path / "run.json")
+    assert result.tables.keys() - saved.tables.keys() == {"intervals", "noise_histogram"}
+    assert any("leaves out `intervals`" in note for note in saved.notes)
+
+
 def test_the_constant_is_named_except_in_the_demo(cli):
     assert re.search(r"^constant +0\.5 +0\.4978", cli("montecarlo").out, re.MULTILINE)
     assert re.search(r"^1 +0\.5 +0\.4978", cli("demo").out, re.MULTILINE)
+    assert " b  n − b  training MSE" in cli("demo").out
     text = repr(lsqlab.fit(data={"constant": [1, 2, 4, 5], "y": [1, 3, 2, 6]}))
     assert re.findall(r"^(\(?constant\)?)  ", text, re.MULTILINE) == ["(constant)", "constant"]
 

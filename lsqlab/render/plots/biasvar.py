@@ -35,10 +35,12 @@ def _step(result: Record, estimator: str) -> str:
 
 
 def _resolved(table: Table, name: str) -> Array:
-    """Undefined where a bias² cannot be told from 0, as its noise would be read as a trend."""
+    """Undefined where a bias² cannot be told from 0, and has noise enough to be read as a trend."""
     if name != "bias2" or "bias2_mcse" not in table or np.isfinite(table.get("theory_bias2", np.nan)).all():
         return table[name]
-    return np.where(table[name] <= style.BARS * table["bias2_mcse"], np.nan, table[name])
+    reach = style.BARS * table["bias2_mcse"]
+    is_visible = reach > np.fmin.reduce(table["total"]) / _DEPTH
+    return np.where((table[name] <= reach) & is_visible, np.nan, table[name])
 
 
 def _part(axes: Axes, table: Table, step: str, name: str, joined: bool) -> None:
@@ -73,8 +75,9 @@ def _path(sheet: Sheet, result: Record, estimator: str, table: Table) -> Axes:
     _parts(axes, result, taken(table, np.argsort(table[step], kind="stable")), step, joined=True)
     if step == "b":
         style.mark_n(axes, table[step], result.summary["n"])
-    if not style.log_axis(axes, "x", table[step]) and step != "df":
         style.whole_numbers(axes)
+    else:
+        style.log_axis(axes, "x", table[step])
     return axes
 
 

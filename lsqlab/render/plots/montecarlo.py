@@ -94,7 +94,12 @@ def _prediction(sheet: Sheet, result: Record) -> None:
     axes = sheet.axes("The curve's error", "", f"curve MSE ({style.BARS_NOTE})")
     style.categories(axes, [style.named(name) for name in table["estimator"]])
     x, values = np.arange(len(table["estimator"])), table["prediction_mse"]
-    style.with_bars(axes, x, values, table.get("prediction_mse_mcse"), color=style.BLUE, ls="", ms=7)
+    style.with_bars(
+        axes, x, values, table.get("prediction_mse_mcse"), color=style.BLUE, ls="", ms=7, label="mean"
+    )
+    if "median_prediction_mse" in table:
+        look = {"color": style.ORANGE, "ls": "", "marker": "_", "ms": 18, "mew": 2.5}
+        style.line(axes, x, table["median_prediction_mse"], label="median", **look)
     _from_zero(axes, values)
 
 

@@ -14,6 +14,7 @@ from lsqlab.tables import row_count, taken
 
 MOST_AXES = 12
 _MOST_MARKS = 30
+_SHARES = ("coverage", "power", "rate")  # measures with no unit, which every term can have on one scale
 _LOG_X = 16.0  # a grid that spans this much is nearly always geometric
 
 
@@ -77,7 +78,7 @@ def _draw(axes: Axes, table: Table, measure: str, across: str, names: list[str])
     return has_bars
 
 
-def _measure(sheet: Sheet, result: Record, table: Table, measure: str, across: str, names: list[str]) -> None:
+def _measure(sheet: Sheet, result: Record, table: Table, measure: str, across: str, names: list[str]) -> Axes:
     label = quantity(measure).label
     axes = sheet.axes(str(table["part"][0]), style.named(across), label)
     if _draw(axes, table, measure, across, names):
@@ -88,6 +89,14 @@ def _measure(sheet: Sheet, result: Record, table: Table, measure: str, across: s
         axes.locator_params(axis="y", integer=True)
     if measure.endswith("coverage") and "level" in result.config:
         axes.axhline(result.config["level"], color=style.GREY, ls="--", lw=1.2, label="as promised")
+    return axes
+
+
+def _same_limits(every: list[Axes]) -> None:
+    limits = [limit for axes in every for limit in axes.get_ylim()]
+    for axes in every:
+        if axes.get_yscale() == "linear":
+            axes.set_ylim(min(limits), max(limits))
 
 
 def _view(sheet: Sheet, result: Record, view: View) -> None:
@@ -109,8 +118,12 @@ def _view(sheet: Sheet, result: Record, view: View) -> None:
         sheet.notes.append(
             f"The picture has room for {MOST_AXES} panels of {style.MOST_SERIES} lines: the first."
         )
+    drawn: dict[str, list[Axes]] = {}
     for measure, rows in wanted[:MOST_AXES]:
-        _measure(sheet, result, rows, measure, across, names)
+        drawn.setdefault(measure, []).append(_measure(sheet, result, rows, measure, across, names))
+    for measure, every in drawn.items():
+        if measure.endswith(_SHARES):
+            _same_limits(every)
     averaged = ", averaged over seeds" if "seed" in keys and across != "seed" else ""
     sheet.title = f"A study of {result.config['experiment']}{averaged}"
 
