@@ -195,6 +195,7 @@ ODD_ROWS = [
 )
 @example({32: ""}, ",", "\r\n", {}, "2024-01-01 10:{:02}")
 @example({36: "1.210,8,a"}, ",", "\n", {}, "{}")
+@example({29: '"7"1,8,a'}, ",", "\n", {}, "{}.5")
 def test_the_quick_way_agrees_with_the_rules(load, odd, separator, end, keys, form):
     rows = [odd.get(i, f"{form.format(i % 60)},{i * 7 % 13},{'ab'[i % 2]}") for i in range(200)]
     content = "\n".join(["x,y,g", *rows, ""]).replace(",", separator).replace("\n", end)

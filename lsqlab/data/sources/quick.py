@@ -19,6 +19,7 @@ from lsqlab.data.values import numbers
 from lsqlab.data.values.columns import has_format
 
 _COMMENT = re.compile(rb"[\r\n] *[#%]")
+_QUOTE_IN_NUMBER = re.compile(rb'"(?<=[\d."]")[\d.eE]')  # Arrow would read "7"1 as 71
 _MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"]
 _WHOLE = re.compile(r"-?\d{1,15}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[-+]\d\d:\d\d)?)?")
@@ -111,7 +112,7 @@ def _is_empty(cells: Cells) -> Any:
 def _quotes_are_plain(content: bytes, rows: int, columns: list[Cells], separator: str) -> bool:
     """No line break lies within quotes, and no quote was left in a cell for want of being understood."""
     last = decode(content[content.rfind(b"\n", 0, -1) + 1 :]).rstrip("\r\n")
-    within = any('"' in text for cells in columns for text in cells.texts)
+    within = _QUOTE_IN_NUMBER.search(content) or any('"' in text for each in columns for text in each.texts)
     return rows == content.count(b"\n") and split_cells(last, separator) is not None and not within
 
 
