@@ -89,9 +89,9 @@ def checked(
         if "why" in check.facts
     ]
     reasons += [
-        f"Autocorrelation was sought among the {check.facts['rows']:,} rows of middling {data.names[0]}."
+        f"{_words(check).capitalize()} was sought among {check.facts['among']}."
         for check in found
-        if "rows" in check.facts
+        if "among" in check.facts
     ]
     views = [View("", None, [], line, name="verdict")] if (line := _verdict(found)) else []
     views.append(

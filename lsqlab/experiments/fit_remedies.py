@@ -19,6 +19,7 @@ from lsqlab.inference.intervals import critical_value
 from lsqlab.linalg.series import series_of
 from lsqlab.render.cells import formatted
 
+_QUICK_SMOOTHS = 60  # columns, past which finding every λ for every ρ takes seconds
 _A_PATTERN = 4  # further outliers, from which they are hardly mistakes
 
 
@@ -36,7 +37,10 @@ class Checked(NamedTuple):
     settings: Settings
 
     def refitted(self, **options: str) -> Fit | None:
-        """With other options, which the estimator has. None if that fails."""
+        """With other options, which the estimator has. None if that fails, or would take far longer."""
+        span = getattr(self.fit.model, "span", None)
+        if span is not None and span.design.smooths and span.design.size > _QUICK_SMOOTHS:
+            return None
         other, plain = replace(self.estimator, **options), self.evidence.plain
         try:
             if isinstance(other, Ols) and plain is not None:

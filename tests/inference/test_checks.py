@@ -171,6 +171,14 @@ def test_very_many_shuffled_rows_are_checked_in_a_stated_window(monkeypatch):
     assert any("rows of middling x" in view.caption for view in result.views)
 
 
+def test_a_smoother_of_many_rows_finds_unequal_noise_in_a_stated_sample():
+    rng = np.random.default_rng(11)
+    x = rng.uniform(1, 2, 140_000)
+    result = lsqlab.fit(x=x, y=x + x * rng.normal(size=len(x)), estimator="ridge(penalty=1)")
+    assert "unequal_noise" in failed(result)
+    assert any("65,536 rows drawn at random" in view.caption for view in result.views)
+
+
 @pytest.mark.parametrize("scale", [1e-60, 1e60])
 def test_units_change_no_check(scale):
     rng = np.random.default_rng(10)

@@ -34,7 +34,9 @@ def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
     else:
         mean, variance = _moments(fit, np.arange(n) if order is None else order)
         tail = _nearer_tail(mean + (statistic - mean) / spread, mean, variance)
-    facts = {"correlation": float(lag_one(residual))} | ({"rows": n} if n < data.n else {})
+    facts: dict[str, object] = {"correlation": float(lag_one(residual))}
+    if n < data.n:
+        facts["among"] = f"the {n:,} rows of middling {data.names[0]}"
     return Check("autocorrelation", statistic, min(1.0, 2 * tail), evidence.allowance.correlated, facts)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, Check, Evidence, impossible
-from lsqlab.linalg.least_squares import LeastSquares, least_squares
+from lsqlab.linalg.least_squares import LeastSquares, least_squares, over_blocks
 from lsqlab.machine.parallel import slices
 from lsqlab.streams import Purpose, stream
 
@@ -18,6 +18,7 @@ _HOLDS_CONSTANT = 1e-9  # the share of the constant's square that a span may lac
 _NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
 _TIED = 1e-9  # values this close differ by rounding, which must not decide between them
 _FEWEST_NEIGHBOURS = 8
+_ENOUGH_ROWS = 2**16  # for a smoother's many rows: they show any change that matters, and spare a second fit
 
 
 class NoiseSize:
@@ -25,6 +26,10 @@ class NoiseSize:
 
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, data, plain = evidence, evidence.fit.data, evidence.plain
+        self.rows: Array | slice = slice(None)  # those of the regression
+        if plain is None and data.n > 2 * _ENOUGH_ROWS:
+            self.rows = np.sort(stream(0, Purpose.CHECKS).choice(data.n, _ENOUGH_ROWS, replace=False))
+            data = data.taken(self.rows)
         if plain is None or data.weights is not None:
             plain = least_squares(evidence.design, replace(data, weights=None))
         self.even: LeastSquares = plain
@@ -51,13 +56,21 @@ class NoiseSize:
     @cached_property
     def expected(self) -> Array:
         """Each row's squared residual as the design predicts it, less the mean."""
-        along = self.even.project(self.squares - self.squares.mean())
-        return np.concatenate(list(self.even.over_blocks(lambda rows: along @ self.even.frame(rows))))
+        return self._expected_at(self.evidence.fit.data.inputs)
+
+    def _expected_at(self, inputs: Array) -> Array:
+        even, squares = self.even, self.squares[self.rows]
+        along = even.project(squares - squares.mean()) @ even.span.inverse.T
+        blocks = over_blocks(
+            lambda rows: along @ even.span.working(inputs[:, rows]), inputs.shape[1], even.block_rows
+        )
+        return np.concatenate(list(blocks))
 
     @cached_property
     def by_noise(self) -> Array:
-        """The rows from quiet to noisy. Rounded, so that replicates stay in the order of their rows."""
-        return np.argsort(np.round(self.expected / np.abs(self.expected).max(), 9), kind="stable")
+        """The regression's rows from quiet to noisy. Rounded, so that replicates stay in their order."""
+        expected = self.expected if isinstance(self.rows, slice) else self._expected_at(self.even.data.inputs)
+        return np.argsort(np.round(expected / np.abs(expected).max(), 9), kind="stable")
 
     def share_of_sound_fits(self, statistic: float) -> float:
         """How often normal noise of one size reaches the statistic, on this very design."""
@@ -83,22 +96,24 @@ def _squares(evidence: Evidence) -> Array:
 def unequal_noise(size: NoiseSize) -> Check:
     from scipy.special import chdtrc
 
-    n, allowed = len(size.squares), size.evidence.allowance.unequal
+    squares = size.squares[size.rows]
+    n, allowed = len(squares), size.evidence.allowance.unequal
     if not size.df:
         return impossible("unequal_noise", "the model has no term for the noise to vary with")
     if n - size.df <= FEWEST_DF:
         return impossible("unequal_noise", "too few rows are left over from fitting")
     # Residuals that are all of one size, as rounding can make them, vary with nothing.
-    statistic = float(size.statistic(size.squares)) if np.ptp(size.squares) > _TIED else 0.0
+    statistic = float(size.statistic(squares)) if np.ptp(squares) > _TIED else 0.0
     p = float(chdtrc(size.df, statistic))
     if p < ALARM and n < max(_FEW_ROWS, _FEW_ROWS_A_TERM * size.df):
         share = size.share_of_sound_fits(statistic)
         p = share if share >= ALARM else p
+    facts = {} if n == len(size.squares) else {"among": f"{n:,} rows drawn at random"}
     if p >= ALARM or allowed:
-        return Check("unequal_noise", statistic, p, allowed)
-    ordered, third = size.squares[size.by_noise], n // 3
+        return Check("unequal_noise", statistic, p, allowed, facts)
+    ordered, third = squares[size.by_noise], n // 3
     ratio = float(np.sqrt(ordered[-third:].sum() / ordered[:third].sum()))
-    return Check("unequal_noise", statistic, p, facts={"ratio": ratio})
+    return Check("unequal_noise", statistic, p, facts=facts | {"ratio": ratio})
 
 
 def outlier(size: NoiseSize) -> Check:
