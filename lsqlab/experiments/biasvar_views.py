@@ -137,7 +137,7 @@ def cautions(name: str, table: Table, step: str | None, reps: int) -> list[str]:
         )
     if failed := table["failed"].max():
         notes.append(
-            f"{name}: up to {counted(failed, 'training set')} gave no fit, and are left out: a redrawn "
-            "design lost rank, or an iteration did not settle."
+            f"{name}: up to {counted(failed, 'training set')} gave no fit, and are left out. The usual "
+            "causes are a redrawn design that lost rank, and an iteration that did not settle."
         )
     return notes

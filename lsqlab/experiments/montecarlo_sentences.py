@@ -120,11 +120,11 @@ def coverage(measures: Table, level: float) -> str:
 
 
 def selection(table: Table, estimates: Table) -> str:
-    choices = [
-        f"{name} most often keeps {own['b'][own['rate'].argmax()]} ({_percent(own['rate'].max())})"
-        for name, own in by_estimator(table).items()
-        if own["rate"].max() > 0
-    ]
+    choices = []
+    for name, own in by_estimator(table).items():
+        if (most := own["rate"].max()) > 0:
+            sizes = " or ".join(map(str, own["b"][own["rate"] == most]))
+            choices.append(f"{name} most often keeps {sizes} ({_percent(most)})")
     truth = estimates["truth"][estimates["estimator"] == table["estimator"][0]]
     return f"The truth is not 0 for {counted(np.count_nonzero(truth), 'term')}. {'; '.join(choices)}."
 

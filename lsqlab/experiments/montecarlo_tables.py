@@ -72,8 +72,8 @@ def notes_on(found: Performance) -> list[str]:
     notes = []
     if failed:
         notes.append(
-            f"{name} failed in {counted(failed, 'repetition')}, which its figures leave out: "
-            "a redrawn design lost rank, or an iteration did not settle."
+            f"{name} failed in {counted(failed, 'repetition')}, which its figures leave out. "
+            "The usual causes are a redrawn design that lost rank, and an iteration that did not settle."
         )
     if found.is_unsettled:
         notes.append(f"The mean squared errors of {name} have not settled: a few repetitions rule them.")

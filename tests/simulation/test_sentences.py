@@ -10,7 +10,7 @@ UNEQUAL = {"design": "grid", "truth": [0.5, -1.2], "b": 2, "noise": "heterosceda
 
 
 def view(result, name):
-    return next(each for each in result.views if each.name == name)
+    return next(each for each in result.views if (each.name or each.table) == name)
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,12 @@ def view(result, name):
         ({"b": 3}, "estimates", "past 3 Monte Carlo standard errors for the constant, x", "Every"),
         ({"estimators": "ols,ols(covariance=hc3)"}, "estimates", "hc3) are those of ols.", "under"),
         ({"estimators": "ols,ridge(penalty=1e-6)"}, "estimates", "Every mean", "those of"),
+        (
+            {"estimators": "ols(select=bic)", "truth": [1, 2]},
+            "selection",
+            "2 terms. ols(select=bic) most often keeps 2 (",
+            " or ",
+        ),
         ({"sigma": 0}, "estimates", "largest absolute bias", "standard errors"),
         ({}, "coverage", "held the truth in 94.5% to 96.3%", "short"),
         (UNEQUAL, "coverage", "1 of the 2 falls short, worst for x.", "under"),
