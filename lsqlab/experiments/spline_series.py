@@ -44,8 +44,8 @@ def correlated_noise(fit: SplineFit, settings: Settings) -> Part:
     size = "p < 1e-16" if p < 1e-16 else f"p = {p:.1g}"
     harm = "follows some of it, and its bands are too narrow" if rho > 0 else "has bands that are too wide"
     note = (
-        f"The noise looks correlated from one {data.names[0]} to the next (ρ ≈ {rho:.2f}, {size}). If it is, the "
-        f"spline {harm}. To allow for that, run: {_with_ar1(data, settings)}"
+        f"The noise looks correlated from one {data.names[0]} to the next (ρ ≈ {rho:.2f}, {size}). "
+        f"If it is, the spline {harm}. To allow for that, run: {_with_ar1(data, settings)}"
     )
     return Part({}, [], [note])
 
