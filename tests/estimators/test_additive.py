@@ -14,6 +14,7 @@ import lsqlab
 from lsqlab.estimators.additive import Additive
 from lsqlab.estimators.base import Estimator
 from lsqlab.inference.smooths import smooth_p
+from lsqlab.linalg.reml import Reduced, best_penalties
 
 
 def two_curves(seed, n=150, sd=0.3):
@@ -288,3 +289,15 @@ def test_hat_calls_it_no_projection(n):
 def test_too_few_rows_are_refused():
     with pytest.raises(lsqlab.LsqlabError, match="3 unpenalised terms"):
         lsqlab.fit(data=two_curves(11, 3), formula="y ~ s(x) + s(z)")
+
+
+def test_a_clearly_better_maximum_of_the_likelihood_is_not_missed():
+    """Only the last direction holds signal, so the likelihood has a second maximum at the straight line."""
+    sizes = np.geomspace(1, 1e-3, 10)
+    targets = np.r_[np.full(9, 0.1), 14.0][None]
+    problem = Reduced(np.diag(sizes), np.ones((1, 10)), targets, np.array([200.0]), 210)
+    penalties = np.geomspace(1e-12, 1e8, 4001)
+    lost = penalties[:, None] / (penalties[:, None] + sizes**2)
+    deviances = 210 * np.log(200 + lost @ targets[0] ** 2) - np.log(lost).sum(axis=1)
+    assert deviances[-1] < deviances[len(penalties) // 2] and deviances.min() < deviances[-1] - 5
+    assert_allclose(best_penalties(problem)[0][0], penalties[deviances.argmin()], rtol=0.01)
