@@ -16,7 +16,7 @@ from lsqlab.errors import listing
 MOST_K = 320  # time grows as its square; a finer curve is a job for `spline`
 _MOST_COLUMNS = 1000
 _MOST_WORK = 3e10  # rows times columns squared: a few seconds
-_GROW_ABOVE = 0.75  # of k − 1; below this, more knots were seen to change little
+_GROW_ABOVE = 0.75  # of k − 1; below this the penalty, not the knots, limits the curve
 _WARN_ABOVE = 0.9
 _BINS = (16, 64, 256, 1024)  # a pattern shows best in bins somewhat narrower than itself
 _LEAST_IN_BIN = 4

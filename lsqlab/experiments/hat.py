@@ -6,7 +6,7 @@ import numpy as np
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design import build_design, left_out
+from lsqlab.design import build_design
 from lsqlab.design.design import Design
 from lsqlab.estimators.base import Estimator
 from lsqlab.experiments import parts
@@ -31,7 +31,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     fit, found = (
         _smoother(design, data, *estimators.values()) if design.smooths else _projection(design, data)
     )
-    notes = [*left_out(settings, data), *dependence(fit.span), *found.notes]
+    notes = [*dependence(fit.span), *found.notes]
     if data.n > DENSE_UP_TO:
         text = f"Past {DENSE_UP_TO} points H is not built: it was measured on its range and on random probes."
         notes.append(Routine(text, "H was measured on probes"))

@@ -16,7 +16,7 @@ from lsqlab.linalg.search import DECADE
 _ARCTANH_RHO = np.arange(-6, 13) / 4  # ρ from −0.9 to 0.995
 _INDEPENDENT = 6  # the place of ρ = 0
 _HIGHEST = 2.0  # radians a step: at least the top third of the spectrum is taken for noise
-_WHITER = 4.0  # in deviance; under AR(1) noise, white noise gains this much less than once in 40 fits
+_WHITER = 4.0  # in deviance; under AR(1) noise, white noise seldom fits this much better
 
 
 class Serial(NamedTuple):
