@@ -15,6 +15,8 @@ CONSTANT = "1"  # the constant's term, in every table
 UNDEFINED_IN = "Undefined values in "
 _USUAL_DIGITS, _ALL_DIGITS = 6, 17  # a coefficient's format, and what tells any two doubles apart
 _CURVE_ERROR = 1e-4  # of the fitted values' range: too little to see in any picture
+_RUNS_EACH = 16  # for each row wanted, so that the runs let few other rows through
+_NEARLY_TIED = 1e-5  # wider than the rounding that decides ties
 
 
 def spoken(term: object) -> str:
@@ -84,13 +86,25 @@ def taken(table: Table, rows: Array | slice) -> Table:
 
 def most_influential(points: Table, count: int) -> Array:
     """The rows of largest Cook's distance, a point of leverage 1 first. Rounded, so that ties go by row."""
-    size = np.where(points["leverage"] >= 1, np.inf, np.nan_to_num(points["cooks_distance"]))
-    size = size if size.any() else points["leverage"]
-    rows = np.arange(len(size))
-    if len(size) > count:
-        rows = np.flatnonzero(size >= np.partition(size, -count)[-count] * (1 - 1e-5))
-    ranked: Array = rows[np.argsort(-np.round(np.log(size[rows] + 1e-300), 6), kind="stable")[:count]]
+    cook, leverage = points["cooks_distance"], points["leverage"]
+    rows = _largest(cook, count)
+    if leverage.max() >= 1:
+        rows = np.union1d(rows, np.flatnonzero(leverage >= 1))
+    size = np.where(leverage[rows] >= 1, np.inf, np.nan_to_num(cook[rows]))
+    if not size.any():  # an exact fit
+        size = leverage[rows := _largest(leverage, count)]
+    ranked: Array = rows[np.argsort(-np.round(np.log(size + 1e-300), 6), kind="stable")[:count]]
     return ranked
+
+
+def _largest(values: Array, count: int) -> Array:
+    """Rows that include the `count` largest values and any that tie with them, found without a copy of all."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    # The largest values of `count` different runs bound the count-th largest from below.
+    runs = np.fmax.reduceat(values, np.arange(0, len(values), max(1, len(values) // (_RUNS_EACH * count))))
+    least = np.sort(np.nan_to_num(runs))[-count] * (1 - _NEARLY_TIED)
+    return np.flatnonzero(values >= least) if least > 0 else np.arange(len(values))
 
 
 def matrix_table(rows: Array, matrix: Array) -> Table:
@@ -107,12 +121,10 @@ def representative_rows(table: Table, count: int) -> Array:
     kept = np.zeros(row_count(table), bool)
     if "cooks_distance" in table:
         kept[most_influential(table, count // 50)] = True
-        kept[
-            [
-                np.argmax(np.round(np.abs(table[name]) / (np.abs(table[name]).max() or 1), 6))
-                for name in ("leverage", "residual")
-            ]
-        ] = True
+        for name in ("leverage", "residual"):
+            sizes = np.abs(table[name])
+            near = _largest(sizes, 1)
+            kept[near[np.argmax(np.round(sizes[near] / (sizes[near].max() or 1), 6))]] = True
     others = np.flatnonzero(~kept)
     kept[others[np.linspace(0, len(others) - 1, count - np.count_nonzero(kept)).astype(np.intp)]] = True
     return np.flatnonzero(kept)

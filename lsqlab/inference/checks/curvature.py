@@ -4,6 +4,7 @@ They are the squares and cubes of the fitted values (Ramsey 1969) and of the num
 depend on y only through the fit, their F test is exact (Milliken and Graybill 1970).
 """
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,8 +49,7 @@ def _sources(fit: LeastSquares, fitted: Array) -> list[Source]:
 
 class Curvature:
     def __init__(self, fit: LeastSquares, fitted: Array, residual: Array) -> None:
-        """`residual` is weighted."""
-        self.fit, self.residual, self.sources = fit, residual / np.sqrt(fit.rss), _sources(fit, fitted)
+        self.fit, self._residual, self.sources = fit, residual, _sources(fit, fitted)
         of_one = len(self.sources) <= 2 and any(source.input is not None for source in self.sources[:1])
         self.powers = [  # a source's position, and its power
             (at, power)
@@ -58,10 +58,14 @@ class Curvature:
             if power == 2 or (of_one if source.input is not None else power == 3)
         ]
 
+    def residual(self, rows: Rows) -> Array:
+        """Weighted, and of length 1 over all the rows."""
+        return self.fit.data.weighted(self._residual[rows] / math.sqrt(self.fit.rss), rows)
+
     def candidates(self, rows: Rows) -> Array:
         """Weighted: (candidates, rows). The constant is the first, for a model that lacks it."""
         scaled = [(values[rows] - centre) / reach for _, values, centre, reach in self.sources]
-        out = np.ones((1 + len(self.powers), len(self.residual[rows])))
+        out = np.ones((1 + len(self.powers), len(self._residual[rows])))
         for row, (source, power) in zip(out[1:], self.powers):
             for _ in range(power):
                 row *= scaled[source]
@@ -75,7 +79,7 @@ class Curvature:
         def block(rows: slice) -> Array:
             own = self.candidates(rows)
             working = data.weighted(own, rows) @ span.working(data.inputs[:, rows]).T
-            return np.column_stack([working, own @ own.T, own @ self.residual[rows]])
+            return np.column_stack([working, own @ own.T, own @ self.residual(rows)])
 
         sums = self.fit.summed(block)
         return sums[:, : span.rank] @ span.inverse, sums[:, span.rank : -1], sums[:, -1]
@@ -137,10 +141,10 @@ class Curvature:
         def block(rows: slice) -> Array:
             frame, added = self._frames(rows)
             if cluster is not None:
-                return np.asarray(added * self.residual[rows])
+                return np.asarray(added * self.residual(rows))
             room = 1 - np.sum(frame**2, axis=0) - np.sum(added**2, axis=0)
-            left = self.residual[rows] - self._gains @ added
-            return np.asarray(added * np.where(room < LEVERAGE_ONE, self.residual[rows], left / room))
+            left = self.residual(rows) - self._gains @ added
+            return np.asarray(added * np.where(room < LEVERAGE_ONE, self.residual(rows), left / room))
 
         scores = np.concatenate(list(self.fit.over_blocks(block)), axis=1)
         if cluster is not None:
@@ -152,7 +156,7 @@ class Curvature:
         """ρ and the test. ρ is found anew, since a missed curve passes for correlation."""
         series, rank = series_of(self.fit.data), self.fit.df
         series = series if series.gaps.all() else series._replace(gaps=np.ones(len(series.gaps)))
-        pairs = lagged(series, lambda rows: np.concatenate([*self._frames(rows), [self.residual[rows]]]))
+        pairs = lagged(series, lambda rows: np.concatenate([*self._frames(rows), [self.residual(rows)]]))
         rho, df = best_rho(pairs.deviance, series), self.fit.residual_df - self.df
         plausible = min(rho + _CAUTION * np.sqrt((1 - rho**2) / df), LARGEST_RHO)
         last = pairs.triangle(plausible)[:, -1]

@@ -82,7 +82,7 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
         return impossible(_NAME, why) if found is None else _check(found)
     fitted = evidence.points["fitted"] if allowance.rho is None else _fitted(plain)
     residual = residual if allowance.rho is None else data.y - fitted
-    curvature = Curvature(plain, fitted, data.weighted(residual))
+    curvature = Curvature(plain, fitted, residual)
     if not curvature.df:
         return impossible(_NAME, "the model leaves no other shape to try") if found is None else _check(found)
     curved = Found(curvature.test(), curvature.noise_ratio, "curvature")

@@ -43,15 +43,20 @@ class NoiseSize:
     def statistic(self, squares: Array) -> Array:
         """n·R², for squares (..., n). Koenker (1981)."""
         span, inputs = self.even.span, self.even.data.inputs
-        centred = squares - squares.mean(axis=-1, keepdims=True)
-        along = (
-            self.even.summed(lambda rows: centred[..., rows] @ span.working(inputs[:, rows]).T) @ span.inverse
-        )
+        mean = squares.mean(axis=-1, keepdims=True)
+
+        def sums(rows: slice) -> Array:
+            centred = squares[..., rows] - mean
+            products = centred @ span.working(inputs[:, rows]).T
+            return np.concatenate([products, np.vecdot(centred, centred)[..., None]], axis=-1)
+
+        found = self.even.summed(sums)
+        along, total = found[..., :-1] @ span.inverse, found[..., -1]
         explained = np.vecdot(along, along)
         if self.lacking is not None:
             explained += (along @ self.ones) ** 2 / self.lacking
-        found: Array = squares.shape[-1] * explained / np.vecdot(centred, centred)
-        return found
+        statistic: Array = squares.shape[-1] * explained / total
+        return statistic
 
     @cached_property
     def expected(self) -> Array:
@@ -89,7 +94,8 @@ def _squares(evidence: Evidence) -> Array:
     residual = evidence.residual
     if evidence.plain is None and "leverage" in evidence.points:  # a smoother hugs the rows at its ends
         residual = np.nan_to_num(residual / np.sqrt(1 - evidence.points["leverage"]), posinf=0, neginf=0)
-    squares: Array = (residual / np.abs(residual).max()) ** 2
+    squares: Array = residual / max(residual.max(), -residual.min())
+    squares *= squares
     return squares
 
 
@@ -124,11 +130,12 @@ def outlier(size: NoiseSize) -> Check:
     if "studentized" not in evidence.points:
         return impossible("outlier", "this estimator has no leverages to judge a residual by")
     studentized, count = _studentized(evidence), len(size.squares)
-    sizes = np.abs(studentized)
-    at = int(np.argmax(sizes >= np.fmax.reduce(sizes) * (1 - _TIED)))
-    p = min(1.0, 2 * count * float(stdtr(evidence.fit.residual_df - 1, -sizes[at])))
+    least = max(np.fmax.reduce(studentized), -np.fmin.reduce(studentized)) * (1 - _TIED)
+    at = int(np.argmax((studentized >= least) | (studentized <= -least)))
+    p = min(1.0, 2 * count * float(stdtr(evidence.fit.residual_df - 1, -abs(studentized[at]))))
     if p >= ALARM:
         return Check("outlier", float(studentized[at]), p)
+    sizes = np.abs(studentized)
     nearby = max(p, _among_neighbours(size, at))
     beyond = np.count_nonzero(
         2 * count * stdtr(evidence.fit.residual_df - 1, -sizes[sizes > _NEVER_AN_OUTLIER]) < ALARM
