@@ -98,7 +98,7 @@ def most_influential(points: Table, count: int) -> Array:
 
 
 def _largest(values: Array, count: int) -> Array:
-    """Rows that include the `count` largest values and any that tie with them, found without a copy of all."""
+    """Rows that include the `count` largest values and any that tie with them, without a copy of all."""
     if len(values) <= count:
         return np.arange(len(values))
     # The largest values of `count` different runs bound the count-th largest from below.

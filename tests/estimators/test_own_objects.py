@@ -145,6 +145,13 @@ def test_knn_is_scikit_learns():
     assert_allclose(result.summary["df"], 50 / 7)
 
 
+def test_knn_weights_its_neighbours():
+    nearest = np.argsort(np.linalg.norm(NEW_X[:, None] - X, axis=2), axis=1)[:, :4]
+    result = lsqlab.fit(data=DATA, x=XS, weights="w", estimator="knn(k=4, standardize=false)")
+    expected = np.average(DATA["y"][nearest], weights=DATA["w"][nearest], axis=1)
+    assert_allclose(result.predict(NEW)["predicted"], expected, rtol=1e-12)
+
+
 def test_the_variance_of_k_neighbours_is_sigma_squared_over_k():
     table = lsqlab.biasvar(estimators="knn", b=2, sigma=2, reps=2000).tables["decomposition"]
     assert_allclose(table["theory_variance"], 4 / table["k"])
