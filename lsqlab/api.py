@@ -1,6 +1,7 @@
 """The experiments as Python functions. They print and save nothing."""
 
 import os
+from dataclasses import replace
 from typing import Any, Protocol
 
 from lsqlab.config.layers import Config
@@ -23,7 +24,7 @@ class Function(Protocol):
 def _result(record: Record, config: Config) -> Result:
     """It remembers its config file, so that saving cannot replace that."""
     read_from = (str(local_path(config)),) if isinstance(config, str | os.PathLike) else ()
-    return Result(**vars(record) | {"read_from": read_from})
+    return replace(Result(**vars(record)), read_from=read_from)
 
 
 def _function(name: str) -> Function:

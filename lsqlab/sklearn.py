@@ -23,7 +23,7 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """`estimator` is written as for `fit`, such as `ridge(select=gcv)`.
 
     Without a `formula`, the model is a constant and every column of X. A formula names the columns of a data
-    frame, or x1, x2, ... of an array. Its response is the y of `fit`, so its left side is a name, or is empty.
+    frame, or x1, x2, ... of an array. Its response is the y of `fit`, so its left side is a name, or empty.
 
     After `fit`, `terms_` and `coef_` give each term but the constant, and `intercept_` the constant, if the
     estimator has coefficients.

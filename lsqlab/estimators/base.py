@@ -27,6 +27,7 @@ class Estimator(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     model_type: ClassVar[type[Model]] = LinearModel  # a type of its own, for opening a saved run
     takes: ClassVar[Literal["terms", "smooths", "x"]] = "terms"  # of a design; "x" needs none
     needs_rank: ClassVar[bool] = False  # whether a repetition fails if its design loses rank
+    resists_outliers: ClassVar[bool] = False  # whether a wild y hardly moves the fit
     only_in_brackets: ClassVar[tuple[str, ...]] = ()  # options that never come from a key
 
     def fit(self, design: Design, data: Dataset) -> Fit:

@@ -27,6 +27,7 @@ class Huber(Estimator, frozen=True, kw_only=True):
 
     title: ClassVar[str] = "Huber's estimator"
     needs_rank: ClassVar[bool] = True
+    resists_outliers: ClassVar[bool] = True
 
     def fit(self, design: Design, data: Dataset) -> Fit:
         start = least_squares(design, data)

@@ -12,7 +12,7 @@ from lsqlab.estimators.base import traced_in_turn
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.frames import Frames, Projected
 from lsqlab.estimators.model import LinearModel, TermsModel, Unseen, known, least_squares_model
-from lsqlab.estimators.penalised import USUAL_STEPS, Penalised
+from lsqlab.estimators.penalised import USUAL_STEPS, Penalised, interpolation_notes
 from lsqlab.estimators.shares import Shares, linear_shares, shared_steps
 from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.inference.covariance import Covariance
@@ -59,8 +59,9 @@ class Ridge(Penalised, frozen=True, kw_only=True):
             "noise_sd": known(np.sqrt(variance)),
             "interval_df": float(fit.residual_df),
         }
+        notes = interpolation_notes(fit, path.df_range[0])
         if not isinstance(found, InFrame):
-            return Fit(fit, TermsModel(design=found.design, **shared), summary)
+            return Fit(fit, TermsModel(design=found.design, **shared), summary, notes=notes)
         model = LinearModel(
             span=found.base.span,
             offset=found.offset,
@@ -68,7 +69,7 @@ class Ridge(Penalised, frozen=True, kw_only=True):
             directions=found.in_working_columns,
             **shared,
         )
-        return Fit(fit, model, summary)
+        return Fit(fit, model, summary, notes=notes)
 
     def error_shares(self, keep: Array) -> Array:
         """Each direction's standard error, as a share of the noise's size."""

@@ -106,7 +106,7 @@ class InFrame:
 
     @cached_property
     def _square(self) -> Array:
-        """Directions that span every y. The weakest are mostly rounding, and are made the others' complement."""
+        """Directions that span every y. The weakest, mostly rounding, become the others' complement."""
         q, r = np.linalg.qr(self.data.weighted(self._at(self.data.inputs)).T)
         square: Array = (q * np.sign(np.diag(r))).T
         return square

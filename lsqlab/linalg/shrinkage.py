@@ -46,7 +46,7 @@ class Shrinkage(NamedTuple):
     def scan(self, interpolates: bool) -> Array:
         """log λ, from where every direction is kept to 1 in 10⁴ to where each is lost to that.
 
-        Towards an interpolant every criterion is a ratio of roundings, so there it starts where they are resolved.
+        Near an interpolant a criterion may be a ratio of roundings, so it starts where they are resolved.
         """
         logs = np.log(self.squares[..., self.free :])
         first = np.floor(logs.min(axis=-1, keepdims=True) / DECADE - 4 + 1e-6)

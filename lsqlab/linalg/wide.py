@@ -4,8 +4,10 @@ That squares the condition number, so it is done only where the digits can be sp
 as fast as factoring the design, which remains the way for all others.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -67,7 +69,7 @@ def wide_directions(design: Design, data: Dataset, standardize: bool) -> Wide | 
     scales = spreads if standardize else np.ones(design.size)
     divisors = np.where(scales > 0, scales, 1.0)[:, None]
     scaled = data.weighted(centred / divisors)
-    tasks = (lambda: _eigenvectors(scaled, np.sqrt(shares)), lambda: _least_norm(matrix, data.y))
+    tasks: tuple[Callable[[], Any], ...] = (lambda: _eigenvectors(scaled, np.sqrt(shares)), lambda: _least_norm(matrix, data.y))
     found, plain = on_threads(lambda task: task(), tasks)
     if found is None:
         return None
