@@ -11,6 +11,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val):
+    """Zipped bytes hold the time, and parallel workers must agree on every test's name."""
+    return "bytes" if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def reference():
     if not (folder := os.environ.get("LSQLAB_REFERENCE_DATA")):
