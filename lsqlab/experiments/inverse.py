@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, Table
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.estimators.model import LinearModel, or_nan
 from lsqlab.estimators.predictor import Predictor
@@ -19,6 +19,7 @@ from lsqlab.record import View
 
 _GRID = 801
 _BEYOND = np.geomspace(1e-3, 1e6, 300)  # ranges of the data, past each end, to follow an interval into
+_DATA = slice(len(_BEYOND), -len(_BEYOND))  # the part of the grid that the data cover
 _HALVINGS = 64  # of a step of the grid, which leaves less than a double resolves
 _ROUNDING = 1e-12  # of the curve's size
 
@@ -41,14 +42,27 @@ def inverse(predictor: Predictor, readings: Sequence[float]) -> Part:
     # An interval narrower than a step of the grid holds no point of it, but it holds x.
     ci_low = _bisected(holds, ends[:, 1, 0], np.where(np.isnan(ends[:, 1, 1]), x, np.fmin(ends[:, 1, 1], x)))
     ci_high = _bisected(holds, ends[:, 2, 0], np.where(np.isnan(ends[:, 2, 1]), x, np.fmax(ends[:, 2, 1], x)))
-    table = {"y": y, "x": x, "ci_low": ci_low, "ci_high": ci_high, "reason": reasons}
-    schema, beyond = predictor.schema, np.any((ci_low < low) | (ci_high > high))
+    table = {"y": y, "x": x, "ci_low": ci_low, "ci_high": ci_high}
+    slack = _ROUNDING * (high - low)
+    whole = table | {"extrapolated": (x < low - slack) | (x > high + slack), "reason": reasons}
+    view = View("Inverse prediction", "inverse", list(table), _caption(predictor, whole))
+    return Part({"inverse": whole}, [view], [])
+
+
+def _caption(predictor: Predictor, table: Table) -> str:
+    def at(rows: Array) -> str:
+        return f" At {listing((f'{each:g}' for each in table['y'][rows]), 4)}"
+
+    schema, (low, high), reasons = predictor.schema, predictor.ranges[0], table["reason"]
     name, level = schema.variables[0].name, predictor.level
     caption = f"At level {level:g}, the {name} that could give one new reading of {schema.y_name}."
-    caption += " An interval runs past the data, where the curve is extrapolated." if beyond else ""
+    if table["extrapolated"].any():
+        caption += f"{at(table['extrapolated'])}, {name} is past the data, where the curve is extrapolated."
+    elif np.any((table["ci_low"] < low) | (table["ci_high"] > high)):
+        caption += " An interval runs past the data, where the curve is extrapolated."
     for reason in dict.fromkeys(reasons[reasons != ""]):
-        caption += f" At {listing((f'{each:g}' for each in y[reasons == reason]), 4)}, {reason}."
-    return Part({"inverse": table}, [View("Inverse prediction", "inverse", list(table)[:-1], caption)], [])
+        caption += f"{at(reasons == reason)}, {reason}."
+    return caption
 
 
 def _require_one_number(predictor: Predictor) -> None:
@@ -71,26 +85,41 @@ def _band(predictor: Predictor, x: Array) -> tuple[Array, Array]:
     )
 
 
+def _meetings(y: float, mean: Array, part: slice) -> list[tuple[int, int]]:
+    """Wherever that part of the curve gives y, the points of the grid on either side, or twice the same."""
+    misses = mean[part] - y
+    signs = np.sign(np.where(np.abs(misses) <= _ROUNDING * np.nanmax(np.abs(mean[_DATA] - y)), 0.0, misses))
+    crossings, hits = (part.start + np.flatnonzero(each) for each in (signs[:-1] * signs[1:] < 0, signs == 0))
+    return [*((at, at + 1) for at in crossings), *((at, at) for at in hits)]
+
+
+def _monotone_part(mean: Array) -> slice | None:
+    """The data's range and as far beyond as the curve keeps its direction; None if it turns within."""
+    first, last, _ = _DATA.indices(len(mean))
+    turns = np.flatnonzero(~(np.diff(mean) * np.sign(mean[last - 1] - mean[first]) > 0))
+    if np.any((turns >= first) & (turns < last - 1)):
+        return None
+    return slice(max(turns[turns < first], default=-1) + 1, min(turns[turns >= first], default=len(mean)) + 1)
+
+
 def _brackets(y: float, grid: Array, mean: Array, reach: Array) -> tuple[Array, str]:
     """Points on either side of x, and outside and inside each end of its interval: (3, 2). And why not."""
-    ends, first, last = np.full((3, 2), np.nan), len(_BEYOND), len(grid) - len(_BEYOND) - 1
-    misses = mean[first : last + 1] - y
-    if not np.nanmax(misses) > np.nanmin(misses) + _ROUNDING * np.nanmax(np.abs(mean[first : last + 1])):
+    ends, (first, last, _) = np.full((3, 2), np.nan), _DATA.indices(len(grid))
+    if not np.nanmax(mean[_DATA]) > np.nanmin(mean[_DATA]) + _ROUNDING * np.nanmax(np.abs(mean[_DATA])):
         return ends, "no x can be told from another, as the curve is flat"
-    signs = np.sign(np.where(np.abs(misses) <= _ROUNDING * np.nanmax(np.abs(misses)), 0.0, misses))
-    crossings, hits = np.flatnonzero(signs[:-1] * signs[1:] < 0), np.flatnonzero(signs == 0)
-    if len(crossings) + len(hits) != 1:
-        many = "several x give that reading, as the curve is not monotone"
-        return ends, many if len(crossings) + len(
-            hits
-        ) else "the reading lies outside the curve's range over the data"
-    left = first + int(crossings[0] if len(crossings) else hits[0])
-    right = left + len(crossings)
+    meetings = _meetings(y, mean, _DATA)
+    if not meetings and (part := _monotone_part(mean)):
+        meetings = _meetings(y, mean, part)
+    if not meetings:
+        return ends, "the reading lies outside the curve's range"
+    if len(meetings) > 1:
+        return ends, "several x give that reading, as the curve is not monotone"
+    ((left, right),) = meetings
     ends[0] = grid[[left, right]]
     if np.isnan(reach[[left, right]]).all():
         return ends, "there is no interval, as nothing says how noisy a new reading is"
     held, refused = np.abs(mean - y) <= reach, np.abs(mean - y) > reach
-    within = first + np.flatnonzero(held[first : last + 1])
+    within = first + np.flatnonzero(held[first:last])
     below = np.flatnonzero(refused[: min([left + 1, *within[:1]])])
     start = max([right - 1, *within[-1:]]) + 1
     above = start + np.flatnonzero(refused[start:])

@@ -26,14 +26,17 @@ def test_any_estimator_is_summarised_by_its_own_residuals(estimator):
     assert "df" in result.summary and len(str(result).splitlines()) <= 45
 
 
-def test_a_straight_line_has_fiellers_interval():
+@pytest.mark.parametrize(("reading", "extrapolated"), [(-5, False), (4, True), (-60, True)])
+def test_a_straight_line_has_fiellers_interval(reading, extrapolated):
     y = 3 - X / 2 + NOISE
     line = stats.linregress(X, y)
-    n, squares, gap = len(X), np.sum((X - X.mean()) ** 2), -5 - y.mean()
+    n, squares, gap = len(X), np.sum((X - X.mean()) ** 2), reading - y.mean()
     reach = stats.t.ppf(0.975, n - 2) ** 2 * line.stderr**2 * squares
     roots = np.roots([line.slope**2 - reach / squares, -2 * line.slope * gap, gap**2 - reach * (1 + 1 / n)])
-    found = lsqlab.fit(x=X, y=y, inverse=[-5]).tables["inverse"]
-    assert found["x"] == approx((-5 - line.intercept) / line.slope, rel=1e-12)
+    result = lsqlab.fit(x=X, y=y, inverse=[reading])
+    found = result.tables["inverse"]
+    assert found["extrapolated"][0] == ("x is past the data" in " ".join(str(result).split())) == extrapolated
+    assert found["x"] == approx((reading - line.intercept) / line.slope, rel=1e-12)
     assert [found["ci_low"][0], found["ci_high"][0]] == approx(np.sort(roots) + X.mean(), rel=1e-11)
 
 
@@ -56,7 +59,7 @@ def test_the_ends_are_where_the_prediction_interval_meets_the_reading(keys, nois
 @pytest.mark.parametrize(
     ("y", "keys", "has_x", "reason"),
     [
-        (X + NOISE, {"inverse": [99]}, False, "outside the curve's range"),
+        ((X - 20) ** 2 + NOISE, {"inverse": [-99], "b": 3}, False, "outside the curve's range"),
         ((X - 20) ** 2 + NOISE, {"inverse": [99], "b": 3}, False, "not monotone"),
         (NOISE, {"inverse": [NOISE.mean()]}, True, "unbounded"),
         (X + NOISE, {"inverse": [9], "covariance": "hc3"}, True, "how noisy a new reading is"),
@@ -68,6 +71,11 @@ def test_a_reading_without_an_answer_says_why(y, keys, has_x, reason):
     found = result.tables["inverse"]
     assert np.isfinite(found["x"][0]) == has_x and np.isnan([found["ci_low"], found["ci_high"]]).all()
     assert reason in found["reason"][0] and reason in " ".join(str(result).split())
+
+
+def test_a_curve_is_followed_past_the_data_only_until_it_turns():
+    found = lsqlab.fit(x=X, y=(X + 5) ** 2 + NOISE / 100, b=3, inverse=[9, -1]).tables["inverse"]
+    assert found["x"] == approx([-2, np.nan], abs=0.01, nan_ok=True)
 
 
 def test_inverse_needs_one_number():
