@@ -79,7 +79,7 @@ def checked(
     evidence = Evidence(fit.smoother, points, design, allowance_of(estimator, fit))
     found, subject = checks(evidence), Checked(estimator, fit, evidence, settings)
     alarms = {
-        check.name: f"{finding(check, fit.smoother, settings)} {subject.remedy(check)}"
+        check.name: f"{finding(check, fit.smoother, settings)} {subject.remedy(check)}".strip()
         for check in by_likely_cause(found)
     }
     first = [View("", None, [], f"Check failed. {text}", name=name) for name, text in alarms.items()]
@@ -94,9 +94,9 @@ def checked(
         if "among" in check.facts
     ]
     views = [View("", None, [], line, name="verdict")] if (line := _verdict(found)) else []
-    views.append(
-        View("Checks", "checks", ["check", "statistic", "p", "verdict"], " ".join(reasons), extra=True)
-    )
+    made = [at for at, check in enumerate(found) if "why" not in check.facts]  # the caption has the others
+    columns = ["check", "statistic", "p", "verdict"] if made else ["check", "verdict"]
+    views.append(View("Checks", "checks", columns, " ".join(reasons), rows=made or None, extra=True))
     return first, Part({"checks": checks_table(found)}, views, [Routine(text) for text in alarms.values()])
 
 

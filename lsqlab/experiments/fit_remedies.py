@@ -1,12 +1,14 @@
 """The remedy for each failed check: the flag that applies it, and what it would change."""
 
+import re
+import shlex
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.dataset import Dataset
 from lsqlab.errors import FitError
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit
@@ -14,6 +16,7 @@ from lsqlab.estimators.model import or_nan
 from lsqlab.estimators.ols import Ols
 from lsqlab.experiments.fit_coefficients import in_a_sentence
 from lsqlab.experiments.parts import is_one_number
+from lsqlab.experiments.spline_series import command_with_ar1, in_a_formula
 from lsqlab.inference.checks.evidence import Check, Evidence
 from lsqlab.inference.intervals import critical_value
 from lsqlab.linalg.series import series_of
@@ -21,6 +24,8 @@ from lsqlab.render.cells import formatted
 
 _QUICK_SMOOTHS = 60  # columns, past which finding every λ for every ρ takes seconds
 _A_PATTERN = 4  # further outliers, from which they are hardly mistakes
+_SUGGESTED_DF = 4  # of a regression spline: enough for most bends
+_TYPED_DIGITS = 12  # a value with more was computed, and no condition on the file would match it
 
 
 def said_ratio(ratio: float) -> str:
@@ -52,11 +57,23 @@ class Checked(NamedTuple):
     def under(self, key: str, value: str) -> str:
         """The flag that allows for something, and the interval that it changes most."""
         if key not in self.estimator.__struct_fields__:
-            return f"This estimator does not allow for that; ols does, with --{key} {value}."
+            return self._by_another_estimator(key, value)
         in_brackets = f"{key}=" in (self.settings.estimator or "").replace(" ", "")
         given = f"{key}={value} in the estimator's brackets" if in_brackets else f"--{key} {value}"
         other = self.refitted(**{key: value})
         return f"Allow for it with {given}{'' if other is None else self._change(other)}."
+
+    def _by_another_estimator(self, key: str, value: str) -> str:
+        flag = f"--{key} {value}"
+        if self.estimator.takes == "x" and key == "errors":
+            return f"To allow for it, run: {command_with_ar1(self.fit.smoother.data, self.settings)}"
+        if self.estimator.takes == "x":
+            model = f"--estimator ols with ns(x, {_SUGGESTED_DF}) in --formula"
+        elif self.evidence.design.smooths:
+            model = f"ns(x, {_SUGGESTED_DF}) in place of each s(x)"
+        else:
+            return f"This estimator does not allow for that. Least squares does: --estimator ols {flag}."
+        return f"A smoother has no robust standard errors. For those, use {model}, and {flag}."
 
     def _change(self, other: Fit) -> str:
         level, design = self.settings.level, self.evidence.design
@@ -69,8 +86,9 @@ class Checked(NamedTuple):
         known = known if len(known) == 1 else known[known != design.constant]
         if not len(known):
             return ""
-        # An interval that was too narrow matters more than one that was too wide.
-        at = int(known[ratios[known].argmax() if ratios[known].max() > 1 else ratios[known].argmin()])
+        # An interval that was too narrow matters three times as much as one that was too wide.
+        change = np.log(ratios[known])
+        at = int(known[np.maximum(3 * change, -change).argmax()])
         low, high = (formatted("ci_low", after.estimate[at] + way * reach[at]) for way in (-1, 1))
         return (
             f": the interval for {in_a_sentence(design.terms[at])} becomes {said_ratio(ratios[at])} times as "
@@ -78,47 +96,86 @@ class Checked(NamedTuple):
         )
 
     def remedy(self, check: Check) -> str:
-        data, allowance = self.fit.smoother.data, self.evidence.allowance
+        data = self.fit.smoother.data
         if check.name == "unequal_noise":
-            predicts = data.new is not None or bool(self.settings.inverse)
-            weights = " Prediction intervals need --weights that say how it varies." if predicts else ""
-            return self.under("covariance", "hc3") + weights
+            robust = self.under("covariance", "hc3")
+            if data.new is not None or self.settings.inverse:
+                return f"{robust} Prediction intervals need --weights that say how it varies."
+            return f"{robust} Or give --weights that say how it varies." if self._smooths else robust
         if check.name == "autocorrelation":
-            if allowance.rho is not None:
+            if self.evidence.allowance.rho is not None:
                 return f"That is left after AR(1) errors. {self.under('covariance', 'hac')}"
-            return (
-                self.under("errors", "ar1") if series_of(data).gaps.all() else self.under("covariance", "hac")
-            )
+            has_ties = not series_of(data).gaps.all()
+            return self.under("covariance", "hac") if has_ties else self.under("errors", "ar1")
         if check.name == "outlier":
-            return self._for_an_outlier(check)
-        better = self._more_flexible(check, data)
-        return f"A better shape would move the intervals, and narrow them about as much: try {better}."
+            return f"{self._without_the_outlier(check)} {self._for_an_outlier(check)}"
+        shape = self._shape(check)
+        return f"A better shape would move the fit, and narrow its prediction intervals: try {shape}."
+
+    @property
+    def _smooths(self) -> bool:
+        return self.estimator.takes == "x" or bool(self.evidence.design.smooths)
+
+    @property
+    def _is_ordinary(self) -> bool:
+        """Whether the fit is least squares, with nothing allowed for that another estimator would drop."""
+        allowance = self.evidence.allowance
+        return self.evidence.plain is not None and allowance.rho is None and not allowance.unequal
+
+    def _without_the_outlier(self, check: Check) -> str:
+        if not np.isfinite(check.statistic):
+            return "Without it the fit is exact."
+        df = self.evidence.noise_df
+        ratio = said_ratio(np.sqrt(df / (df - 1 + check.statistic**2)))
+        if self.evidence.allowance.unequal or self.fit.model.interval_df is None:
+            return f"Without it the residual sd is about {ratio} times as large."
+        return f"Without it the residual sd, and so each interval, is about {ratio} times as large."
 
     def _for_an_outlier(self, check: Check) -> str:
-        df = self.fit.smoother.residual_df
-        ratio = np.sqrt(df / (df - 1 + check.statistic**2))
-        shrinks = (
-            f"Without it the residual sd, and so each interval, is about {said_ratio(ratio)} times as large."
-        )
-        if self.evidence.allowance.unequal:
-            shrinks = f"Without it the residual sd is {said_ratio(ratio)} times as large."
-        if not np.isfinite(check.statistic):
-            shrinks = "Without it the fit is exact."
         if check.facts["others"] >= _A_PATTERN:
-            cure = "another scale for y" if self.evidence.design.smooths else "--estimator huber"
-            return f"{shrinks} So many suggest skewed or heavy-tailed noise: try {cure}."
-        if self.evidence.plain is None:
-            return f"{shrinks} Correct it, or leave it out with --where."
-        return f"{shrinks} Correct it, leave it out with --where, or discount it with --estimator huber."
+            cure = "another scale for y, or --estimator huber" if self._is_ordinary else "another scale for y"
+            return f"So many suggest skewed or heavy-tailed noise: try {cure}."
+        if not self.settings.data:
+            return "Discount it with --estimator huber." if self._is_ordinary else ""
+        leave = f"leave it out with {self._where_not(check.facts['at'])}"
+        if self._is_ordinary:
+            return f"Correct it, {leave}, or discount it with --estimator huber."
+        return f"Correct it, or {leave}."
 
-    def _more_flexible(self, check: Check, data: Dataset) -> str:
-        settings, at = self.settings, check.facts.get("input")
-        if self.evidence.plain is None:
-            return "a more flexible fit"
+    def _where_not(self, at: int) -> str:
+        """The flag that drops just this row, if its y tells it from the others."""
+        data = self.fit.smoother.data
+        value = f"{data.y[at]:.{_TYPED_DIGITS}g}"
+        computed = re.search(r"[-+*/^(`]", data.y_name)
+        if computed or self.settings.where or np.count_nonzero(data.y == float(value)) != 1:
+            return "--where"
+        return f"--where {shlex.quote(f'{in_a_formula(data.y_name)} != {value}')}"
+
+    def _shape(self, check: Check) -> str:
+        settings, data, at = self.settings, self.fit.smoother.data, check.facts.get("input")
+        if self.estimator.takes == "x":
+            return "a greater --df"
+        if self._smooths:
+            return "more knots, further s() terms or interactions in --formula"
         if is_one_number(data) and not settings.formula and not settings.terms:
-            plain = self.evidence.allowance.rho is None and not self.evidence.allowance.unequal
-            return f"--b {self.evidence.design.size + 1}" + (" or --estimator spline" if plain else "")
+            larger = f"--b {self.evidence.design.size + 1}"
+            return f"{larger} or --estimator spline" if self._is_ordinary else larger
         if at is None:
-            return "interactions in --formula or another scale for the response"
-        name = data.names[at] if data.names[at].isidentifier() else f"`{data.names[at]}`"
-        return f"ns({name}, 4) or interactions in --formula"
+            return "interactions in --formula, or another scale for the response"
+        name, values = in_a_formula(data.names[at]), len(np.unique(data.inputs[at]))
+        curve = f"ns({name}, {_SUGGESTED_DF})" if values > _SUGGESTED_DF + 1 else f"factor({name})"
+        if formula := _with_term(settings.formula or "", name, curve):
+            return f"--formula {shlex.quote(formula)}"
+        return f"a freer curve in {name}, or interactions, in --formula"
+
+
+def _with_term(formula: str, name: str, term: str) -> str | None:
+    """The formula with a term in place of a column. None if a function takes that column."""
+    response, _, terms = formula.partition("~")
+    parts = re.split(r"(\s*[+*:]\s*)", terms.strip())
+    depths = accumulate(part.count("(") - part.count(")") for part in parts)
+    outside = [part == name and not depth for part, depth in zip(parts, depths)]
+    mentions = re.findall(rf"(?<![\w.]){re.escape(name)}(?![\w.])", terms)
+    if not any(outside) or sum(outside) != len(mentions):
+        return None
+    return f"{response.strip()} ~ {''.join(term if own else part for part, own in zip(parts, outside))}"

@@ -45,7 +45,7 @@ def correlated_noise(fit: SplineFit, settings: Settings) -> Part:
     harm = "follows some of it, and its bands are too narrow" if rho > 0 else "has bands that are too wide"
     note = (
         f"The noise looks correlated from one {data.names[0]} to the next (ρ ≈ {rho:.2f}, {size}). "
-        f"If it is, the spline {harm}. To allow for that, run: {_with_ar1(data, settings)}"
+        f"If it is, the spline {harm}. To allow for that, run: {command_with_ar1(data, settings)}"
     )
     return Part({}, [], [note])
 
@@ -59,7 +59,7 @@ def _plainly_independent(fit: SplineFit, rows: Array) -> bool:
     return bool(share < _HIDING and abs(excess) * math.sqrt(len(rows)) < _SUSPECT)
 
 
-def _with_ar1(data: Dataset, settings: Settings) -> str:
+def command_with_ar1(data: Dataset, settings: Settings) -> str:
     """The command, or for data in memory the call, that fits the same rows with AR(1) errors."""
     keys = (
         ("data", "weights", "where", "test", *FILE_FORMAT)
@@ -69,13 +69,13 @@ def _with_ar1(data: Dataset, settings: Settings) -> str:
     config = {
         key: value for key in (*keys, "level", "predict") if (value := getattr(settings, key)) is not None
     }
-    config |= {"formula": f"{_spelled(data.y_name)} ~ s({_spelled(data.names[0])})", "errors": "ar1"}
+    config |= {"formula": f"{in_a_formula(data.y_name)} ~ s({in_a_formula(data.names[0])})", "errors": "ar1"}
     if settings.data != IN_MEMORY:
         return command(Record({}, {}, [], config=config, experiment="fit"))
     given = [key for key in config if key not in ("data", "level", "predict")]
     return f"lsqlab.fit(data=..., {', '.join(f'{key}={config[key]!r}' for key in given)})"
 
 
-def _spelled(name: str) -> str:
+def in_a_formula(name: str) -> str:
     """An expression in backticks is still read as one, unless it has backticks of its own."""
     return name if name.isidentifier() or "`" in name else f"`{name}`"

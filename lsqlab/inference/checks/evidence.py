@@ -75,6 +75,12 @@ class Evidence:
             return self.fit.base
         return self.fit if isinstance(self.fit, LeastSquares) else None
 
+    @property
+    def noise_df(self) -> float:
+        """The residual df. An estimator that does not know its own is taken to spend one on each term."""
+        known = self.fit.residual_df
+        return known if np.isfinite(known) else np.count_nonzero(self.residual) - self.design.size
+
     @cached_property
     def residual(self) -> Array:
         """Weighted, and whitened under AR(1) errors: what should look like independent noise of one size."""

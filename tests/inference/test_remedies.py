@@ -1,0 +1,66 @@
+"""Each remedy that a failed check prints runs as printed, and clears that check."""
+
+import re
+import shlex
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+_RNG = np.random.default_rng(0)
+X, Z, NOISE = np.arange(1.0, 121), _RNG.integers(0, 4, 120), _RNG.normal(size=120)
+COLUMNS = {
+    "x": X,
+    "z": Z,
+    "g": _RNG.choice(["a", "b"], 120),
+    "a typo": np.round(X + np.where(X == 30, 25, NOISE), 2),
+    "bent": (X / 30) ** 2 + NOISE / 4,
+    "stepped": X / 50 + Z**2 + NOISE / 4,
+    "fanned": X + X * NOISE / 10,
+    "wandering": X / 20 + lfilter([1], [1, -0.7], NOISE),
+}
+
+
+@pytest.fixture
+def fit(cli):
+    pd.DataFrame(COLUMNS).to_csv("d.csv", index=False)
+
+    def printed(*flags):
+        ran = cli("fit", "--data", "d.csv", *flags)
+        assert ran.status == 0 and "Not used" not in ran.err
+        return " ".join(ran.out.split())
+
+    return printed
+
+
+@pytest.mark.parametrize(
+    ("flags", "remedy"),
+    [
+        ("--x x --y 'a typo'", "--where '`a typo` != 55'"),
+        ("--x x --y bent", "--b 3"),
+        ("--formula 'bent ~ x * g'", "--formula 'bent ~ ns(x, 4) * g'"),
+        ("--formula 'stepped ~ x + z'", "--formula 'stepped ~ x + factor(z)'"),
+        ("--x x --y fanned --estimator ridge", "--estimator ols --covariance hc3"),
+        ("--x x --y wandering --estimator huber", "--estimator ols --errors ar1"),
+    ],
+)
+def test_the_flags_clear_the_check(fit, flags, remedy):
+    assert remedy in fit(*shlex.split(flags)).split("Check failed.")[1]
+    words = shlex.split(f"{flags} {remedy}")
+    latest = dict(zip(words[::2], words[1::2]))
+    assert "Check failed" not in fit(*chain(*latest.items()))
+
+
+def test_a_spline_is_sent_to_the_additive_model(fit):
+    printed = fit("--x", "x", "--y", "wandering", "--estimator", "spline(df=4)")
+    flags = re.search(r"run: lsqlab fit --data .*?csv (.*? ar1)", printed)[1]
+    assert "Check failed" not in fit(*shlex.split(flags))
+
+
+def test_no_flag_is_offered_that_would_be_ignored_or_refused(fit):
+    assert "ns(x, 4) in place of each s(x), and --covariance hc3" in fit("--formula", "fanned ~ s(x)")
+    assert "huber" not in fit("--x", "x", "--y", "a typo", "--covariance", "hc3")
+    assert "with --where," in fit("--formula", "I(2 * `a typo`) ~ x")
+    assert "a freer curve in x" in fit("--formula", "bent ~ log(x) + g")
