@@ -7,24 +7,22 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST, MAX_BASIS
 from lsqlab.data.dataset import Dataset
 from lsqlab.data.expressions import require_finite
 from lsqlab.design.design import Design
-from lsqlab.design.elimination import Piece, eliminate, size_of
-from lsqlab.design.functions import Levels, Newton, Waves
+from lsqlab.design.elimination import eliminate, long_decimals
+from lsqlab.design.functions import Levels, Newton
 from lsqlab.design.newton import Leja, leja
 from lsqlab.design.polynomial import polynomial
-from lsqlab.design.recipes import Argument, Product, Source, evaluate
-from lsqlab.design.splines import Splines
-from lsqlab.design.term import Function, Sources, Term, plain_recipe, values_of
+from lsqlab.design.recipes import Argument, Product, Products, Source, evaluate
+from lsqlab.design.separation import separate
+from lsqlab.design.term import Term, plain_recipe, values_of
+from lsqlab.design.writer import Writer
 from lsqlab.machine.memory import require_memory
 
-SAVED_DIGITS = 4e-15  # the relative error of a number that was saved with 15 digits
 MAX_DEGREE = 100  # beside other terms; the elimination's time grows as the fourth power of the degree
 _MOST_PIECES = 1024  # in one term's expansion
-_SPLINE_ROUNDING = 1e-14  # for each function in the basis
 
 
 def assemble(data: Dataset, terms: Sequence[Term], nested: bool, last: int = 0) -> Design:
@@ -63,17 +61,31 @@ def _products(data: Dataset, given: Sequence[Term], nested: bool, last: int) -> 
     order, moved = list(range(len(terms))), 0 if nested else len(terms) - last
     order[:moved] = sorted(order[:moved], key=lambda j: (j != constant, terms[j].degree))
     bases = _bases(terms, ranges, data)
-    working, writer = eliminate(terms, order, bases), _Writer(data, terms, bases)
-    sums = [
-        tuple(map(writer.product, column, column.values())) or (Product((), 0.0),)
-        for column in working.columns
-    ]
+    writer = Writer(data, terms, bases)
+    with long_decimals(terms):
+        working = eliminate(terms, order, bases)
+        cancelling = separate(working, writer, len(terms) - last) if _has_products(terms) else {}
+        recipe = writer.recipe(working.columns, cancelling.keys())
     if ones:  # it stands in for the constant, so a new row in which it is not 1 is refused
         guards = [Source(each, Levels(terms[order[0]].name, np.ones(1), ("1",))) for each in ones]
-        sums[0] = (writer.sources.product([(guard, 0) for guard in guards], 1.0),)
-    rounding = np.array([writer.rounding(column) for column in working.columns])
-    names, recipe = tuple(term.name for term in terms), writer.sources.recipe(data, sums)
-    return Design(names, recipe, working.to_user, working.from_user, rounding, constant)
+        recipe = _guarded(recipe, guards, data)
+    rounding = [
+        cancelling[k] if k in cancelling else writer.rounding(column)
+        for k, column in enumerate(working.columns)
+    ]
+    names = tuple(term.name for term in terms)
+    return Design(names, recipe, *working.conversions(), np.array(rounding), constant)
+
+
+def _has_products(terms: Sequence[Term]) -> bool:
+    return any(term.powers and term.degree + len(term.functions) > 1 for term in terms)
+
+
+def _guarded(recipe: Products, guards: Sequence[Source], data: Dataset) -> Products:
+    """With the product of the guards as its first column."""
+    picks = tuple((len(recipe.sources) + at, 0) for at in range(len(guards)))
+    sums = ((Product(picks),), *recipe.sums[1:])
+    return replace(recipe, schema=data.schema, sources=(*recipe.sources, *guards), sums=sums)
 
 
 def _within_limits(term: Term, data: Dataset) -> Term:
@@ -133,47 +145,3 @@ def _newton(argument: Argument, degree: int, extent: tuple[float, float], data: 
         return Leja(Newton(np.array([node]), np.ones(1)), np.array([1.0, max(high - node, node - low)]))
     x = evaluate(argument, data.inputs, data.schema)
     return leja(x, data.root_weights, degree, float(x[np.abs(x).argmin()]), drift=0)
-
-
-class _Writer:
-    """Turns pieces into a recipe's products, and bounds their rounding."""
-
-    def __init__(self, data: Dataset, terms: Sequence[Term], bases: Mapping[Argument, Leja]) -> None:
-        self.bases, self.sources = bases, Sources()
-        self.newton = {argument: _source(argument, basis.functions) for argument, basis in bases.items()}
-        others = dict.fromkeys(source for term in terms for source, _ in term.functions)
-        self.errors = {source: _rounding(source, data) for source in others}
-        self.places = {source: place for place, source in enumerate([*self.newton.values(), *others])}
-
-    def product(self, piece: Piece, times: float) -> Product:
-        functions: list[Function] = [(self.newton[argument], k - 1) for argument, k in piece.degrees]
-        # A set's order changes from run to run, and would take a product's last bit with it.
-        ordered = sorted([*functions, *piece.functions], key=lambda pick: (self.places[pick[0]], pick[1]))
-        return self.sources.product(ordered, times)
-
-    def rounding(self, column: Mapping[Piece, float]) -> float:
-        """That of arguments saved to 15 digits, of the other functions, and of adding up the pieces."""
-        total = 0.0
-        for piece, times in column.items():
-            errors = [self.errors[source] for source, _ in piece.functions]
-            for basis in (self.bases[argument] for argument, _ in piece.degrees):
-                spread = basis.sizes[1] / basis.functions.scales[0]
-                errors.append(SAVED_DIGITS * abs(basis.functions.nodes[0]) / spread if spread else 0.0)
-            if len(column) > 1:
-                errors.append(SAVED_DIGITS)
-            total += abs(times) * size_of(piece, self.bases) * math.fsum(errors)
-        return total
-
-
-def _source(argument: Argument, newton: Newton) -> Source:
-    untouched = newton.count == 1 and newton.nodes[0] == 0
-    return Source(argument, None if untouched else newton)
-
-
-def _rounding(source: Source, data: Dataset) -> float:
-    """The absolute error of a source's functions, which are of size about 1."""
-    functions = source.functions
-    if isinstance(functions, Waves):
-        x: Array = evaluate(source.argument, data.inputs, data.schema)
-        return float(SAVED_DIGITS * math.pi * functions.count * (1 + np.abs(x).max() / functions.period))
-    return _SPLINE_ROUNDING * functions.count if isinstance(functions, Splines) else 0.0

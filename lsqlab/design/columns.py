@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from lsqlab.data.dataset import Dataset
-from lsqlab.design.assembly import SAVED_DIGITS
 from lsqlab.design.design import Design
 from lsqlab.design.recipes import Columns
 from lsqlab.design.term import Term
+from lsqlab.design.writer import SAVED_DIGITS
 
 
 def centred_columns(data: Dataset, terms: Sequence[Term]) -> Design | None:

@@ -12,6 +12,7 @@ import heapq
 import itertools
 import math
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from decimal import Decimal
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -23,9 +24,9 @@ from lsqlab.design.newton import Leja
 from lsqlab.design.recipes import Argument, Source
 from lsqlab.design.term import Function, Term
 
-_GUARD_DIGITS = 60
+_GUARD_DIGITS = 60  # for shares and rows of very different sizes
 _DIGITS_PER_DEGREE = 20  # a double's digits bound how far x can lie from zero, against its spread
-_NOISE_DIGITS = 15  # a difference within this many digits of the precision is zero
+_NOISE_DIGITS = 60  # a difference within this many digits of the precision is zero
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -41,24 +42,33 @@ Vector: TypeAlias = dict[Piece, Decimal]
 
 
 class Working(NamedTuple):
-    columns: list[dict[Piece, float]]
-    to_user: Array
-    from_user: Array
+    """The working columns, and the conversions between them and the terms, by their positions."""
+
+    columns: list[Vector]
+    in_terms: list[dict[int, Decimal]]  # each column
+    in_columns: dict[int, dict[int, Decimal]]  # each term
+
+    def conversions(self) -> tuple[Array, Array]:
+        """A design's `to_user` and `from_user`."""
+        size = len(self.columns)
+        to_user, from_user = np.zeros((size, size)), np.zeros((size, size))
+        for j in range(size):
+            to_user[list(self.in_terms[j]), j] = list(self.in_terms[j].values())
+            from_user[list(self.in_columns[j]), j] = list(self.in_columns[j].values())
+        return to_user, from_user
+
+
+def long_decimals(terms: Sequence[Term]) -> AbstractContextManager[decimal.Context]:
+    """The arithmetic in which these terms are eliminated."""
+    digits = _GUARD_DIGITS + _NOISE_DIGITS + _DIGITS_PER_DEGREE * max(term.degree for term in terms)
+    return decimal.localcontext(decimal.Context(prec=digits, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN))
 
 
 def eliminate(terms: Sequence[Term], order: Sequence[int], bases: Mapping[Argument, Leja]) -> Working:
     """Working column k is what the term order[k] adds to those before it."""
-    digits = _GUARD_DIGITS + _DIGITS_PER_DEGREE * max(term.degree for term in terms)
-    with decimal.localcontext(decimal.Context(prec=digits, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)):
-        echelon = _Echelon(bases)
-        to_user, from_user = np.zeros((len(terms), len(terms))), np.zeros((len(terms), len(terms)))
-        for k, j in enumerate(order):
-            for row, share in echelon.add(terms[j], j).items():
-                from_user[row, j] = share
-            for row, share in echelon.in_terms[k].items():
-                to_user[row, k] = share
-    columns = [{piece: float(share) for piece, share in column.items()} for column in echelon.columns]
-    return Working(columns, to_user, from_user)
+    echelon = _Echelon(bases)
+    in_columns = {j: echelon.add(terms[j], j) for j in order}
+    return Working(echelon.columns, echelon.in_terms, in_columns)
 
 
 def size_of(piece: Piece, bases: Mapping[Argument, Leja]) -> float:
@@ -76,7 +86,8 @@ def _powers_in(newton: Newton) -> list[list[Decimal]]:
     return rows
 
 
-def _subtract(vector: dict[Key, Decimal], times: Decimal, other: Mapping[Key, Decimal]) -> None:
+def subtract(vector: dict[Key, Decimal], times: Decimal, other: Mapping[Key, Decimal]) -> None:
+    """vector −= times·other, where an entry that cancels is removed."""
     noise = _NOISE_DIGITS - decimal.getcontext().prec
     for key, share in other.items():
         taken = times * share
@@ -107,8 +118,8 @@ class _Echelon:
             k = heapq.heappop(waiting)
             if share := vector.get(self.pivot_of[k]):
                 shares[k] = share
-                _subtract(vector, share, self.columns[k])
-                _subtract(in_terms, share, self.in_terms[k])
+                subtract(vector, share, self.columns[k])
+                subtract(in_terms, share, self.in_terms[k])
                 for piece in self.columns[k].keys() & self.pivots.keys():
                     heapq.heappush(waiting, self.pivots[piece])
         k, lead = len(self.columns), Decimal(1)
@@ -134,7 +145,7 @@ class _Echelon:
             )
         lowest = Piece(frozenset(), functions)
         if term.powers and lowest in vector and (spanned := self.spanned(term.functions)):
-            _subtract(vector, -vector.pop(lowest), spanned)
+            subtract(vector, -vector.pop(lowest), spanned)
         return vector
 
     def spanned(self, functions: tuple[Function, ...]) -> Vector | None:
@@ -153,7 +164,7 @@ class _Echelon:
                 for level in _levels(source)[1:]:
                     if not (part := self.spanned((*rest, level))):
                         return None
-                    _subtract(total, Decimal(1), part)
+                    subtract(total, Decimal(1), part)
                 return total
         return None
 

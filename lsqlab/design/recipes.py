@@ -1,20 +1,24 @@
 """How inputs, of shape (columns, m), become a design's working columns, of shape (b, m)."""
 
-from functools import cached_property, lru_cache
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache, reduce
 from typing import TypeAlias
 
 import numpy as np
 from msgspec import Struct
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, without_rounding
 from lsqlab.data.dataset import Schema
 from lsqlab.data.expressions import parse
 from lsqlab.design.functions import Bumps, Levels, Newton, Waves
+from lsqlab.design.long import LONG_ROUNDING, Long, exactly
 from lsqlab.design.splines import Splines
 
 AnyFunctions: TypeAlias = Newton | Waves | Bumps | Splines | Levels
 Argument: TypeAlias = int | str  # an input's position, or an expression
 Pick: TypeAlias = tuple[int, int]  # a source, and one of its functions
+
+LONG_SUMS = -1  # in a pick, the source whose functions are the recipe's long sums
 
 parsed = lru_cache(maxsize=8192)(parse)
 
@@ -65,6 +69,13 @@ class Source(Struct, frozen=True, eq=False, omit_defaults=True):
         x = evaluate(self.argument, inputs, schema)
         return x[None] if self.functions is None else self.functions(x)
 
+    def long(self, function: int, inputs: Array, schema: Schema) -> Long:
+        """One of its Newton polynomials, not rounded to doubles."""
+        assert isinstance(self.functions, Newton)
+        x = exactly(evaluate(self.argument, inputs, schema))
+        steps = zip(self.functions.nodes[: function + 1], self.functions.scales)
+        return reduce(Long.times, (x.plus(exactly(-node)).times(exactly(scale)) for node, scale in steps))
+
     def inputs(self, schema: Schema) -> list[int]:
         """The positions of those that the argument reads."""
         if isinstance(self.argument, int):
@@ -91,17 +102,26 @@ class Product(Struct, frozen=True, array_like=True):
             out *= factor
 
 
+class LongProduct(Struct, frozen=True, array_like=True):
+    """(high + low) times some functions, in a sum that cancels too far for doubles."""
+
+    picks: tuple[Pick, ...]
+    high: float
+    low: float
+
+
 class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products", dict=True):
     """Each working column is a sum of products of the sources' functions, and most often just one."""
 
     schema: Schema  # what the names in expressions mean
     sources: tuple[Source, ...]
     sums: tuple[tuple[Product, ...], ...]
+    long_sums: tuple[tuple[LongProduct, ...], ...] = ()
 
     def __post_init__(self) -> None:
-        counts = [source.functions.count if source.functions else 1 for source in self.sources]
-        picks = (pick for column in self.sums for product in column for pick in product.picks)
-        if not (all(self.sums) and all(0 <= at < len(counts) and 0 <= j < counts[at] for at, j in picks)):
+        counts = {at: each.functions.count if each.functions else 1 for at, each in enumerate(self.sources)}
+        fits = _picks_fit(self.long_sums, counts)
+        if not (fits and _picks_fit(self.sums, counts | {LONG_SUMS: len(self.long_sums)})):
             raise ValueError("the design's columns do not fit its sources")
 
     @property
@@ -113,7 +133,7 @@ class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products", 
         """The sources whose functions are, as they stand, a run of columns. That spares copying them."""
         runs = {}
         for start, (first, *_) in enumerate(self.sums):
-            if len(first.picks) == 1 and first.picks[0][1] == 0:
+            if len(first.picks) == 1 and first.picks[0][1] == 0 and first.picks[0][0] != LONG_SUMS:
                 source = first.picks[0][0]
                 functions = self.sources[source].functions
                 run = tuple((Product(((source, j),)),) for j in range(functions.count if functions else 0))
@@ -130,6 +150,8 @@ class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products", 
                 left[rows] = False
             else:
                 values.append(source(inputs, self.schema))
+        if self.long_sums:
+            values.append(np.array([self._long_sum(each, values, inputs) for each in self.long_sums]))
         spare = np.empty(inputs.shape[1])
         for row in np.flatnonzero(left).tolist():
             first, *others = self.sums[row]
@@ -137,3 +159,25 @@ class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products", 
             for product in others:
                 product.write(values, spare)
                 out[row] += spare
+
+    def _long_sum(self, products: Sequence[LongProduct], values: list[Array], inputs: Array) -> Array:
+        total, size = exactly(np.zeros(inputs.shape[1])), np.zeros(inputs.shape[1])
+        for product in products:
+            inside = np.ones(inputs.shape[1], bool)
+            for at, j in product.picks:
+                inside &= values[at][j] != 0
+            rows = np.flatnonzero(inside)  # few, where a factor's level is among the picks
+            part = Long(np.full(len(rows), product.high), np.full(len(rows), product.low))
+            for at, j in product.picks:
+                if isinstance(self.sources[at].functions, Newton):
+                    part = part.times(self.sources[at].long(j, inputs[:, rows], self.schema))
+                else:
+                    part = part.times(exactly(values[at][j][rows].astype(float)))
+            total.high[rows], total.low[rows] = total.at(rows).plus(part)
+            size[rows] += np.abs(part.high)
+        return without_rounding(total.high, size, LONG_ROUNDING)
+
+
+def _picks_fit(sums: Sequence[Sequence[Product | LongProduct]], counts: Mapping[int, int]) -> bool:
+    picks = (pick for products in sums for product in products for pick in product.picks)
+    return all(sums) and all(0 <= j < counts.get(at, 0) for at, j in picks)

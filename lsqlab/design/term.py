@@ -13,7 +13,7 @@ from lsqlab.data.dataset import Dataset, Schema
 from lsqlab.design.algebra import factored
 from lsqlab.design.calls import spelled_as
 from lsqlab.design.design import Monomial
-from lsqlab.design.recipes import Argument, Product, Products, Source, evaluate, parsed
+from lsqlab.design.recipes import Argument, LongProduct, Product, Products, Source, evaluate, parsed
 from lsqlab.errors import LsqlabError
 
 Function = tuple[Source, int]  # one of a source's functions
@@ -89,9 +89,15 @@ class Sources:
         picks = [(self.numbers.setdefault(source, len(self.numbers)), j) for source, j in functions]
         return Product(tuple(picks), times)
 
-    def recipe(self, data: Dataset, sums: Sequence[tuple[Product, ...]]) -> Products:
+    def recipe(
+        self,
+        data: Dataset,
+        sums: Sequence[tuple[Product, ...]],
+        long_sums: Sequence[tuple[LongProduct, ...]] = (),
+    ) -> Products:
         named = any(isinstance(source.argument, str) for source in self.numbers)
-        return Products(data.schema if named else Schema((), {}), tuple(self.numbers), tuple(sums))
+        schema = data.schema if named else Schema((), {})
+        return Products(schema, tuple(self.numbers), tuple(sums), tuple(long_sums))
 
 
 def plain_recipe(data: Dataset, terms: Sequence[Term]) -> Products:

@@ -99,7 +99,7 @@ def test_variance_inflation_names_the_nearly_dependent_terms():
         [variance_inflation_factor(design, j) for j in (1, 2, 3)],
         rtol=1e-8,
     )
-    assert "above 10): x0, x2;" in result.views[0].caption
+    assert "above 10), and so hard to tell apart: x0, x2." in result.views[0].caption
 
 
 @pytest.mark.parametrize("weights", [None, "w"])
