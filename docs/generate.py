@@ -2,7 +2,9 @@
 
 import io
 import re
-from contextlib import redirect_stdout
+import shlex
+import tempfile
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
@@ -61,6 +63,18 @@ def demo():
     """Without the hat matrix's block, whose rounding errors differ between machines."""
     blocks = [block for block in _printed("demo").split("\n\n") if not block.startswith("Hat matrix")]
     return "```text\n" + "\n\n".join(blocks) + "```\n"
+
+
+def job():
+    """What the README's own command prints first, on the README's own file."""
+    rows, name = re.search(
+        r"printf \S+ (.*) > (\S+)\n", readme := PAGES[0].read_text(encoding="utf-8")
+    ).groups()
+    words = shlex.split(re.search(rf"lsqlab (fit --data {name} .*)", readme)[1])
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        Path(name).write_text("\n".join(rows.split()))
+        blocks = _printed(*words, "--no-save").split("\n\n")
+    return "```text\n" + "\n\n".join(blocks[:2]) + "\n```\n"
 
 
 def commands():
@@ -177,7 +191,18 @@ def tolerances():
 
 PARTS = {
     each.__name__: each
-    for each in (demo, commands, config_keys, estimators, functions, limits, results, glossary, tolerances)
+    for each in (
+        demo,
+        job,
+        commands,
+        config_keys,
+        estimators,
+        functions,
+        limits,
+        results,
+        glossary,
+        tolerances,
+    )
 }
 
 
