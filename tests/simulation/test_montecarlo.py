@@ -27,14 +27,15 @@ def training_sets(reps, resample_x):
 def one_fit(estimator, x, y, keys):
     design = np.vander(x, 5, increasing=True)
     if estimator == "ridge":
-        table = lsqlab.ridge(data={"x": x, "y": y}, b=5, **keys).tables["coefficients"]
-        return table["estimate"], table["se"]
+        result = lsqlab.ridge(data={"x": x, "y": y}, b=5, **keys)
+        table = result.tables["coefficients"]
+        return table["estimate"], table["se"], stats.t.ppf(0.975, 30 - result.summary["df"]) * table["se"]
     peer = (
         sm.OLS(y, design).fit()
         if estimator == "ols"
         else sm.RLM(y, design).fit(conv="coefs", tol=1e-13, maxiter=5000)
     )
-    return peer.params, peer.bse
+    return peer.params, peer.bse, stats.t.ppf(0.975, 25) * peer.bse
 
 
 @pytest.mark.parametrize("resample_x", [False, True])
@@ -52,7 +53,7 @@ def one_fit(estimator, x, y, keys):
 )
 def test_blocks_match_one_repetition_at_a_time(estimator, keys, resample_x):
     sets = training_sets(25, resample_x)
-    estimates, se = np.array([one_fit(estimator, x, y, keys) for x, y in sets]).transpose(1, 0, 2)
+    estimates, se, reach = np.array([one_fit(estimator, x, y, keys) for x, y in sets]).transpose(1, 0, 2)
     result = lsqlab.montecarlo(reps=25, estimators=["ols", estimator], resample_x=resample_x, **keys)
     squares = (estimates - TRUTH) ** 2
     expected = {
@@ -62,13 +63,11 @@ def test_blocks_match_one_repetition_at_a_time(estimator, keys, resample_x):
         "model_se": np.sqrt(np.mean(se**2, axis=0)),
         "mse": squares.mean(axis=0),
         "mse_mcse": stats.sem(squares),
+        "coverage": np.mean(squares <= reach**2, axis=0),
+        "power": np.mean(abs(estimates) > reach, axis=0),
     }
-    if estimator != "ridge":
-        reach = stats.t.ppf(0.975, 25) * se
-        expected |= {
-            "coverage": np.mean(squares <= reach**2, axis=0),
-            "power": np.mean(abs(estimates) > reach, axis=0),
-        }
+    intervals = result.tables["intervals"]
+    assert_allclose((intervals["ci_high"] - intervals["estimate"])[-125:], reach.T.ravel(), rtol=1e-6)
     for name, values in expected.items():
         assert_allclose(result.tables["performance"][name][-5:], values, rtol=1e-6, err_msg=name)
     assert_allclose(result.tables["estimates"]["sign_flip_rate"][-5:], np.mean(estimates * TRUTH < 0, axis=0))
@@ -85,11 +84,26 @@ def test_blocks_match_one_repetition_at_a_time(estimator, keys, resample_x):
 @pytest.mark.parametrize("b", [3, 5])
 def test_simulation_agrees_with_theory(noise, b):
     result = lsqlab.montecarlo(reps=30_000, noise=noise, noise_df=8, b=b, estimators="ols,ridge", penalty=1.0)
-    for table in (result.tables["performance"], result.tables["prediction"], result.summary):
-        for name in (key.removeprefix("theory_") for key in table if key.startswith("theory_")):
-            assert not np.any(
-                abs(table[name] - table[f"theory_{name}"]) > 4 * table[f"{name}_mcse"] + 1e-9
-            ), name
+    # Rows are those of ols, then of ridge. Only least squares has a theory of its intervals.
+    with_intervals = noise == "gaussian" and b == 5
+    both, of_ols = np.ones(2 * b, bool), np.arange(2 * b) < b
+    by_term = {"bias": both, "empirical_se": both, "mse": both, "model_se": of_ols}
+    overall = {"prediction_mse": [True, True], "coefficient_mse": [True, True]}
+    if with_intervals:
+        by_term |= {"coverage": of_ols, "power": of_ols}
+        overall |= {"prediction_coverage": [True, False]}
+    summary = {name: np.array([value]) for name, value in result.summary.items()}
+    for table, known in (
+        (result.tables["performance"], by_term),
+        (result.tables["prediction"], overall),
+        (summary, {"noise_variance": [True], "noise_variance_naive": [True]}),
+    ):
+        assert {key.removeprefix("theory_") for key in table if key.startswith("theory_")} == set(known)
+        for name, rows in known.items():
+            assert_array_equal(np.isfinite(table[f"theory_{name}"]), rows, err_msg=name)
+            gap, mcse = abs(table[name] - table[f"theory_{name}"])[rows], table[f"{name}_mcse"][rows]
+            assert np.all(gap <= 4 * mcse + 1e-9), name
+            assert np.isfinite(mcse).all(), name
     assert result.summary["disagreements"] == 0 < result.summary["comparisons"]
     assert result.tables["histogram"]["count"].sum() == 2 * b * 30_000
 
