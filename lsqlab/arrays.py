@@ -1,4 +1,4 @@
-"""Names for the array types, their form in JSON, and the two array operations that every layer needs."""
+"""Names for the array types, their form in JSON, and the few array operations that every layer needs."""
 
 import math
 from typing import Annotated, Any, Literal, TypeAlias
@@ -23,6 +23,13 @@ def triangular(matrices: Array) -> Array:
     """The R of the QR factorisation, of one matrix or a stack."""
     factor: Any = np.linalg.qr(matrices, mode="r")
     return np.asarray(factor)
+
+
+def spread_rows(n: int, count: int) -> Array:
+    """Rows from all over the data, at steps of the golden ratio, which keep time with no cycle of levels."""
+    if n <= count:
+        return np.arange(n)
+    return np.unique((np.arange(count) * (math.sqrt(5) - 1) / 2 % 1 * n).astype(np.intp))
 
 
 class _Saved(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):

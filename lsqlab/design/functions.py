@@ -3,6 +3,7 @@
 None includes the constant. `write` fills the array that it is given, which spares a copy.
 """
 
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from msgspec import Struct
 
 from lsqlab.arrays import Array
 from lsqlab.data.cells import label_of
+from lsqlab.design.long import Long, exactly
 from lsqlab.errors import LsqlabError, listing
 
 _NEGLIGIBLE = 200.0  # an exponent past which a bump is flattened, as subnormal numbers are slow
@@ -51,6 +53,13 @@ class Newton(Functions, frozen=True):
                 out[k] *= out[k - 1]
             if scale != 1.0:
                 out[k] *= scale
+
+    def long(self, x: Array) -> list[Long]:
+        """Their values, not rounded to doubles. A scale is a power of two, and so multiplies exactly."""
+        steps = (
+            exactly(x * scale).plus(exactly(-node * scale)) for node, scale in zip(self.nodes, self.scales)
+        )
+        return list(accumulate(steps, Long.times))
 
 
 class Waves(Functions, frozen=True):

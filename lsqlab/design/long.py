@@ -26,7 +26,7 @@ class Long(NamedTuple):
         error = ((a * c - product) + a * d + b * c) + b * d
         return _tidied(product, error + (self.high * other.low + self.low * other.high))
 
-    def at(self, index: int | Array) -> "Long":
+    def at(self, index: int | Array | tuple[Array, Array]) -> "Long":
         return Long(self.high[index], self.low[index])
 
     def total(self) -> "Long":

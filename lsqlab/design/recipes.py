@@ -1,5 +1,6 @@
 """How inputs, of shape (columns, m), become a design's working columns, of shape (b, m)."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache, reduce
 from typing import TypeAlias
@@ -68,13 +69,6 @@ class Source(Struct, frozen=True, eq=False, omit_defaults=True):
     def __call__(self, inputs: Array, schema: Schema) -> Array:
         x = evaluate(self.argument, inputs, schema)
         return x[None] if self.functions is None else self.functions(x)
-
-    def long(self, function: int, inputs: Array, schema: Schema) -> Long:
-        """One of its Newton polynomials, not rounded to doubles."""
-        assert isinstance(self.functions, Newton)
-        x = exactly(evaluate(self.argument, inputs, schema))
-        steps = zip(self.functions.nodes[: function + 1], self.functions.scales)
-        return reduce(Long.times, (x.plus(exactly(-node)).times(exactly(scale)) for node, scale in steps))
 
     def inputs(self, schema: Schema) -> list[int]:
         """The positions of those that the argument reads."""
@@ -151,7 +145,7 @@ class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products", 
             else:
                 values.append(source(inputs, self.schema))
         if self.long_sums:
-            values.append(np.array([self._long_sum(each, values, inputs) for each in self.long_sums]))
+            values.append(self._long_values(values, inputs))
         spare = np.empty(inputs.shape[1])
         for row in np.flatnonzero(left).tolist():
             first, *others = self.sums[row]
@@ -160,21 +154,38 @@ class Products(Struct, frozen=True, eq=False, tag_field="kind", tag="products", 
                 product.write(values, spare)
                 out[row] += spare
 
-    def _long_sum(self, products: Sequence[LongProduct], values: list[Array], inputs: Array) -> Array:
-        total, size = exactly(np.zeros(inputs.shape[1])), np.zeros(inputs.shape[1])
-        for product in products:
-            inside = np.ones(inputs.shape[1], bool)
-            for at, j in product.picks:
-                inside &= values[at][j] != 0
+    @cached_property
+    def _long_shares(self) -> dict[tuple[Pick, ...], tuple[Array, Long]]:
+        """For each product of functions, the long sums that hold it, as a column; and its share in each."""
+        found = defaultdict(list)
+        for k, products in enumerate(self.long_sums):
+            for product in products:
+                found[product.picks].append((k, product.high, product.low))
+        tables = {picks: np.array(entries).T[..., None] for picks, entries in found.items()}
+        return {picks: (sums.astype(np.intp), Long(high, low)) for picks, (sums, high, low) in tables.items()}
+
+    def _long_values(self, values: list[Array], inputs: Array) -> Array:
+        """The long sums, (sums, m), given each source's functions in doubles."""
+        polynomials = {
+            at: source.functions.long(evaluate(source.argument, inputs, self.schema))
+            for at, source in enumerate(self.sources)
+            if isinstance(source.functions, Newton)
+        }
+        size = np.zeros((len(self.long_sums), inputs.shape[1]))
+        total = exactly(size.copy())
+        for picks, (sums, shares) in self._long_shares.items():
+            inside = reduce(
+                np.logical_and, (values[at][j] for at, j in picks), np.ones(inputs.shape[1], bool)
+            )
             rows = np.flatnonzero(inside)  # few, where a factor's level is among the picks
-            part = Long(np.full(len(rows), product.high), np.full(len(rows), product.low))
-            for at, j in product.picks:
-                if isinstance(self.sources[at].functions, Newton):
-                    part = part.times(self.sources[at].long(j, inputs[:, rows], self.schema))
-                else:
-                    part = part.times(exactly(values[at][j][rows].astype(float)))
-            total.high[rows], total.low[rows] = total.at(rows).plus(part)
-            size[rows] += np.abs(part.high)
+            factors = [
+                polynomials[at][j].at(rows) if at in polynomials else exactly(values[at][j][rows])
+                for at, j in picks
+                if values[at].dtype != bool
+            ]
+            part, places = shares.times(reduce(Long.times, factors)) if factors else shares, (sums, rows)
+            total.high[places], total.low[places] = total.at(places).plus(part)
+            size[places] += np.abs(part.high)
         return without_rounding(total.high, size, LONG_ROUNDING)
 
 

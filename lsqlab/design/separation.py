@@ -10,19 +10,19 @@ The span stays the same whichever rows are looked at, and the fit to all the row
 """
 
 from decimal import Decimal
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, spread_rows
 from lsqlab.design.elimination import Key, Vector, Working, subtract
 from lsqlab.design.functions import Levels
 from lsqlab.design.recipes import Products
-from lsqlab.design.witnesses import Witnesses, rows_of_cells, spread_rows
+from lsqlab.design.witnesses import Witnesses, rows_of_cells
 from lsqlab.design.writer import Writer
 
 _SOUND = 1e-4  # a least singular value above this, of columns of length 1, leaves a fit 12 digits
-_CANCELS = Decimal("1e-2")  # what is left of a column, below which it is replaced by that
+_CANCELS = Decimal("1e-2")  # a column with less left is replaced; smaller losses compound from column to column
 _FAR = 10.0  # times its spread from zero: an argument whose origin magnifies rounding
 _DEPTH = 4  # rows to look at for each column, or for each function of the numbers within a cell
 _FEW_ROWS = 200  # are all looked at
@@ -30,10 +30,39 @@ _MOST_COLUMNS = 600  # beyond these, just looking takes longer than the fit
 _MOST_STEPS = 10**6  # of decimal arithmetic, which is about a second; later columns stay as they are
 
 
-class _Pivot(NamedTuple):
-    row: int
-    values: dict[int, Decimal]  # zero at the rows of earlier pivots
-    combination: dict[int, Decimal]  # of the working columns, that has these values
+Sparse: TypeAlias = dict[int, Decimal]  # the entries that are not zero, by position
+
+
+class _Pivots:
+    """Gaussian elimination with partial pivoting. Each vector comes with the working columns that make it."""
+
+    def __init__(self) -> None:
+        self.found: list[tuple[int, Sparse, Sparse]] = []
+        self.reach: list[Array] = []  # for each pivot, the combination that is 1 there and 0 at the others
+        self.steps = 0
+
+    def reduce(self, vector: Sparse, combination: Sparse) -> None:
+        for pivot, earlier, its_combination in self.found:
+            if pivot in vector:
+                times = vector[pivot] / earlier[pivot]
+                subtract(vector, times, earlier)
+                subtract(combination, times, its_combination)
+                self.steps += len(earlier) + len(its_combination)
+
+    def add(self, reduced: Sparse, combination: Sparse) -> None:
+        if reduced:
+            self.found.append((max(reduced, key=lambda at: abs(reduced[at])), reduced, combination))
+
+    def remaining(self, errors: Array) -> float:
+        """The most that reducing can leave of a vector whose entries are no larger than these."""
+        for pivot, vector, _ in self.found[len(self.reach) :]:
+            shares = np.zeros(len(errors))
+            shares[list(vector)] = [value / vector[pivot] for value in vector.values()]
+            self.reach = [each - each[pivot] * shares if each[pivot] else each for each in self.reach]
+            self.reach.append(shares)
+        pivots = [pivot for pivot, _, _ in self.found]
+        left = errors + errors[pivots] @ np.abs(self.reach)
+        return float(np.delete(left, pivots).max())
 
 
 def separate(working: Working, writer: Writer, count: int) -> dict[int, float]:
@@ -41,42 +70,42 @@ def separate(working: Working, writer: Writer, count: int) -> dict[int, float]:
     rows = _doubtful_rows(working.columns[:count], writer) if count <= _MOST_COLUMNS else None
     if rows is None:
         return {}
-    witnesses, pivots, replaced, steps = Witnesses(writer, rows), list[_Pivot](), {}, 0
+    witnesses, by_rows, by_terms, replaced = Witnesses(writer, rows), _Pivots(), _Pivots(), {}
     for k in range(count):
         values, combination = witnesses.column(working.columns[k]), {k: Decimal(1)}
         size = _largest(values)
-        for pivot in pivots:
-            if pivot.row in values:
-                times = values[pivot.row] / pivot.values[pivot.row]
-                subtract(values, times, pivot.values)
-                subtract(combination, times, pivot.combination)
-                steps += len(pivot.values) + len(pivot.combination)
-        if _largest(values) < _CANCELS * size:
+        by_rows.reduce(values, combination)
+        if not values and len(rows) == writer.data.n:
+            # Ties that are nearly parallel in the user's terms would give no shortest coefficients.
+            tie = _combined(working.in_terms, combination)
+            by_terms.reduce(tie, combination)
+            by_terms.add(tie, {k: Decimal(1)})
+        if len(combination) > 1 and _largest(values) <= _CANCELS * size:
             column = _combined(working.columns, combination)
-            rounding = witnesses.rounding(column)
+            errors = witnesses.rounding(column)
+            rounding = by_rows.remaining(errors) if values else float(errors.max())
             if values and _largest(values) <= rounding:  # as with °C beside °F, only rounding separates it
                 continue
             _replace(working, k, column, combination)
             replaced[k], combination = rounding, {k: Decimal(1)}
-        if values:
-            pivots.append(_Pivot(max(values, key=lambda row: abs(values[row])), values, combination))
-        if steps > _MOST_STEPS:
+        by_rows.add(values, combination)
+        if by_rows.steps + by_terms.steps > _MOST_STEPS:
             break
     return replaced
 
 
-def _largest(values: dict[int, Decimal]) -> Decimal:
+def _largest(values: Sparse) -> Decimal:
     return max(map(abs, values.values()), default=Decimal(0))
 
 
-def _combined(vectors: list[dict[Key, Decimal]], combination: dict[int, Decimal]) -> dict[Key, Decimal]:
+def _combined(vectors: list[dict[Key, Decimal]], combination: Sparse) -> dict[Key, Decimal]:
     total: dict[Key, Decimal] = {}
     for k, share in combination.items():
         subtract(total, -share, vectors[k])
     return total
 
 
-def _replace(working: Working, k: int, column: Vector, combination: dict[int, Decimal]) -> None:
+def _replace(working: Working, k: int, column: Vector, combination: Sparse) -> None:
     """Column k becomes this combination of itself and earlier ones."""
     working.columns[k], working.in_terms[k] = column, _combined(working.in_terms, combination)
     earlier = {j: share for j, share in combination.items() if j != k}

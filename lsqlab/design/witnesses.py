@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, spread_rows
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.elimination import Piece, Vector, subtract
 from lsqlab.design.functions import Levels, Newton
@@ -17,13 +17,6 @@ _MOST_ROWS = 4000  # taken from cells; several for each column of the widest des
 _WHOLE_EXACTLY = 1e15  # whole numbers below this lose nothing when saved with 15 digits
 
 _decimals = np.vectorize(Decimal, otypes=[object])
-
-
-def spread_rows(n: int, count: int) -> Array:
-    """Rows from all over the data, at steps of the golden ratio, which keep time with no cycle of levels."""
-    if n <= count:
-        return np.arange(n)
-    return np.unique((np.arange(count) * (math.sqrt(5) - 1) / 2 % 1 * n).astype(np.intp))
 
 
 def rows_of_cells(data: Dataset, factors: list[Source], depth: int) -> Array:
@@ -80,8 +73,8 @@ class Witnesses:
                 product *= _decimals(self.values[source][j, rows])
         return dict(zip(rows.tolist(), product))
 
-    def rounding(self, column: Vector) -> float:
-        """The error of a long sum. An argument's rounding moves all pieces at once, and cancels too."""
+    def rounding(self, column: Vector) -> Array:
+        """A long sum's error at each row. An argument's rounding moves all pieces, and cancels as they do."""
         error, moves = np.zeros(self.count), {source: np.zeros(self.count) for source in self.moved}
         for piece, share in column.items():
             factors = self.writer.factors(piece)
@@ -93,7 +86,7 @@ class Witnesses:
                     moves[source] += rest * self.moved[source][j]
                 else:
                     error += np.abs(rest) * self.writer.errors.get(source, 0.0)
-        return float(np.max(error + sum(map(np.abs, moves.values()))))
+        return np.asarray(error + sum(map(np.abs, moves.values())))
 
 
 def _is_whole(x: Array) -> bool:

@@ -5,11 +5,12 @@ Householder's QR takes in one block after another: Demmel, Grigori, Hoemmen and 
 Then chol(ZᵀZ)·R is the factor of them all, as accurately and at the speed of matrix products.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array, triangular
+from lsqlab.arrays import Array, spread_rows, triangular
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.machine.blas import scipy_linalg
@@ -17,20 +18,25 @@ from lsqlab.machine.lapack import blocked_qr
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads, resources, slices
 
-_BLOCK_NUMBERS = 2**18
+_BLOCK_NUMBERS = 2**18  # 2 MB
+_MOST_BLOCK_ROWS = 2**14  # so that the many single rows that are made from a narrow block stay in cache too
 _REFLECTED_NUMBERS = 60_000  # Householder's QR passes over its block many times, so that must stay in cache
-_BLOCKS_PER_TASK = 8
+_BLOCKS_PER_TASK = 8  # enough to repay handing them to a thread
 _SMALL = 2**20  # numbers, below which NumPy's slower QR spares a run SciPy's import
 _NARROW = 128  # columns, above which LAPACK's own routines run at the speed of matrix products
+_SMALL_TRIANGLE = 512  # rows, up to which NumPy's general routines cost less than SciPy's import
 _STIFF = 1e8  # weights further apart than this cost the light rows digits, unless the heavy ones come first
-_PILOT_DEPTH = 64  # rows for each column at most; seeing a polynomial's ends takes about degree² rows
+_BAND = 24  # rows of a triangle; with fewer, a matrix product loses more speed than the zeros cost
+_LEAST_DEPTH = 64  # rows for each column, below which a group does not repay a pilot
+_PILOT_DEPTH = 128  # rows for each column; seeing a polynomial's ends takes about degree² rows
+_PILOT_ROWS = 4096  # at least, since so few cost nothing and meet the rarer levels of a factor
 _PILOT_CONDITION = 1e6  # of the few rows' factor, in any units; beyond it, rank may be in question
 _GRAM_CONDITION = 100.0  # of ZᵀZ, which multiplies its rounding
 
 
 def block_rows(width: int) -> int:
     """Rows whose columns fit in a core's cache. It depends on the problem alone, so results do too."""
-    return max(min(_BLOCK_NUMBERS // width, 2**14), 4 * width)
+    return max(min(_BLOCK_NUMBERS // width, _MOST_BLOCK_ROWS), 4 * width)
 
 
 def is_stiff(data: Dataset) -> bool:
@@ -56,7 +62,7 @@ def factor(matrix: Array) -> Array:
 
 def inverted(triangle: Array) -> Array:
     """The inverse of an upper triangle with no zero on its diagonal."""
-    if len(triangle) <= 4 * _NARROW:
+    if len(triangle) <= _SMALL_TRIANGLE:
         return np.linalg.inv(triangle)
     inverse: Array = scipy_linalg().lapack.dtrtri(triangle.T, lower=1)[0].T
     return inverse
@@ -64,10 +70,18 @@ def inverted(triangle: Array) -> Array:
 
 def solved(triangle: Array, right: Array) -> Array:
     """triangle⁻¹·right, by substitution."""
-    if len(triangle) <= 4 * _NARROW:
+    if len(triangle) <= _SMALL_TRIANGLE:
         return np.linalg.solve(triangle, right)
     solution: Array = scipy_linalg().solve_triangular(triangle, right, check_finite=False)
     return solution
+
+
+def lower_product(lower: Array, right: Array) -> Array:
+    """lower @ right for a lower triangle, a band of rows at a time, which skips most of its zeros."""
+    product = np.empty((len(lower), right.shape[1]))
+    for band in slices(len(lower), _BAND):
+        np.matmul(lower[band, : band.stop], right[: band.stop], out=product[band])
+    return product
 
 
 def weighted_block(design: Design, data: Dataset, offset: float, rows: slice | Array) -> Array:
@@ -90,9 +104,9 @@ def triangles(
 ) -> list[Array]:
     """R of √w·[W, y − offset] for each group of rows, or for all rows; of the given columns of W, or all."""
     width, stiff = design.size + 1, is_stiff(data)
-    size, large = block_rows(width), data.n * width > _SMALL
+    at_once = 4 * resources.get().cores * min(block_rows(width), data.n)  # a few copies of a block on each
     require_memory(
-        width * (4 * resources.get().cores * min(size, data.n) + 3 * len(groups or [0]) * min(width, data.n)),
+        width * (at_once + 3 * len(groups or [0]) * min(width, data.n)),
         f"Fitting {design.size} terms",
         "Use fewer terms, folds or workers.",
     )
@@ -101,59 +115,96 @@ def triangles(
             rows[np.argsort(-data.weights[rows], kind="stable")] for rows in groups or [np.arange(data.n)]
         ]
 
-    def of_task(task: tuple[int, slice]) -> Array:
-        group, span = task
+    def block(rows: slice | Array) -> Array:
+        whole = weighted_block(design, data, offset, rows)
+        return whole if columns is None else whole[[*columns, -1]]
 
-        def block(part: slice) -> Array:
-            whole = weighted_block(design, data, offset, part if groups is None else groups[group][part])
-            return whole if columns is None else whole[[*columns, -1]]
-
-        found = _preconditioned(block, span, width) if large and not stiff and width <= _NARROW else None
-        return _reflected(block, span, width, large) if found is None else found
-
-    counts = [data.n] if groups is None else [len(group) for group in groups]
-    tasks = [(g, span) for g, count in enumerate(counts) for span in slices(count, size * _BLOCKS_PER_TASK)]
-    merged: dict[int, Array] = {}
-    for (group, _), found in zip(tasks, on_threads(of_task, tasks, worthwhile=large)):
-        merged[group] = merge([merged[group], found]) if group in merged else found
-    return list(merged.values())
+    blocks = _Blocks(block, groups, data.n, width)
+    found = _preconditioned(blocks) if blocks.large and not stiff and width <= _NARROW else {}
+    left = [group for group in range(len(blocks.counts)) if group not in found]
+    found |= blocks.gathered(left, lambda _, some: _reflected(some, blocks.large), lambda *two: merge(two))
+    return [found[group] for group in sorted(found)]
 
 
-def _reflected(block: Callable[[slice], Array], rows: slice, width: int, large: bool) -> Array:
+class _Blocks(NamedTuple):
+    """A matrix that is made a block at a time, transposed, and the groups of its rows."""
+
+    at: Callable[[slice | Array], Array]
+    groups: Sequence[Array] | None
+    n: int
+    width: int
+
+    @property
+    def large(self) -> bool:
+        return self.n * self.width > _SMALL
+
+    @property
+    def counts(self) -> list[int]:
+        return [self.n] if self.groups is None else [len(group) for group in self.groups]
+
+    def gathered(
+        self,
+        groups: Sequence[int],
+        of_blocks: Callable[[int, Iterable[Array]], Array],
+        joined: Callable[[Array, Array], Array],
+    ) -> dict[int, Array]:
+        """For each of these groups, a function of each few of its blocks, joined in their order."""
+        size, counts = block_rows(self.width), self.counts
+        tasks = [(group, span) for group in groups for span in slices(counts[group], size * _BLOCKS_PER_TASK)]
+
+        def of_task(task: tuple[int, slice]) -> Array:
+            group, span = task
+            parts = slices(span.stop, size, span.start)
+            rows = parts if self.groups is None else [self.groups[group][part] for part in parts]
+            return of_blocks(group, map(self.at, rows))
+
+        found: dict[int, Array] = {}
+        for (group, _), value in zip(tasks, on_threads(of_task, tasks, worthwhile=self.large)):
+            found[group] = joined(found[group], value) if group in found else value
+        return found
+
+
+def _reflected(blocks: Iterable[Array], large: bool) -> Array:
     """By Householder's reflections, which suit any columns."""
     found: Array | None = None
-    for part in slices(rows.stop, block_rows(width), rows.start):
-        fresh = block(part)
-        at_once = max(_REFLECTED_NUMBERS // width, 4 * width) if large else fresh.shape[1]
-        for some in slices(fresh.shape[1], at_once):
-            stacked = fresh[:, some] if found is None else np.concatenate([found.T, fresh[:, some]], axis=1)
+    for block in blocks:
+        width, count = block.shape
+        for some in slices(count, max(_REFLECTED_NUMBERS // width, 4 * width) if large else count):
+            stacked = block[:, some] if found is None else np.concatenate([found.T, block[:, some]], axis=1)
             found = blocked_qr()(np.array(stacked, order="C")) if large else triangular(stacked.T)
     assert found is not None
     return found
 
 
-def _preconditioned(block: Callable[[slice], Array], rows: slice, width: int) -> Array | None:
-    """By matrix products; or None where those would be less accurate than reflections."""
-    total = rows.stop - rows.start
-    count = min(max(min(width, _PILOT_DEPTH) * width, 512), total // 4)
-    if count < 16 * width:
-        return None
-    # Spread evenly, the pilot rows stand for the rest even when the data are sorted.
-    pilot = triangular(block(slice(rows.start, rows.stop, total // count)).T)
-    lengths = np.linalg.norm(pilot, axis=0)
-    if not (
-        0 < lengths.min() <= lengths.max() < np.inf and np.linalg.cond(pilot / lengths) < _PILOT_CONDITION
-    ):
-        return None
+def _preconditioned(blocks: _Blocks) -> dict[int, Array]:
+    """By matrix products, for the groups in which those are as accurate as reflections."""
+    deep = [group for group, count in enumerate(blocks.counts) if count >= _LEAST_DEPTH * blocks.width]
+    pilot = _pilot(blocks) if deep else None
+    guides, found = {} if pilot is None else dict.fromkeys(deep, pilot), {}
     for _ in range(2):  # where the few rows missed a part of the span, the factor of all is the better guide
-        to_frame, gram = np.ascontiguousarray(np.linalg.inv(pilot).T), np.zeros((width, width))
-        for part in slices(rows.stop, block_rows(width), rows.start):
-            frame = to_frame @ block(part)
-            gram += frame @ frame.T
-        condition = np.linalg.cond(gram) if np.isfinite(gram).all() else np.inf
-        if not condition < _PILOT_CONDITION:
-            return None
-        pilot = np.linalg.cholesky(gram).T @ pilot
-        if condition < _GRAM_CONDITION:
-            return np.asarray(pilot)
-    return None
+        grams = blocks.gathered(list(guides), lambda group, some: _gram(guides[group], some), np.add)
+        for group, gram in grams.items():
+            guide, condition = guides.pop(group), np.linalg.cond(gram) if np.isfinite(gram).all() else np.inf
+            if condition < _GRAM_CONDITION:
+                found[group] = np.linalg.cholesky(gram).T @ guide
+            elif condition < _PILOT_CONDITION:
+                guides[group] = np.linalg.cholesky(gram).T @ guide
+    return found
+
+
+def _pilot(blocks: _Blocks) -> Array | None:
+    """The factor of a few rows from all over the data, unless its columns are nearly dependent."""
+    count = min(max(_PILOT_DEPTH * blocks.width, _PILOT_ROWS), blocks.n // 4)
+    pilot = triangular(blocks.at(spread_rows(blocks.n, count)).T)
+    lengths = np.linalg.norm(pilot, axis=0)
+    finite = 0 < lengths.min() <= lengths.max() < np.inf
+    return pilot if finite and np.linalg.cond(pilot / lengths) < _PILOT_CONDITION else None
+
+
+def _gram(guide: Array, blocks: Iterable[Array]) -> Array:
+    """ZᵀZ, for Z = W·guide⁻¹."""
+    to_frame, gram = np.ascontiguousarray(np.linalg.inv(guide).T), np.zeros(guide.shape)
+    for block in blocks:
+        frame = lower_product(to_frame, block)
+        gram += frame @ frame.T
+    return gram

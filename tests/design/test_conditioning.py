@@ -42,7 +42,7 @@ def exact_fit(matrix, data):
     roots = mp.diag([mp.sqrt(w) for w in (np.ones(data.n) if data.weights is None else data.weights)])
     matrix, y = roots * matrix, roots * mp.matrix(data.y)
     gram = matrix.T * matrix
-    inverse = (gram + mp.eye(matrix.cols) * mp.mpf(10) ** -100) ** -1
+    inverse = (gram + mp.eye(matrix.cols) * mp.mpf(10) ** -150) ** -1
     beta, resolution = inverse * (matrix.T * y), inverse * gram
     determined = [abs(1 - resolution[j, j]) < mp.mpf(10) ** -70 for j in range(matrix.cols)]
     return np.array(beta.tolist(), float).ravel(), float(mp.norm(y - matrix * beta) ** 2), determined
@@ -50,7 +50,7 @@ def exact_fit(matrix, data):
 
 @pytest.fixture(autouse=True, scope="module")
 def long_arithmetic():
-    with mp.workdps(300), np.errstate(all="ignore"):
+    with mp.workdps(450), np.errstate(all="ignore"):
         yield
 
 
