@@ -19,6 +19,7 @@ from lsqlab.experiments.fit_coefficients import coefficients, method_notes
 from lsqlab.experiments.fit_tests import Tested, estimated_by
 from lsqlab.experiments.parts import Part, joined
 from lsqlab.experiments.predictions import predictions
+from lsqlab.experiments.spline_series import require_plain_x
 from lsqlab.inference.goodness import goodness, is_centred, overall_test
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.record import Record, View
@@ -26,6 +27,8 @@ from lsqlab.record import Record, View
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     (estimator,) = estimators.values()
+    if estimator.takes == "x":
+        require_plain_x(settings)
     design, estimator, selection = narrowed(settings, data, estimator)
     fit = estimator.fit(design, data)  # type: ignore[arg-type]
     predictor = predictor_of(estimator, fit.model, data, settings.level)

@@ -11,6 +11,7 @@ from lsqlab.design.design import Design
 from lsqlab.errors import listing
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit
+from lsqlab.estimators.model import LinearModel
 from lsqlab.estimators.ols import Ols
 from lsqlab.experiments.fit_coefficients import ordered_by
 from lsqlab.experiments.fit_remedies import Checked, said_ratio
@@ -18,22 +19,13 @@ from lsqlab.experiments.fit_tests import said_p
 from lsqlab.experiments.parts import Part
 from lsqlab.inference.checks import by_likely_cause, checks, checks_table
 from lsqlab.inference.checks.evidence import Allowance, Check, Evidence
-from lsqlab.inference.influence import influence
-from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.notes import Routine
 from lsqlab.record import View
 
-_ALL_ASSUMED = Allowance()
-
 
 def _words(check: Check) -> str:
     return {"outlier": "outliers"}.get(check.name, check.name.replace("_", " "))
-
-
-def check_least_squares(fit: LeastSquares, allowance: Allowance = _ALL_ASSUMED) -> list[Check]:
-    """For an experiment that takes a file's fit, and its noise, as the truth."""
-    return checks(Evidence(fit, influence(fit), fit.span.design, allowance))
 
 
 def finding(check: Check, fit: Smoother, settings: Settings) -> str:
@@ -66,17 +58,24 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
 def allowance_of(estimator: Estimator, fit: Fit) -> Allowance:
     robust = estimator.robust(fit.smoother.data) if isinstance(estimator, Ols) else None
     if robust is None:
-        return Allowance(rho=fit.summary.get("rho"))
+        return Allowance(rho=fit.summary.get("rho"), outliers=estimator.resists_outliers)
     return Allowance(robust.kind, fit.summary.get("rho"), robust.cluster)
+
+
+def evidence_of(estimator: Estimator, fit: Fit, design: Design | None, points: Table) -> Evidence:
+    """The design is the model's own, which may have more knots. Without any, the noise may vary along x."""
+    if isinstance(fit.model, LinearModel):
+        design = fit.model.span.design
+    design = design or FAMILIES["polynomial"].build(fit.smoother.data, 2)
+    in_terms = fit.model.coefficients() is not None
+    return Evidence(fit.smoother, points, design, allowance_of(estimator, fit), in_terms)
 
 
 def checked(
     estimator: Estimator, fit: Fit, design: Design | None, points: Table, settings: Settings
 ) -> tuple[list[View], Part]:
     """The alarms, which go before all else; and the table of checks, with a line on those that passed."""
-    data = fit.smoother.data
-    design = design or FAMILIES["polynomial"].build(data, 2)
-    evidence = Evidence(fit.smoother, points, design, allowance_of(estimator, fit))
+    evidence = evidence_of(estimator, fit, design, points)
     found, subject = checks(evidence), Checked(estimator, fit, evidence, settings)
     alarms = {
         check.name: f"{finding(check, fit.smoother, settings)} {subject.remedy(check)}".strip()

@@ -18,6 +18,7 @@ from lsqlab.inference.intervals import coefficient_tests
 from lsqlab.linalg.ar1 import LARGEST_RHO
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import order_source, series_of
+from lsqlab.linalg.span import Span
 from lsqlab.notes import Routine
 from lsqlab.record import View
 from lsqlab.tables import CONSTANT, spoken
@@ -34,7 +35,7 @@ def coefficients(estimator: Estimator, fit: Fit, design: Design | None, level: f
     table |= coefficient_tests(found.estimate[own], found.se[own], or_nan(model.interval_df), level)
     if isinstance(smoother, LeastSquares):
         table["vif"] = variance_inflation(smoother)
-    notes = dependence(model.span) if isinstance(model, LinearModel) and model.loadings is None else []
+    notes = _dependence(model.span) if isinstance(model, LinearModel) and model.loadings is None else []
     digits = {"estimate": digits_for(design, smoother.data, np.nan_to_num(found.estimate))}
     if model.interval_df is None:
         caption = "This estimator gives no standard errors."
@@ -43,6 +44,17 @@ def coefficients(estimator: Estimator, fit: Fit, design: Design | None, level: f
         title, caption = _title(estimator, fit), _reading(table, level)
         view = View(title, "coefficients", list(table), caption, digits=digits, spare=["vif", "t"])
     return Part({"coefficients": table}, [view], notes)
+
+
+def _dependence(span: Span) -> list[str]:
+    """A smooth's own columns are never printed, so it is named as a whole."""
+    tied = [each.name for each in span.design.smooths if not span.estimable[list(each.terms)].all()]
+    if not tied:
+        return dependence(span)
+    return [
+        f"The straight part of {listing(tied)} is also in other terms. The fit counts it once, and the "
+        "coefficients that share it have no standard error."
+    ]
 
 
 def _title(estimator: Estimator, fit: Fit) -> str:

@@ -15,6 +15,7 @@ from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.model import or_nan
 from lsqlab.estimators.ols import Ols
 from lsqlab.experiments.fit_coefficients import in_a_sentence
+from lsqlab.experiments.fit_tests import parametric
 from lsqlab.experiments.parts import is_one_number
 from lsqlab.experiments.spline_series import command_with_ar1, in_a_formula
 from lsqlab.inference.checks.evidence import Check, Evidence
@@ -80,8 +81,9 @@ class Checked(NamedTuple):
         before, after = self.fit.model.coefficients(), other.model.coefficients()
         if before is None or after is None:
             return ""
-        reach = after.se * critical_value(level, or_nan(other.model.interval_df))
-        ratios = reach / (before.se * critical_value(level, or_nan(self.fit.model.interval_df)))
+        own = parametric(design)
+        reach = after.se[own] * critical_value(level, or_nan(other.model.interval_df))
+        ratios = reach / (before.se[own] * critical_value(level, or_nan(self.fit.model.interval_df)))
         known = np.flatnonzero(np.isfinite(ratios) & (ratios > 0))
         known = known if len(known) == 1 else known[known != design.constant]
         if not len(known):
@@ -155,18 +157,29 @@ class Checked(NamedTuple):
         settings, data, at = self.settings, self.fit.smoother.data, check.facts.get("input")
         if self.estimator.takes == "x":
             return "a greater --df"
-        if self._smooths:
-            return "more knots, further s() terms or interactions in --formula"
+        if not self.evidence.in_terms:
+            return "a more flexible fit"
         if is_one_number(data) and not settings.formula and not settings.terms:
             larger = f"--b {self.evidence.design.size + 1}"
             return f"{larger} or --estimator spline" if self._is_ordinary else larger
+        if at is not None and (formula := self._with_a_curve(at)):
+            return f"--formula {shlex.quote(formula)}"
+        if self._smooths:
+            return "more knots, interactions, or another scale for the response"
         if at is None:
             return "interactions in --formula, or another scale for the response"
-        name, values = in_a_formula(data.names[at]), len(np.unique(data.inputs[at]))
-        curve = f"ns({name}, {_SUGGESTED_DF})" if values > _SUGGESTED_DF + 1 else f"factor({name})"
-        if formula := _with_term(settings.formula or "", name, curve):
-            return f"--formula {shlex.quote(formula)}"
-        return f"a freer curve in {name}, or interactions, in --formula"
+        return f"a freer curve in {data.names[at]}, or interactions, in --formula"
+
+    def _with_a_curve(self, at: int) -> str | None:
+        """The formula with a curve in place of an input; or a factor, if it has too few values for one."""
+        data = self.fit.smoother.data
+        name = in_a_formula(data.names[at])
+        curve = f"s({name})" if self._smooths else f"ns({name}, {_SUGGESTED_DF})"
+        if len(np.unique(data.inputs[at])) <= _SUGGESTED_DF + 1:
+            curve = f"factor({name})"
+        formula = self.settings.formula or ""
+        is_crossed = re.search(rf"[*:]\s*{re.escape(name)}|{re.escape(name)}\s*[*:]", formula)
+        return None if self._smooths and is_crossed else _with_term(formula, name, curve)
 
 
 def _with_term(formula: str, name: str, term: str) -> str | None:

@@ -89,6 +89,8 @@ class Tested(NamedTuple):
         estimated = estimated_by(model)
         if estimated is None or not isinstance(model, LinearModel) or _is_penalised(model):
             why = "There is no test of `against`: that needs a fit with standard errors and no penalty."
+            if self.design is not None and self.design.smooths:
+                why += " To test a smooth against a straight line, write x + s(x), and see `smooths`."
             return Part({}, [], [why], {"against_f": np.nan, "against_p": np.nan})
         smaller = formula_design(text, self.fit.smoother.data, within=self.settings.formula)
         directions = beyond(model.span, smaller, self.fit.smoother.data, quoted(text))

@@ -1,6 +1,7 @@
 """Telling the user when a spline was given a series with correlated noise, and what to run instead."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import FILE_FORMAT, SIMULATED_X, SIMULATED_Y, Settings
 from lsqlab.config.layers import IN_MEMORY
 from lsqlab.data.dataset import Dataset
+from lsqlab.errors import LsqlabError, quoted
 from lsqlab.experiments.parts import Part
 from lsqlab.linalg.series import series_of
 from lsqlab.linalg.spline.fit import SplineFit
@@ -21,7 +23,19 @@ MOST_ROWS = 1000  # from the middle of a longer series: enough to show any ρ ab
 CLEAR = 0.002  # the p below which the noise is said to be correlated
 _HIDING = 0.1  # df for each point, above which the residuals may no longer show a correlation
 _FIT_CORRELATION = -1.25  # that of neighbouring residuals under independent noise, for each df per point
+_COLUMN = r"(?!\d)[\w.]+|`[^`]+`"
+_PLAIN_X = re.compile(rf"{_COLUMN}|s\(\s*({_COLUMN})\s*\)")
 _SUSPECT = 2.5  # standard errors from that
+
+
+def require_plain_x(settings: Settings) -> None:
+    """A spline is fitted to x itself, and so would ignore whatever else a formula says."""
+    terms = (settings.formula or "~ x").partition("~")[2].strip()
+    if not _PLAIN_X.fullmatch(terms):
+        raise LsqlabError(
+            f"A spline smooths one column as it stands, so it cannot fit {quoted(terms)}. Name just that "
+            "column after the ~, or use another estimator."
+        )
 
 
 def correlated_noise(fit: SplineFit, settings: Settings) -> Part:

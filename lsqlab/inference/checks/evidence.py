@@ -1,7 +1,7 @@
 """What every check is shown of a fit, and what it answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,15 +11,20 @@ from lsqlab.arrays import Array, Table
 from lsqlab.design.design import Design
 from lsqlab.linalg.ar1 import whitening
 from lsqlab.linalg.generalised import Generalised
-from lsqlab.linalg.least_squares import LeastSquares, rounding_rss
+from lsqlab.linalg.least_squares import LeastSquares, least_squares, rounding_rss
 from lsqlab.linalg.series import series_of
 from lsqlab.linalg.smoother import Smoother
+from lsqlab.streams import Purpose, stream
 
 # Four checks at this level, and a second look for curvature at half of it, alarm at most 3.6% of sound fits.
 # That leaves room under 5% for the p-values that are approximate.
 ALARM = 0.008
 MANY_TO_SORT = 2**20  # rows, past which putting them in order would take longer than all the rest of a fit
 FEWEST_DF = 3  # with fewer residual degrees of freedom, the design alone all but fixes every statistic
+_ENOUGH_ROWS = 2**16  # to show any fault that matters, and spare a second fit of them all
+_MEDIAN_ABSOLUTE_NORMAL = 0.6745
+_WILD = 3.0  # standard deviations, at which a fit that resists outliers has its residuals cut
+_NO_SCALE = 1e-6  # a median residual this small, against the largest, is that of an exact fit
 
 
 class Check(NamedTuple):
@@ -50,6 +55,7 @@ class Allowance(NamedTuple):
     covariance: str = "classical"
     rho: float | None = None  # of AR(1) errors
     cluster: Array | None = None  # each row's, if the covariance is by cluster
+    outliers: bool = False
 
     @property
     def unequal(self) -> bool:
@@ -67,6 +73,7 @@ class Evidence:
     points: Table  # as `influence` gives them
     design: Design  # what the noise's size may depend on
     allowance: Allowance
+    in_terms: bool = False  # whether the fit is a combination of the design's terms
 
     @property
     def plain(self) -> LeastSquares | None:
@@ -79,10 +86,38 @@ class Evidence:
     def noise_df(self) -> float:
         """The residual df. An estimator that does not know its own is taken to spend one on each term."""
         known = self.fit.residual_df
-        return known if np.isfinite(known) else np.count_nonzero(self.residual) - self.design.size
+        return known if np.isfinite(known) else float(np.count_nonzero(self.whitened) - self.design.size)
+
+    @cached_property
+    def sample(self) -> Array | slice:
+        """The rows of any further fit that a check needs: all, unless they are very many."""
+        if self.plain is not None or self.fit.data.n <= 2 * _ENOUGH_ROWS:
+            return slice(None)
+        return np.sort(stream(0, Purpose.CHECKS).choice(self.fit.data.n, _ENOUGH_ROWS, replace=False))
+
+    @cached_property
+    def least_squares(self) -> LeastSquares:
+        """The fit itself; or for another estimator, least squares on its design and the sample's rows."""
+        if self.plain is not None:
+            return self.plain
+        data = self.fit.data
+        if self.allowance.outliers:
+            data = replace(data, y=self.points["fitted"] + data.unweighted(self.residual))
+        return least_squares(self.design, data if isinstance(self.sample, slice) else data.taken(self.sample))
 
     @cached_property
     def residual(self) -> Array:
+        """As `whitened`; but cut short if the fit resists outliers, so that one trips no other check."""
+        if not self.allowance.outliers:
+            return self.whitened
+        sizes = np.abs(self.whitened)
+        if (median := float(np.median(sizes))) <= _NO_SCALE * sizes.max():
+            return self.whitened
+        most = _WILD * median / _MEDIAN_ABSOLUTE_NORMAL
+        return np.clip(self.whitened, -most, most)
+
+    @cached_property
+    def whitened(self) -> Array:
         """Weighted, and whitened under AR(1) errors: what should look like independent noise of one size."""
         data, rho = self.fit.data, self.allowance.rho
         weighted = data.weighted(self.points["residual"])

@@ -6,9 +6,8 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.inference.checks.curvature import Curvature
-from lsqlab.inference.checks.evidence import ALARM, MANY_TO_SORT, Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, MANY_TO_SORT, Check, Evidence, impossible
 from lsqlab.inference.wald import Test
-from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import are_distinct
 
 _NAME = "lack_of_fit"
@@ -53,15 +52,18 @@ def _against_pure_error(evidence: Evidence, groups: Array) -> Found | None:
     from scipy.special import fdtrc
 
     data, fit, residual = evidence.fit.data, evidence.plain or evidence.fit, evidence.points["residual"]
+    rss = fit.rss
+    if evidence.allowance.outliers:
+        residual, rss = data.unweighted(evidence.residual), float(evidence.residual @ evidence.residual)
     weights = np.ones(data.n) if data.weights is None else data.weights
     means = np.bincount(groups, weights * residual) / np.bincount(groups, weights)
     pure, pure_df = float(weights @ (residual - means[groups]) ** 2), data.n - len(means)
     df = fit.residual_df - pure_df
     # Rows that were merely copied say nothing of the noise.
-    if not df >= 1 or pure <= np.finfo(float).eps * fit.rss:
+    if not df >= 1 or pure <= np.finfo(float).eps * rss:
         return None
-    f = max(fit.rss - pure, 0.0) / df / (pure / pure_df)
-    ratio = np.sqrt(pure / pure_df * fit.residual_df / fit.rss)
+    f = max(rss - pure, 0.0) / df / (pure / pure_df)
+    ratio = np.sqrt(pure / pure_df * fit.residual_df / rss)
     return Found(Test(round(df), f, float(fdtrc(df, pure_df, f))), float(ratio), "replicates")
 
 
@@ -70,19 +72,18 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
 
     `correlated` says that the residuals are autocorrelated, which may be cause or effect of what it finds.
     """
-    allowance, plain, data = evidence.allowance, evidence.plain, evidence.fit.data
-    if plain is None and allowance.rho is not None:
-        return impossible(_NAME, "with this estimator, it needs independent errors")
-    groups, residual = replicates(data.inputs), evidence.points["residual"]
+    allowance, plain = evidence.allowance, evidence.plain
+    groups = replicates(evidence.fit.data.inputs)
     if plain is not None and groups is not None and groups.max() < plain.df:
         return Check(_NAME, facts={"why": "the model has a mean of its own for each input", "moot": True})
     found = None if groups is None or allowance.rho is not None else _against_pure_error(evidence, groups)
-    if plain is None:
-        why = "with this estimator, it needs replicates and its degrees of freedom"
+    if plain is None and not evidence.in_terms:
+        why = "this estimator has no terms to add to, and so needs replicates and its degrees of freedom"
         return impossible(_NAME, why) if found is None else _check(found)
-    fitted = evidence.points["fitted"] if allowance.rho is None else _fitted(plain)
-    residual = residual if allowance.rho is None else data.y - fitted
-    curvature = Curvature(plain, fitted, residual)
+    if evidence.least_squares.residual_df < FEWEST_DF or not evidence.least_squares.rss:
+        why = "without a penalty, the terms would fit every row"
+        return impossible(_NAME, why) if found is None else _check(found)
+    curvature = _curvature(evidence)
     if not curvature.df:
         return impossible(_NAME, "the model leaves no other shape to try") if found is None else _check(found)
     curved = Found(curvature.test(), curvature.noise_ratio, "curvature")
@@ -92,13 +93,21 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
         return _check(found)
     if (careful := _allowing_for_the_noise(curvature, evidence)) and careful.p > found.test.p:
         found = curved._replace(test=careful)
-    explains = not correlated or abs(curvature.under_ar1()[0]) < _NO_CORRELATION / np.sqrt(data.n)
+    explains = not correlated or abs(curvature.under_ar1()[0]) < _NO_CORRELATION / np.sqrt(
+        curvature.fit.data.n
+    )
     return _check(found, input=curvature.most_curved(), explains_correlation=explains)
 
 
-def _fitted(fit: LeastSquares) -> Array:
-    blocks = fit.over_blocks(lambda rows: fit.centred @ fit.span.frame(fit.data.inputs[:, rows]))
-    return np.asarray(fit.offset + np.concatenate(list(blocks)))
+def _curvature(evidence: Evidence) -> Curvature:
+    """Any estimator's terms are judged by least squares, for which the test is exact."""
+    fit = evidence.least_squares
+    if fit is evidence.fit:
+        return Curvature(fit, evidence.points["fitted"], evidence.whitened)
+    slopes = fit.span.inverse @ fit.centred
+    blocks = fit.over_blocks(lambda rows: slopes @ fit.span.working(fit.data.inputs[:, rows]))
+    fitted = fit.offset + np.concatenate(list(blocks))
+    return Curvature(fit, fitted, fit.data.weighted(fit.data.y - fitted))
 
 
 def _allowing_for_the_noise(curvature: Curvature, evidence: Evidence) -> Test | None:
