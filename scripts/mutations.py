@@ -95,9 +95,9 @@ MUTATIONS = [
     ),
     Mutation(
         "an outlier's p is one-sided",
-        "inference/checks/noise_size.py",
-        "p = min(1.0, 2 * count *",
-        "p = min(1.0, count *",
+        "inference/checks/outlier.py",
+        "np.minimum(1.0, 2 * len(",
+        "np.minimum(1.0, len(",
         "inference",
     ),
     Mutation(

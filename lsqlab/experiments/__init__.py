@@ -73,7 +73,7 @@ EXPERIMENTS = {
     "spline": Experiment(
         "What is the cubic smoothing spline, and how smooth should it be?",
         "--n 100 --truth 'sin(2*pi*x)' --df 10 --predict 0.25",
-        (*_COMMON, *SMOOTHING, "penalties", "spectrum", *_PREDICTING, "inverse"),
+        (*_COMMON, "formula", *SMOOTHING, "penalties", "spectrum", *_PREDICTING, "inverse"),
         ("df", "penalty", "loocv", "gcv"),
         estimator="spline",
         own=("penalties",),

@@ -10,7 +10,7 @@ from lsqlab.design import FAMILIES
 from lsqlab.design.design import Design
 from lsqlab.errors import listing
 from lsqlab.estimators.base import Estimator
-from lsqlab.estimators.fit import Fit
+from lsqlab.estimators.fit import Fit, Residuals
 from lsqlab.estimators.model import LinearModel
 from lsqlab.estimators.ols import Ols
 from lsqlab.experiments.fit_coefficients import ordered_by
@@ -44,9 +44,10 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
     if check.name == "outlier":
         far = f"{abs(check.statistic):.3g} standard deviations " if np.isfinite(check.statistic) else ""
         at, others = facts["at"], f", the worst of {facts['others'] + 1:,}" if facts["others"] else ""
+        line = "the fit" if isinstance(fit, Residuals) else "the fit to the other rows"
         return (
             f"Row {data.rows[at]} is an outlier{others}: its {data.y_name} of {data.y[at]:.6g} lies "
-            f"{far}{'above' if check.statistic > 0 else 'below'} the fit to the other rows ({p})."
+            f"{far}{'above' if check.statistic > 0 else 'below'} {line} ({p})."
         )
     better = "among replicates" if facts["by"] == "replicates" else "with curved terms added"
     return (
@@ -82,21 +83,27 @@ def checked(
         for check in by_likely_cause(found)
     }
     first = [View("", None, [], f"Check failed. {text}", name=name) for name, text in alarms.items()]
-    reasons = [
-        f"{_words(check).capitalize()}: not checked, as {check.facts['why']}."
-        for check in found
-        if "why" in check.facts
-    ]
-    reasons += [
-        f"{_words(check).capitalize()} was sought among {check.facts['among']}."
-        for check in found
-        if "among" in check.facts
-    ]
     views = [View("", None, [], line, name="verdict")] if (line := _verdict(found)) else []
     made = [at for at, check in enumerate(found) if "why" not in check.facts]  # the caption has the others
     columns = ["check", "statistic", "p", "verdict"] if made else ["check", "verdict"]
-    views.append(View("Checks", "checks", columns, " ".join(reasons), rows=made or None, extra=True))
+    views.append(
+        View("Checks", "checks", columns, _remarks(found, fit, settings), rows=made or None, extra=True)
+    )
     return first, Part({"checks": checks_table(found)}, views, [Routine(text) for text in alarms.values()])
+
+
+def _remarks(found: Sequence[Check], fit: Fit, settings: Settings) -> str:
+    """What the table of checks cannot show."""
+    remarks = []
+    for check in found:
+        name = _words(check).capitalize()
+        if "why" in check.facts:
+            remarks.append(f"{name}: not checked, as {check.facts['why']}.")
+        if "among" in check.facts:
+            remarks.append(f"{name} was sought among {check.facts['among']}.")
+        if check.name == "outlier" and check.verdict == "allowed for":
+            remarks.append(finding(check, fit.smoother, settings))
+    return " ".join(remarks)
 
 
 def _verdict(found: Sequence[Check]) -> str:

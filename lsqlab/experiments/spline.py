@@ -14,7 +14,7 @@ from lsqlab.experiments import parts
 from lsqlab.experiments.penalised import report
 from lsqlab.experiments.points import points
 from lsqlab.experiments.predictions import predictions
-from lsqlab.experiments.spline_series import correlated_noise
+from lsqlab.experiments.spline_series import correlated_noise, require_plain_x
 from lsqlab.linalg.search import Choice, Wanted, choose, chosen_penalty
 from lsqlab.linalg.spline import filters
 from lsqlab.linalg.spline.fit import SplineFit, SplinePath
@@ -31,6 +31,7 @@ _AGREE = 1.5  # the ratio of df within which two criteria give much the same cur
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     (spline,) = estimators.values()
     assert isinstance(spline, Spline)
+    require_plain_x(settings)
     path = SplinePath(data)
     choice = _chosen(path, spline, settings)
     answer = spline.fit_at(path, choice.penalty)

@@ -8,7 +8,8 @@ from lsqlab.arrays import Table
 from lsqlab.inference.checks.autocorrelation import autocorrelation
 from lsqlab.inference.checks.evidence import Check, Evidence, impossible
 from lsqlab.inference.checks.lack_of_fit import lack_of_fit
-from lsqlab.inference.checks.noise_size import NoiseSize, outlier, unequal_noise
+from lsqlab.inference.checks.noise_size import NoiseSize, unequal_noise
+from lsqlab.inference.checks.outlier import outlier
 
 NAMES = ("unequal_noise", "autocorrelation", "outlier", "lack_of_fit")
 

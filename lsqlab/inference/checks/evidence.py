@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array, Table
+from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.linalg.ar1 import whitening
 from lsqlab.linalg.generalised import Generalised
@@ -21,6 +22,7 @@ from lsqlab.streams import Purpose, stream
 ALARM = 0.008
 MANY_TO_SORT = 2**20  # rows, past which putting them in order would take longer than all the rest of a fit
 FEWEST_DF = 3  # with fewer residual degrees of freedom, the design alone all but fixes every statistic
+TIED = 1e-9  # values this close differ by rounding, which must not decide between them
 _ENOUGH_ROWS = 2**16  # to show any fault that matters, and spare a second fit of them all
 _MEDIAN_ABSOLUTE_NORMAL = 0.6745
 _WILD = 3.0  # standard deviations, at which a fit that resists outliers has its residuals cut
@@ -96,14 +98,16 @@ class Evidence:
         return np.sort(stream(0, Purpose.CHECKS).choice(self.fit.data.n, _ENOUGH_ROWS, replace=False))
 
     @cached_property
-    def least_squares(self) -> LeastSquares:
-        """The fit itself; or for another estimator, least squares on its design and the sample's rows."""
-        if self.plain is not None:
-            return self.plain
+    def sampled(self) -> Dataset:
         data = self.fit.data
         if self.allowance.outliers:
             data = replace(data, y=self.points["fitted"] + data.unweighted(self.residual))
-        return least_squares(self.design, data if isinstance(self.sample, slice) else data.taken(self.sample))
+        return data if isinstance(self.sample, slice) else data.taken(self.sample)
+
+    @cached_property
+    def least_squares(self) -> LeastSquares:
+        """The fit itself; or for another estimator, least squares on its design and the sample's rows."""
+        return self.plain or least_squares(self.design, self.sampled)
 
     @cached_property
     def residual(self) -> Array:

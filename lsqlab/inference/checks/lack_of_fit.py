@@ -77,15 +77,9 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
     if plain is not None and groups is not None and groups.max() < plain.df:
         return Check(_NAME, facts={"why": "the model has a mean of its own for each input", "moot": True})
     found = None if groups is None or allowance.rho is not None else _against_pure_error(evidence, groups)
-    if plain is None and not evidence.in_terms:
-        why = "this estimator has no terms to add to, and so needs replicates and its degrees of freedom"
+    if (why := _no_curves(evidence)) or not (curvature := _curvature(evidence)).df:
+        why = why or "the model leaves no other shape to try"
         return impossible(_NAME, why) if found is None else _check(found)
-    if evidence.least_squares.residual_df < FEWEST_DF or not evidence.least_squares.rss:
-        why = "without a penalty, the terms would fit every row"
-        return impossible(_NAME, why) if found is None else _check(found)
-    curvature = _curvature(evidence)
-    if not curvature.df:
-        return impossible(_NAME, "the model leaves no other shape to try") if found is None else _check(found)
     curved = Found(curvature.test(), curvature.noise_ratio, "curvature")
     if found is None or (found.test.p >= ALARM and curved.test.p < ALARM / 2):
         found = curved
@@ -93,10 +87,18 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
         return _check(found)
     if (careful := _allowing_for_the_noise(curvature, evidence)) and careful.p > found.test.p:
         found = curved._replace(test=careful)
-    explains = not correlated or abs(curvature.under_ar1()[0]) < _NO_CORRELATION / np.sqrt(
-        curvature.fit.data.n
-    )
+    negligible = _NO_CORRELATION / np.sqrt(curvature.fit.data.n)
+    explains = not correlated or abs(curvature.under_ar1()[0]) < negligible
     return _check(found, input=curvature.most_curved(), explains_correlation=explains)
+
+
+def _no_curves(evidence: Evidence) -> str | None:
+    """Why no curved terms can be added to the fit, if so."""
+    if evidence.plain is None and not evidence.in_terms:
+        return "this estimator has no terms to add to, and so needs replicates and its degrees of freedom"
+    if evidence.least_squares.residual_df < FEWEST_DF or not evidence.least_squares.rss:
+        return "without a penalty, the terms would fit every row"
+    return None
 
 
 def _curvature(evidence: Evidence) -> Curvature:

@@ -1,4 +1,4 @@
-"""Is the noise of one size throughout? And is any one row far outside it?"""
+"""Is the noise of one size throughout?"""
 
 from dataclasses import replace
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evidence, impossible
 from lsqlab.linalg.least_squares import LeastSquares, least_squares, over_blocks
 from lsqlab.machine.parallel import slices
 from lsqlab.streams import Purpose, stream
@@ -15,24 +15,18 @@ _DRAWS = 1000  # of sound noise; a statistic that 8 of them reach is no alarm
 _FEW_ROWS, _FEW_ROWS_A_TERM = 2000, 50  # below either, χ² is not trusted to raise an alarm
 _NUMBERS_AT_ONCE = 2**20
 _HOLDS_CONSTANT = 1e-9  # the share of the constant's square that a span may lack through rounding
-_NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
-_TIED = 1e-9  # values this close differ by rounding, which must not decide between them
-_FEWEST_NEIGHBOURS = 8
-_ENOUGH_ROWS = 2**16  # for a smoother's many rows: they show any change that matters, and spare a second fit
 
 
 class NoiseSize:
     """The regression of the squared residuals on the design and a constant, without weights."""
 
     def __init__(self, evidence: Evidence) -> None:
-        self.evidence, data, plain = evidence, evidence.fit.data, evidence.plain
-        self.rows: Array | slice = slice(None)  # those of the regression
-        if plain is None and data.n > 2 * _ENOUGH_ROWS:
-            self.rows = np.sort(stream(0, Purpose.CHECKS).choice(data.n, _ENOUGH_ROWS, replace=False))
-            data = data.taken(self.rows)
-        if plain is None or data.weights is not None:
-            plain = least_squares(evidence.design, replace(data, weights=None))
-        self.even: LeastSquares = plain
+        self.evidence, self.rows = evidence, evidence.sample
+        if evidence.fit.data.weights is None:
+            plain = evidence.least_squares
+        else:
+            plain = least_squares(evidence.design, replace(evidence.sampled, weights=None))
+        self.even, data = plain, plain.data
         ones = plain.constant_in_frame
         self.ones = plain.project(np.ones(data.n)) if ones is None else ones
         lacking = data.n - float(self.ones @ self.ones)
@@ -85,7 +79,7 @@ class NoiseSize:
         for part in slices(_DRAWS, max(1, _NUMBERS_AT_ONCE // fit.data.n)):
             noise = rng.standard_normal((part.stop - part.start, fit.data.n))
             squares = (noise - noise @ frame.T @ frame) ** 2
-            reached += int(np.count_nonzero(self.statistic(squares) >= statistic * (1 - _TIED)))
+            reached += int(np.count_nonzero(self.statistic(squares) >= statistic * (1 - TIED)))
         return reached / _DRAWS
 
 
@@ -109,7 +103,7 @@ def unequal_noise(size: NoiseSize) -> Check:
     if n - size.df <= FEWEST_DF:
         return impossible("unequal_noise", "too few rows are left over from fitting")
     # Residuals that are all of one size, as rounding can make them, vary with nothing.
-    statistic = float(size.statistic(squares)) if np.ptp(squares) > _TIED else 0.0
+    statistic = float(size.statistic(squares)) if np.ptp(squares) > TIED else 0.0
     p = float(chdtrc(size.df, statistic))
     if p < ALARM and n < max(_FEW_ROWS, _FEW_ROWS_A_TERM * size.df):
         share = size.share_of_sound_fits(statistic)
@@ -120,61 +114,3 @@ def unequal_noise(size: NoiseSize) -> Check:
     ordered, third = squares[size.by_noise], n // 3
     ratio = float(np.sqrt(ordered[-third:].sum() / ordered[:third].sum()))
     return Check("unequal_noise", statistic, p, facts=facts | {"ratio": ratio})
-
-
-def outlier(size: NoiseSize) -> Check:
-    """The largest studentized residual, with Bonferroni's p. Cook and Weisberg (1982), section 2.2.2."""
-    from scipy.special import stdtr
-
-    evidence = size.evidence
-    if "studentized" not in evidence.points:
-        return impossible("outlier", "this estimator has no leverages to judge a residual by")
-    studentized, count = _studentized(evidence), len(size.squares)
-    least = max(np.fmax.reduce(studentized), -np.fmin.reduce(studentized)) * (1 - _TIED)
-    at = int(np.argmax((studentized >= least) | (studentized <= -least)))
-    p = min(1.0, 2 * count * float(stdtr(evidence.fit.residual_df - 1, -abs(studentized[at]))))
-    if p >= ALARM:
-        return Check("outlier", float(studentized[at]), p)
-    sizes = np.abs(studentized)
-    nearby = max(p, _among_neighbours(size, at))
-    beyond = np.count_nonzero(
-        2 * count * stdtr(evidence.fit.residual_df - 1, -sizes[sizes > _NEVER_AN_OUTLIER]) < ALARM
-    )
-    facts = {"at": at, "others": max(beyond - 1, 0), "alone": nearby < ALARM}
-    return Check("outlier", float(studentized[at]), nearby if evidence.allowance.unequal else p, facts=facts)
-
-
-def _studentized(evidence: Evidence) -> Array:
-    """Infinite at a row without which the fit is exact."""
-    studentized, leverage = evidence.points["studentized"], evidence.points["leverage"]
-    unjudged = np.flatnonzero(np.isnan(studentized))
-    if not len(alone := unjudged[leverage[unjudged] < 1]):
-        return studentized
-    studentized = studentized.copy()
-    studentized[alone] = np.copysign(np.inf, evidence.residual[alone])
-    return studentized
-
-
-def _among_neighbours(size: NoiseSize, at: int) -> float:
-    """Bonferroni's p of a row, against only the rows that should be about as noisy."""
-    from scipy.special import stdtr
-
-    n = len(size.squares)
-    others = np.delete(np.arange(n), at)
-    count = min(n - 1, max(_FEWEST_NEIGHBOURS, int(2 * np.sqrt(n))))
-    distances = np.abs(size.expected[others] - size.expected[at]) / np.abs(size.expected).max()
-    near = others[np.argsort(np.round(np.nan_to_num(distances), 9), kind="stable")[:count]]
-    t = np.sqrt(size.squares[at] / _without(size, at)[near].mean())
-    return min(1.0, 2 * n * float(stdtr(count, -t)))
-
-
-def _without(size: NoiseSize, at: int) -> Array:
-    """The squares as they would be if the row had not pulled a least-squares fit away from the others."""
-    evidence, fit = size.evidence, size.evidence.fit
-    if not isinstance(fit, LeastSquares):
-        return size.squares
-    own = fit.frame(slice(at, at + 1))[:, 0]
-    pull = own * evidence.residual[at] / (1 - own @ own)
-    moved = np.concatenate(list(fit.over_blocks(lambda rows: pull @ fit.frame(rows))))
-    squares: Array = ((evidence.residual + moved) / np.abs(evidence.residual).max()) ** 2
-    return squares

@@ -1,0 +1,81 @@
+"""Is any one row far outside the noise? Cook and Weisberg (1982), section 2.2.2."""
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evidence, impossible
+from lsqlab.inference.checks.noise_size import NoiseSize
+from lsqlab.linalg.least_squares import LeastSquares
+
+_NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
+_FEWEST_NEIGHBOURS = 8
+_ROUNDING = 1e-13  # of the RSS: what the other rows leave when they fit exactly
+
+
+def outlier(size: NoiseSize) -> Check:
+    """The largest studentized residual, with Bonferroni's p."""
+    from scipy.special import stdtr
+
+    evidence, allowance = size.evidence, size.evidence.allowance
+    if evidence.noise_df < FEWEST_DF:
+        return impossible("outlier", "the fit passes through nearly every row")
+
+    def bonferroni(t: Array) -> Array:
+        return np.asarray(np.minimum(1.0, 2 * len(size.squares) * stdtr(evidence.noise_df - 1, -np.abs(t))))
+
+    studentized = _studentized(evidence) if "studentized" in evidence.points else _without_leverages(evidence)
+    least = max(np.fmax.reduce(studentized), -np.fmin.reduce(studentized)) * (1 - TIED)
+    at = int(np.argmax((studentized >= least) | (studentized <= -least)))
+    if (p := float(bonferroni(studentized[at]))) >= ALARM:
+        return Check("outlier", float(studentized[at]), p)
+    nearby = max(p, _among_neighbours(size, at))
+    beyond = np.count_nonzero(bonferroni(studentized[np.abs(studentized) > _NEVER_AN_OUTLIER]) < ALARM)
+    facts = {"at": at, "others": max(beyond - 1, 0), "alone": nearby < ALARM}
+    # An object that hugs some rows more than others leaves residuals of unequal size, whatever the noise.
+    if allowance.unequal or (np.isnan(evidence.fit.df) and not evidence.in_terms):
+        p = nearby
+    return Check("outlier", float(studentized[at]), p, allowance.outliers, facts)
+
+
+def _studentized(evidence: Evidence) -> Array:
+    """Infinite at a row without which the fit is exact."""
+    studentized, leverage = evidence.points["studentized"], evidence.points["leverage"]
+    unjudged = np.flatnonzero(np.isnan(studentized))
+    if not len(alone := unjudged[leverage[unjudged] < 1]):
+        return studentized
+    studentized = studentized.copy()
+    studentized[alone] = np.copysign(np.inf, evidence.residual[alone])
+    return studentized
+
+
+def _without_leverages(evidence: Evidence) -> Array:
+    """Each residual over the sd of the others. A row that pulls the fit to itself may pass."""
+    residual = evidence.whitened / np.abs(evidence.whitened).max()
+    others = residual @ residual - residual**2
+    scores: Array = residual / np.sqrt(np.where(others > _ROUNDING, others, 0.0) / (evidence.noise_df - 1))
+    return scores
+
+
+def _among_neighbours(size: NoiseSize, at: int) -> float:
+    """Bonferroni's p of a row, against only the rows that should be about as noisy."""
+    from scipy.special import stdtr
+
+    n = len(size.squares)
+    others = np.delete(np.arange(n), at)
+    count = min(n - 1, max(_FEWEST_NEIGHBOURS, int(2 * np.sqrt(n))))
+    distances = np.abs(size.expected[others] - size.expected[at]) / np.abs(size.expected).max()
+    near = others[np.argsort(np.round(np.nan_to_num(distances), 9), kind="stable")[:count]]
+    t = np.sqrt(size.squares[at] / _without(size, at)[near].mean())
+    return min(1.0, 2 * n * float(stdtr(count, -t)))
+
+
+def _without(size: NoiseSize, at: int) -> Array:
+    """The squares as they would be if the row had not pulled a least-squares fit away from the others."""
+    evidence, fit = size.evidence, size.evidence.fit
+    if not isinstance(fit, LeastSquares):
+        return size.squares
+    own = fit.frame(slice(at, at + 1))[:, 0]
+    pull = own * evidence.residual[at] / (1 - own @ own)
+    moved = np.concatenate(list(fit.over_blocks(lambda rows: pull @ fit.frame(rows))))
+    squares: Array = ((evidence.residual + moved) / np.abs(evidence.residual).max()) ** 2
+    return squares

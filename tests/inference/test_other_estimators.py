@@ -1,0 +1,73 @@
+"""The checks of fits that are not least squares."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from pytest import approx
+from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeRegressor
+
+import lsqlab
+
+_RNG = np.random.default_rng(0)
+A, Z = _RNG.uniform(size=(2, 200))
+NOISE = _RNG.normal(size=200) / 10
+WILD = np.where(np.arange(200) == A.argmax(), 3.0, 0.0)
+
+
+def checked(y, formula, **keys):
+    result = lsqlab.fit(data={"a": A, "z": Z, "y": y}, formula=formula, **keys)
+    table = result.tables["checks"]
+    return dict(zip(table["check"], table["verdict"])), " ".join(str(result).split()), result
+
+
+@pytest.mark.parametrize("estimator", ["lasso", "knn", LinearRegression()])
+def test_an_outlier_is_named_without_leverages(estimator):
+    assert checked(A + NOISE, "y ~ a", estimator=estimator)[0]["outlier"] == "passed"
+    _, said, result = checked(A + NOISE + WILD, "y ~ a", estimator=estimator)
+    assert f"Row {A.argmax() + 1} is an outlier" in said and "the other rows" not in said
+    residual, df = result.tables["points"]["residual"], result.summary.get("residual_df", 198)
+    others = np.delete(residual, A.argmax())
+    assert result.tables["checks"]["statistic"][2] == approx(
+        residual.max() / np.sqrt(others @ others / (df - 1))
+    )
+
+
+def test_huber_allows_for_an_outlier_which_trips_nothing_else():
+    assert not set(checked(A + NOISE + 9 * WILD, "y ~ a")[0].values()) <= {"passed"}
+    verdicts, said, _ = checked(A + NOISE + 9 * WILD, "y ~ a", estimator="huber")
+    assert verdicts.pop("outlier") == "allowed for" and set(verdicts.values()) == {"passed"}
+    assert "Found, and allowed for: outliers." in said
+
+
+def test_a_fit_through_nearly_every_row_has_no_outliers():
+    y, x = A + NOISE, np.r_[A[1], A[1:]]
+    table = lsqlab.fit(x=x, y=y, estimator=DecisionTreeRegressor()).tables["checks"]
+    assert table["verdict"][2] == "not checked"
+
+
+def test_an_additive_model_is_told_which_term_needs_a_smooth():
+    y = np.sin(6 * A) + 2 * Z**2 + NOISE
+    assert "try --formula 'y ~ s(a) + s(z)'" in checked(y, "y ~ s(a) + z")[1]
+    assert checked(y, "y ~ s(a) + s(z)")[0]["lack_of_fit"] == "passed"
+
+
+def test_the_curvature_of_a_penalised_fit_is_that_of_its_terms():
+    y = A**2 + NOISE
+    line, cubic = (sm.OLS(y, np.vander(A, size)).fit() for size in (2, 4))
+    table = checked(y, "y ~ a", estimator="ridge(penalty=50)")[2].tables["checks"]
+    assert table["statistic"][3] == approx(cubic.compare_f_test(line)[0])
+
+
+@pytest.mark.parametrize("terms", ["log(a)", "1", "poly(a, 3)", "0 + a", "s(a, k=5)"])
+def test_a_spline_refuses_terms_that_it_would_ignore(terms):
+    keys = {"data": {"a": A, "y": A + NOISE}, "formula": f"y ~ {terms}"}
+    for run in (lambda: lsqlab.fit(**keys, estimator="spline"), lambda: lsqlab.spline(**keys)):
+        with pytest.raises(lsqlab.LsqlabError, match="smooths one column as it stands"):
+            run()
+
+
+def test_a_spline_takes_a_formula_for_its_response():
+    data = {"a": A, "y": np.exp(np.sin(6 * A) + NOISE)}
+    found = lsqlab.spline(data=data, formula="log(y) ~ a").summary["df"]
+    assert found == approx(lsqlab.spline(x=A, y=np.log(data["y"])).summary["df"])
