@@ -1,7 +1,4 @@
-"""Reading files: `fit` on a large CSV beside Polars and statsmodels, and the memory that a 4 GB file takes.
-
-Run it with `python -m benchmarks.jobs.reading`, and add `--large` for the 4 GB file.
-"""
+"""`fit` on a large CSV beside Polars and statsmodels, and the memory that a 4 GB file takes."""
 
 import sys
 import tempfile
@@ -12,7 +9,7 @@ import polars as pl
 import statsmodels.api as sm
 
 import lsqlab
-from benchmarks.measure import heading, machine, process, row, seconds, timed
+from benchmarks.measure import comparison_heading, heading, process, report, row, timed
 
 ROWS = 5 * 10**6
 WIDE_BYTES, WIDE_COLUMNS, WIDE_ROWS = 4 * 10**9, 20, 10**5  # the rows are written again and again
@@ -40,9 +37,8 @@ def speed(folder):
         return table["estimate"], table["se"]
 
     (mine, found), (theirs, expected) = timed(ours), timed(peer)
-    np.testing.assert_allclose(found, expected, rtol=1e-9)
-    heading("job", "lsqlab", "Polars and statsmodels", "ratio")
-    row(f"`fit`, weighted, on a CSV of {ROWS:,} rows", seconds(mine), seconds(theirs), f"{theirs / mine:.2f}")
+    job = f"fit, weighted, from a CSV of {ROWS:,} rows"
+    report(job, "Polars, then statsmodels", mine, theirs, 1.5, found, expected, 1e-9)
 
 
 def memory(folder):
@@ -61,7 +57,9 @@ def memory(folder):
     )
 
 
-if __name__ == "__main__":
-    print(machine())
-    with tempfile.TemporaryDirectory() as scratch:
-        (memory if "--large" in sys.argv else speed)(scratch)
+def main():
+    comparison_heading()
+    with tempfile.TemporaryDirectory() as folder:
+        speed(folder)
+        print()
+        memory(folder)

@@ -1,26 +1,16 @@
-"""Choosing terms: best subsets beside R's leaps, and studies beside loops over statsmodels and NumPy.
-
-Run it with `python -m benchmarks.jobs.selection`.
-"""
+"""Choosing terms: best subsets beside R's leaps, and studies beside loops over statsmodels and NumPy."""
 
 import numpy as np
 import statsmodels.api as sm
 
 import lsqlab
-from benchmarks.measure import HAS_R, heading, in_r, machine, row, seconds, timed
+from benchmarks.measure import HAS_R, comparison_heading, in_r, report, timed
 
 SIGNALS = {
     "5 terms matter": np.repeat([1.0, 0.0], [5, 25]),
     "15 matter": np.repeat([1.0, 0.0], 15),
     "none matters": np.zeros(30),
 }
-
-
-def report(job, peer, ours, theirs, target, found, expected, tolerance):
-    gap = np.max(np.abs(found - expected)) / np.max(np.abs(expected))
-    assert gap <= tolerance, f"{job}: the answers differ by {gap:.1e}"
-    met = "" if theirs / ours >= target else ", not met"
-    row(job, peer, seconds(theirs), seconds(ours), f"{theirs / ours:.1f}×", f"{target}×{met}", f"{gap:.0e}")
 
 
 def best_subsets(n=500):
@@ -85,13 +75,8 @@ def double_descent(n=40, predictors=120, reps=300):
 
 
 def main():
-    heading("job", "peer", "peer's time", "lsqlab", "ratio", "target", "answers differ by")
+    comparison_heading()
     if HAS_R:
         best_subsets()
     study()
     double_descent()
-
-
-if __name__ == "__main__":
-    print(machine())
-    main()

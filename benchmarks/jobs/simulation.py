@@ -1,15 +1,11 @@
-"""Simulation studies beside plain loops over statsmodels and scikit-learn, on the very same noise.
-
-Run it with `python -m benchmarks.jobs.simulation`.
-"""
+"""Simulation studies beside plain loops over statsmodels and scikit-learn, on the very same noise."""
 
 import numpy as np
 import statsmodels.api as sm
 from sklearn.linear_model import RidgeCV
 
 import lsqlab
-from benchmarks.measure import heading, machine, timed
-from benchmarks.peers import report
+from benchmarks.measure import comparison_heading, report, timed
 
 TRUTH = np.array([0.5, -1.2, 0.8, 0.3, -0.4])
 LOOPED = 2000  # repetitions that a peer runs; its time is scaled up from these
@@ -53,11 +49,6 @@ def ridge_error(n=50, reps=10**5):
 
 
 def main():
-    heading("job", "peer", "peer's time", "lsqlab", "ratio", "target", "answers differ by")
+    comparison_heading()
     hc3_coverage()
     ridge_error()
-
-
-if __name__ == "__main__":
-    print(machine())
-    main()

@@ -1,13 +1,9 @@
-"""Additive models beside R's mgcv: four smooths with k = 10, and every default output of `fit`.
-
-Run it with `python -m benchmarks.jobs.smoothing`.
-"""
+"""Additive models beside R's mgcv: four smooths with k = 10, and every default output of `fit`."""
 
 import numpy as np
 
 import lsqlab
-from benchmarks.measure import HAS_R, heading, in_r, machine, timed
-from benchmarks.peers import report
+from benchmarks.measure import HAS_R, comparison_heading, in_r, report, timed
 
 NAMES = ("x0", "x1", "x2", "x3")
 _COMPARED = 1000  # fitted values
@@ -33,12 +29,7 @@ def additive(power, call, option, target, tolerance):
 
 
 def main():
-    heading("job", "peer", "peer's time", "lsqlab", "ratio", "target", "answers differ by")
+    comparison_heading()
     if HAS_R:
         additive(4, "gam", 'method = "REML"', 25, 2e-3)
         additive(6, "bam", "discrete = TRUE", 4, 2e-2)  # it rounds each x to 1,000 values
-
-
-if __name__ == "__main__":
-    print(machine())
-    main()
