@@ -2,7 +2,13 @@
 
 import codecs
 
-_STRAY_BYTES = "lsqlab-windows-1252"
+# A byte that is not valid in the codec stands for itself in Windows-1252, and spoils no other cell.
+STRAY_BYTES = "lsqlab-windows-1252"
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -11,14 +17,13 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-codecs.register_error(_STRAY_BYTES, _as_windows_1252)
+codecs.register_error(STRAY_BYTES, _as_windows_1252)
 
 
-def codec_of(start: bytes) -> str:
-    """What a byte-order mark declares."""
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+def codec_of(start: bytes, stated: str | None = None) -> str:
+    """The codec that a byte-order mark declares, or else the stated one."""
+    return next((codec for mark, codec in _MARKS if start.startswith(mark)), stated or "utf-8")
 
 
 def decode(content: bytes, codec: str = "utf-8") -> str:
-    """A byte that is not valid in the codec stands for itself in Windows-1252, and spoils no other cell."""
-    return content.decode(codec, _STRAY_BYTES)
+    return content.decode(codec, STRAY_BYTES)

@@ -33,6 +33,9 @@ class Variable(Struct, frozen=True, omit_defaults=True):
         return len(lowered) == 2 and lowered[0] in ("false", "f") and lowered[1] in ("true", "t")
 
 
+ROW = Variable("row")  # the one input of a model that names none
+
+
 class Schema(Struct, frozen=True):
     """What it takes to read new rows as the training rows were read. It is saved with a model."""
 
@@ -43,6 +46,11 @@ class Schema(Struct, frozen=True):
     y_name: str = "y"
     weights: str | None = None  # a column or an expression
     weight_columns: tuple[str, ...] = ()  # the names in `weights` that are columns, or `weights` itself
+
+    @property
+    def columns(self) -> tuple[Variable, ...]:
+        """The variables that are read from a table. A model such as `y ~ 1` has only the rows' numbers."""
+        return () if self.variables == (ROW,) and not self.positions else self.variables
 
 
 class Mentions(NamedTuple):

@@ -11,9 +11,8 @@ from lsqlab.config.keys import MAX_N, Settings
 from lsqlab.config.layers import STANDARD_INPUT
 from lsqlab.config.tables import Held
 from lsqlab.data.conditions import Condition, conditions_of, meeting
-from lsqlab.data.dataset import Dataset, Mentions, NewRows, Schema, Variable
-from lsqlab.data.new_rows import for_another_file
-from lsqlab.data.new_rows import read_new_rows as read_new_rows
+from lsqlab.data.dataset import ROW, Dataset, Mentions, NewRows, Schema, Variable
+from lsqlab.data.new_rows import for_another_file, read_new_rows
 from lsqlab.data.points import Points, complete_points
 from lsqlab.data.roles import (
     Roles,
@@ -25,7 +24,7 @@ from lsqlab.data.roles import (
     wanted_names,
 )
 from lsqlab.data.sources.opening import opened
-from lsqlab.data.summary_rows import refuse_summary_rows
+from lsqlab.data.summaries.search import refuse_summary_rows
 from lsqlab.data.table import Table
 from lsqlab.data.values import moments
 from lsqlab.data.values.columns import Column
@@ -49,9 +48,8 @@ def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | Non
     columns.release()
     for expression in expressions_of(settings):
         if expression.text not in expression.variables.values() or expression.text == settings.truth:
-            expression(
-                data.inputs[:, :1], data.positions, data.schema.variables
-            )  # refuses arithmetic on labels
+            # One row is enough to refuse arithmetic on labels.
+            expression(data.inputs[:, :1], data.positions, data.schema.variables)
     return with_new_rows(_with_test_table(data, settings, wanted) if apart else data, settings)
 
 
@@ -136,13 +134,8 @@ def _dataset(table: Table, roles: Roles) -> Dataset:
     training = table.keep & ~held
     rows = slice(None) if training.all() else training
     variables = [variable_of(source.name(j), column, rows) for j, column in zip(roles.inputs, points.inputs)]
-    if not variables:  # a formula such as `y ~ 1`
-        variables, points = [Variable("row")], points._replace(inputs=[Column(np.arange(1.0, len(held) + 1))])
-    weights, weight_columns = (
-        (roles.weights.text, tuple(roles.weights.columns)) if roles.weights else (None, ())
-    )
-    schema = Schema(tuple(variables), roles.positions, roles.response.text, weights, weight_columns)
-    summary = {"rows_dropped": table.dropped} | _scale("x", variables[0])
+    schema = _schema(variables, roles)
+    summary = {"rows_dropped": table.dropped} | _scale("x", schema.variables[0])
     numbered = {}
     for key, column in others.items():
         variable = variable_of(source.name(getattr(roles, key)), column, rows)
@@ -160,6 +153,11 @@ def _dataset(table: Table, roles: Roles) -> Dataset:
         summary=summary,
         notes=tuple(table.notes),
     )
+
+
+def _schema(variables: list[Variable], roles: Roles) -> Schema:
+    weights, columns = (roles.weights.text, tuple(roles.weights.columns)) if roles.weights else (None, ())
+    return Schema(tuple(variables) or (ROW,), roles.positions, roles.response.text, weights, columns)
 
 
 def _scale(key: str, variable: Variable) -> dict[str, Any]:
@@ -180,7 +178,7 @@ def _with_test_table(data: Dataset, settings: Settings, wanted: Collection[str])
     """Test rows from a file or a frame of their own, which is read as the training table was."""
     schema, given, settings = data.schema, settings.test, for_another_file(settings)
     with opened("test", given, [*wanted, *data.names, schema.y_name], settings) as source:
-        indices = [source.require(name) for name in data.names]
+        indices = [source.require(variable.name) for variable in schema.columns]
         aliases = aliases_of(source, indices)
         response = measure_of(source, schema.y_name, aliases)
         weights = measure_of(source, schema.weights, aliases) if schema.weights else None

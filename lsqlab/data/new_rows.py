@@ -89,18 +89,17 @@ def read_new_rows(wanted: Any, schema: Schema, settings: Settings) -> tuple[NewR
     """One row for each new row, in order; notes on them; and their file's hash."""
     names, settings = [variable.name for variable in schema.variables], for_another_file(settings)
     with opened("predict", _as_table(wanted, names), [*names, "x"], settings) as source:
-        indices = _indices(source, names)
+        if not source.names:
+            raise LsqlabError(f"{source.label} has no columns. Give at least one.")
+        indices = _indices(source, names) if schema.columns else [0]  # any column counts the rows
         measure = _weight_measure(source, schema, indices) if schema.weights else None
         factors = {j for j, variable in zip(indices, schema.variables) if variable.kind == "factor"}
         table = Table(source, [*indices, *(measure.columns.values() if measure else ())], factors, settings)
-    if not len(table.keep):
+    if not len(table.keep) and source.sha256:  # an empty frame has an empty answer
         raise LsqlabError(f"{source.label} has no rows. Give at least one.")
+    inputs = np.ones((len(names), len(table.keep)))
     with np.errstate(all="ignore"):
-        inputs = np.array(
-            [
-                as_input(table, column_like(table, j, variable), variable, slice(None))
-                for j, variable in zip(indices, schema.variables)
-            ]
-        )
+        for values, j, variable in zip(inputs, indices, schema.columns):
+            values[:] = as_input(table, column_like(table, j, variable), variable, slice(None))
         weights = _weights(table, schema, measure)
     return NewRows(inputs, weights, np.arange(1, len(weights) + 1)), table.notes, source.sha256

@@ -59,13 +59,20 @@ class Points(NamedTuple):
 
     def dataset(self, schema: Schema, chosen: Array) -> Dataset:
         rows = slice(None) if chosen.all() else np.flatnonzero(chosen)
-        numbers = np.arange(1, len(chosen) + 1)[rows]
-        inputs = np.empty((len(self.inputs), len(numbers)))
-        for values, column, variable in zip(inputs, self.inputs, schema.variables):
-            values[:] = as_input(self.table, column, variable, rows)
+        numbers = np.arange(1, len(chosen) + 1, dtype=np.int32)[rows]
+        inputs = self._inputs(schema, rows) if self.inputs else numbers[None].astype(float)
         domain = (float(inputs[0].min()), float(inputs[0].max()))
         weights = None if self.weights is None else self._taken(self.weights, rows)
         return Dataset(inputs, self._taken(self.y, rows), numbers, domain, schema, weights)
+
+    def _inputs(self, schema: Schema, rows: Array | slice) -> Array:
+        found = (as_input(self.table, *pair, rows) for pair in zip(self.inputs, schema.variables))
+        if len(self.inputs) == 1:
+            return self._taken(next(found), slice(None))[None]
+        inputs = np.empty((len(self.inputs), len(self.y) if isinstance(rows, slice) else len(rows)))
+        for values, each in zip(inputs, found):  # one at a time, since each may be a copy
+            values[:] = each
+        return inputs
 
     def _taken(self, values: Array, rows: Array | slice) -> Array:
         """Never the user's own array, which a result would otherwise share."""

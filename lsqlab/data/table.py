@@ -16,6 +16,7 @@ from lsqlab.data.values import columns, moments, numbers
 from lsqlab.data.values.columns import Column, Kind, Reading
 from lsqlab.errors import LsqlabError, counted, listing
 
+_LINES = " If the line is not data, leave it out with `lines`."
 _AS_LABELS = " If the column holds labels, write it as factor({}) in a `formula`."
 
 
@@ -67,15 +68,12 @@ class Table:
     def _decimal_outside(self, index: int) -> str | None:
         """The mark that the other used columns of numbers agree on."""
         others = [self.reading(j) for j in self.cells if j != index and j not in self.as_text]
-        shown = {
-            numbers.mark_shown(other.cells.texts)
-            for other in others
-            if all(map(numbers.is_number, other.present))
-        } - {None}
-        return shown.pop() if len(shown) == 1 else None
+        return numbers.mark_agreed(
+            other.cells.texts for other in others if all(map(numbers.is_number, other.present))
+        )
 
     def kind(self, index: int) -> Kind:
-        return columns.kind_of(self.reading(index))
+        return self.reading(index).kind
 
     def column(
         self, index: int, kind: Kind, *, is_input: bool = False, known: Variable | None = None
@@ -83,7 +81,7 @@ class Table:
         if (index, kind) not in self.columns:
             reading = self.reading(index)
             if kind == "number":
-                found = columns.as_numbers(reading, _AS_LABELS.format(reading.name) if is_input else "")
+                found = columns.as_numbers(reading, self._advice(index, is_input))
             elif kind == "date":
                 found = moments.as_dates(reading, known)
             else:
@@ -91,6 +89,11 @@ class Table:
             self.columns[index, kind] = found
             self.note(found.note)
         return self.columns[index, kind]
+
+    def _advice(self, index: int, is_input: bool) -> str:
+        """More ways out of a cell that is not a number."""
+        advice = _LINES if self.source.laid_out and self.source.key == "data" else ""
+        return advice + _AS_LABELS.format(self.source.name(index)) if is_input else advice
 
     def note(self, text: str) -> None:
         if text and text not in self.notes:

@@ -128,9 +128,16 @@ PARTS = "A,1,2.1\nB,2,3.9\nC,3,6.2\nD,5,9.9\n"
         ("n,1,2.1\nn,4,7.7\nsubtotal,5,9.8\ns,2,4.2\ns,3,6.3\nsubtotal,5,10.5\n", 4, "sum"),
         ("World,11,22.1\n" + PARTS, 2, "sum"),
         (PARTS.replace("6.2", "NA") + "Итого,11,15.9\n", 6, "sum"),
+        (PARTS + "Mediaan,2.5,5.05\n", 6, "median"),
+        (PARTS + "标准差,1.71,3.37\n", 6, "standard deviation"),
+        (PARTS + "Mín,1,2.1\nMáx,5,9.9\n", 7, "maximum"),
+        (PARTS + "Gesamt,11,22.1\n" + "Varianz,2.92,11.39\n", 6, "sum"),
+        ("a,1,2.1\nb,2,3.9\nc,3,6.2\nd,4,7.8\nMittel,2.5,5.0\n", 6, "mean"),
+        ("a,10.7,2.1\nb,21.3,3.9\nc,30.2,6.2\nTotal,62.2,4.7\n", 5, "sum"),
+        ("North,11,22.1\n" + PARTS + "South,11,22.1\n" + PARTS, 7, "sum"),
         (PARTS * 5000 + "all,55000,110500\n", 20002, "sum"),
     ],
-    ids=range(10),
+    ids=range(17),
 )
 def test_summary_rows_are_known_by_their_arithmetic(load, refusal, rows, line, kind):
     assert f"line {line}: this is a summary row" in (message := refusal("site,x,y\n" + rows))
@@ -148,6 +155,8 @@ def test_a_total_with_no_label(refusal):
         "good,1,2.1\npoor,2,3.9\ngood,4,7\naverage,3,6.2\n",
         "Elf,1,2.1\nShell,2,3.9\nEsso,4,7\nTotal,3,6.2\n",
         "one,1,2\ntwo,2,4\nthree,3,6\n",
+        "a,1,3\na,1,3\na,2,6\na,4,12\na,8,24\n",
+        "S1,10,2.1\nS2,20,4.3\nS3,30,5.9\nS4,40,8.3\nhigh,100,19.9\n",
         "a,0,0\na,1,3\na,2,6\na,3,9\n",
         "a,1,2\na,2,4\na,5,10\na,8,16\n",
         "r1,-1,2.1\nr2,1,6.3\nr3,-1,1.9\nr4,1,5.7\nr5,0,4.0\n",
@@ -169,3 +178,22 @@ def test_chance_seldom_makes_a_summary_row(load):
         except ValueError:
             refused += 1
     assert refused <= 1
+
+
+def test_columns_may_be_named_by_numbers(load, refusal):
+    assert load("1990,2000\n" + ROWS, x="1990", y="2000").y.tolist() == Y
+    indexed = "".join(f"{i},{row}\n" for i, row in enumerate(ROWS.split()))
+    assert load(",0,1\n" + indexed, x="0", y="1").x.tolist() == X
+    assert "an empty corner" in refusal(",0,1\n" + indexed, x="column2", y="column3")
+    assert load("1,2\n" + ROWS, x="1", y="2").x.tolist() == [1, *X]
+
+
+def test_a_commented_header_may_have_commas_over_spaces(load):
+    assert load("# nm, signal\n" + SPACED, x="nm", y="signal").y.tolist() == Y
+
+
+def test_rows_set_apart_below_the_data_are_named(load):
+    rows = "site,x,y\n" + PARTS * 2
+    (note,) = load(rows + "\nslope,1.97,0.03\n").notes
+    assert "from line 11 on stand apart" in note and "--lines 2,9" in note
+    assert not load(rows + "\nE,4,8.3\n").notes

@@ -209,8 +209,8 @@ def test_the_quick_way_agrees_with_the_rules(load, odd, separator, end, keys, fo
 
     by_the_rules = outcome()
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("FIRST_BLOCK", "BLOCK", "LAST_BLOCK"):
-            patch.setattr(streams, name, 100)
+        for name, size in {"FIRST_BLOCK": 200, "BLOCK": 200, "LAST_BLOCK": 100}.items():
+            patch.setattr(streams, name, size)
         patch.setattr(text, "QUICK_BYTES", 0)
         assert outcome() == by_the_rules
 

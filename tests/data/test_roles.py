@@ -181,3 +181,9 @@ def test_a_file_of_new_dates_may_count_days_but_not_serial_dates(load, refusal):
     data = load(TRIAL, x="day", y="area", predict="day\n12\n")
     assert data.new.inputs == [[12]] and "taken as days since 2024-01-01" in data.notes[-1]
     assert "serial date" in refusal(TRIAL, x="day", y="area", predict="day\n45300\n")
+
+
+def test_a_model_with_no_input_needs_no_column_of_new_rows(load):
+    other = "z,y\na,4\nb,6\n"
+    data = load("x,y\n1,2\n2,4\n3,9\n", formula="y ~ 1", test=other, predict=other)
+    assert data.test.y.tolist() == [4, 6] and data.new.rows.tolist() == [1, 2]

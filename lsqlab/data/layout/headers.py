@@ -9,6 +9,7 @@ from lsqlab.data.layout.records import SPACES, Record, split_cells
 from lsqlab.data.layout.shape import Shape, is_value
 
 _MARKER = re.compile(r"^\s*[#%]+ ?")
+_OVERHANG = 1.2  # times the length of the rows, and a few letters, which an aligned header may have
 
 
 class Header(NamedTuple):
@@ -24,6 +25,8 @@ def _spellings(record: Record, separator: str) -> Iterator[list[str]]:
     if record.is_comment:  # NumPy writes its header as a comment; but `#` and `%fat` are names too
         text = _MARKER.sub("", text)
         bare = split_cells(text, separator) or []
+        if separator == SPACES and "," in text:  # `# x, y` over rows that have only spaces
+            yield split_cells(text, ",") or []
         yield from (cells, bare) if re.match(r"%\w", record.text) else (bare, cells)
         cells = bare
     else:
@@ -53,7 +56,7 @@ def _out_of_line(record: Record, names: list[str], shape: Shape) -> bool:
     spaced_out = "  " in record.text and "\t" not in record.text and not any(" " in name for name in names)
     columns = _aligned_columns(shape) if spaced_out else []
     # A header that runs far past the rows was spaced with no regard to them.
-    if not columns or len(record.text.rstrip()) > 1.2 * columns[-1][1] + 4:
+    if not columns or len(record.text.rstrip()) > _OVERHANG * columns[-1][1] + 4:
         return False
 
     def misplaced(text: str) -> bool:

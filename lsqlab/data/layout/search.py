@@ -57,9 +57,17 @@ def _by_names(
         else:  # any sentence splits at its spaces, so with those the count must be right
             plausible = header.fits or (leads and separator != SPACES)
         has_words = not all(map(is_value, filter(None, header.names)))
-        if plausible and has_words and (found, header.fits, leads) > best_merit:
+        is_named = has_words or (record is above[0] and _named_by_numbers(header, wanted))
+        if plausible and is_named and (found, header.fits, leads) > best_merit:
             best, best_merit = header, (found, header.fits, leads)
     return best
+
+
+def _named_by_numbers(header: Header, wanted: Collection[str]) -> bool:
+    """As in `1990,2000`, with both asked for. A small number may as well mean a column's position."""
+    positions = {str(j + 1) for j in range(len(header.names))}
+    has_corner = len(header.names) > 2 and not header.names[0]  # over the row names of R or pandas
+    return header.fits and matches(header.names, wanted if has_corner else set(wanted) - positions) > 1
 
 
 def _by_place(above: Sequence[Record], separator: str, shape: Shape) -> Header | None:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from lsqlab.data.layout.records import Record
@@ -15,6 +16,7 @@ _FEW = 10  # rows, of which none can be spared
 _TYPICAL = 200  # rows, from which the shape is judged
 
 
+@lru_cache(maxsize=2**13)  # the search for a layout asks of each cell many times
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number, a date or a time."""
     return len(cell) < 80 and bool(

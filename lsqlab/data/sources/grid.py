@@ -13,7 +13,7 @@ from lsqlab.data.values.numbers import is_missing
 from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.notes import Routine
 
-_NEIGHBOURS = 6
+_TOP, _FOOT = 2000, 24  # rows that are remembered whole, for the search for summary rows
 _KEYS = (
     "`header` gives the header's line, `lines` the lines of data, and column1, column2, ... are the columns."
 )
@@ -29,23 +29,23 @@ def _pattern(cell: str) -> str:
     return "0" if is_value(cell) else re.sub(r"\d+|\b[A-Za-z]\b", "_", cell)
 
 
+def _required(layout: Layout | None, label: str, settings: Settings) -> Layout:
+    header, lines = settings.header, settings.lines
+    if lines and not (header or 0) < lines[0] <= lines[-1]:
+        raise LsqlabError(f"lines is {lines}. Give a first line below the header, and then a last.")
+    if layout is None:
+        advice = "`header` and `lines`" if header or lines else "that the file was saved whole"
+        raise LsqlabError(f"{label}: found no rows of data. Check {advice}.")
+    if header and not layout.header:
+        raise LsqlabError(f"{label}, line {header}: the header is empty. Correct `header`.")
+    return layout
+
+
 class Grid(Source):
     laid_out = True
 
     def __init__(self, label: str, layout: Layout | None, settings: Settings) -> None:
-        if settings.lines and not (settings.header or 0) < settings.lines[0] <= settings.lines[-1]:
-            raise LsqlabError(
-                f"lines is {settings.lines}. Give a first line below the header, and then a last."
-            )
-        if layout is None:
-            advice = (
-                "Check `header` and `lines`."
-                if settings.header or settings.lines
-                else "Check that the file was saved whole."
-            )
-            raise LsqlabError(f"{label}: found no rows of data. {advice}")
-        if settings.header and not layout.header:
-            raise LsqlabError(f"{label}, line {settings.header}: the header is empty. Correct `header`.")
+        layout = _required(layout, label, settings)
         super().__init__(label, layout.names)
         self.layout, self.settings = layout, settings
         self.last = settings.lines[1] if settings.lines and len(settings.lines) == 2 else None
@@ -58,18 +58,22 @@ class Grid(Source):
         self.shown = list(islice((row for row in rows if not row.is_comment), 3))
         if self.layout.header or self.settings.header == 0 or self.settings.lines or not self.shown:
             return
-        first, shape = self.shown[0], self.layout.shape
-        if (
-            len(first.cells) == shape.width
-            and shape.numeric
-            and not shape.is_row(first)
-            and not all(map(is_missing, first.cells))
-        ):
+        if reason := self._like_a_header(*self.shown):
+            line = self.shown[0].line
             raise LsqlabError(
-                f"{self.label}, line {first.line}: this has both words and numbers, "
-                f"so it may be a header or a row. "
-                f"Say which, with `--header {first.line}` or `--header 0`.{self.preview()}"
+                f"{self.label}, line {line}: this has {reason}, so it may be a header or a row. "
+                f"Say which, with `--header {line}` or `--header 0`.{self.preview()}"
             )
+
+    def _like_a_header(self, first: Record, *below: Record) -> str | None:
+        shape = self.layout.shape
+        if len(first.cells) != shape.width or not shape.numeric or all(map(is_missing, first.cells)):
+            return None
+        if not shape.is_row(first):
+            return "both words and numbers"
+        # pandas writes `,0,1` over columns that have no names.
+        has_corner = shape.width > 2 and not first.cells[0] and all(map(str.isdecimal, first.cells[1:]))
+        return "an empty corner" if has_corner and below and all(row.cells[0] for row in below) else None
 
     def _layout_notes(self) -> list[str]:
         layout, notes = self.layout, list[str]()
@@ -96,7 +100,7 @@ class Grid(Source):
         """The first rows as they were understood."""
         header = self.layout.header
         rows = [(f"line {header.record.line} (header)" if header else "no header", self.names)]
-        rows += [(f"line {record.line}", record.cells) for record in self.shown[:3]]
+        rows += [(f"line {record.line}", record.cells) for record in self.shown]
         lines = [
             f"  {name}: {' | '.join(map(_short, cells[:8]))}{' | …' if cells[8:] else ''}"
             for name, cells in rows
@@ -129,18 +133,32 @@ class Grid(Source):
         self.notes += self._passed_over(rows[end:], "after the data")
         return rows[:end]
 
-    def stands_out(self, row: int) -> bool:
-        around = range(row - _NEIGHBOURS, row) if row else range(1, _NEIGHBOURS + 1)
+    def note_rows_apart(self, lines: Sequence[int], count: int) -> None:
+        """Results or settings are often set below the data, in rows that look like them.
+
+        `lines` are those of the last rows, of `count` in all.
+        """
+        breaks = [at for at in range(1, len(lines)) if lines[at] > lines[at - 1] + 1]
+        if self.last is not None or len(breaks) != 1 or (apart := len(lines) - breaks[0]) > _FOOT:
+            return
+        if 2 * apart < count and self.stands_out(count - apart, range(count - apart - 3, count - apart)):
+            last, start = lines[-apart - 1], lines[-apart]
+            self.notes.append(
+                f"{self.label}: The rows from line {start} on stand apart from the others, and "
+                f"were read as data. To leave them out, give `--lines {self.layout.first},{last}`."
+            )
+
+    def stands_out(self, row: int, around: Iterable[int]) -> bool:
         others = [self.remembered[at] for at in around if at in self.remembered]
         if row not in self.remembered or not others:
             return False
         for j, cell in enumerate(self.remembered[row]):
-            patterns = {_pattern(other[j]) if j < len(other) else "" for other in others}
+            patterns = (_pattern(other[j]) if j < len(other) else "" for other in others)
             if not is_value(cell) and _pattern(cell) not in patterns:
                 return True
         return False
 
     def remember(self, rows: Sequence[Record], before: int) -> None:
         """`before` rows have come already."""
-        ends = {*range(min(len(rows), 2000 - before)), *range(max(len(rows) - 20, 0), len(rows))}
+        ends = {*range(min(len(rows), _TOP - before)), *range(max(len(rows) - _FOOT, 0), len(rows))}
         self.remembered |= {before + at: rows[at].cells for at in ends}

@@ -43,6 +43,7 @@ def opened(key: str, given: Any, wanted: Collection[str], settings: Settings) ->
         hashed = Hashed(file)
         stream = io.BufferedReader(hashed)
         source = _source(label, stream, hashed, given != STANDARD_INPUT and file.seekable(), wanted, settings)
+        source.key = key
         yield source
         source.sha256 = source.sha256 or hashed.finish()
 

@@ -20,6 +20,7 @@ from lsqlab.data.values.columns import has_format
 
 _COMMENT = re.compile(rb"[\r\n] *[#%]")
 _QUOTE_IN_NUMBER = re.compile(rb'"(?<=[\d."]")[\d.eE]')  # Arrow would read "7"1 as 71
+_HEXADECIMAL = re.compile(rb"0[xX]")  # which Arrow would read as a whole number
 _MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"]
 _WHOLE = re.compile(r"-?\d{1,15}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[-+]\d\d:\d\d)?)?")
@@ -50,16 +51,14 @@ def plan_for(
     """From the used columns of the first rows."""
     markers = [marker.strip() for marker in settings.missing or ()]
     texts = {
-        j: []
-        if j in as_text
-        else [text for text in cells.texts if not numbers.is_missing(text) and text not in markers]
+        j: [text for text in cells.texts if not numbers.is_missing(text) and text not in markers]
         for j, cells in first.items()
+        if j not in as_text
     }
-    shown = {numbers.mark_shown(each) for each in texts.values() if all(map(numbers.is_number, each))} - {
-        None
-    }
-    decimal = settings.decimal or (shown.pop() if len(shown) == 1 else None)
-    types = {j: _type_of(each, decimal, separator, settings) for j, each in texts.items()}
+    decimal = settings.decimal or numbers.mark_agreed(
+        each for each in texts.values() if all(map(numbers.is_number, each))
+    )
+    types = {j: _type_of(texts.get(j, []), decimal, separator, settings) for j in first}
     return Plan(separator, width, types, numbers.MARKS[decimal or "point"], _MISSING + markers)
 
 
@@ -116,6 +115,14 @@ def _quotes_are_plain(content: bytes, rows: int, columns: list[Cells], separator
     return rows == content.count(b"\n") and split_cells(last, separator) is not None and not within
 
 
+def _has_empty_row(content: bytes, columns: list[Cells], separator: str) -> bool:
+    """Which Arrow would count as a row. The text is searched only if every column has a gap."""
+    if not all(_is_empty(cells).any() for cells in columns):
+        return False
+    blank = rb"[\r\n][ \t\"" + re.escape(separator.encode()) + rb"]*+(?:(?<!\r)\n|\r)"
+    return bool(re.search(blank, b"\n" + content))
+
+
 def read_quickly(content: bytes, plan: Plan) -> list[Cells] | None:
     """The used columns, with one row for each line; None unless the block is regular."""
     if (b"#" in content or b"%" in content) and _COMMENT.search(b"\n" + content):
@@ -125,7 +132,7 @@ def read_quickly(content: bytes, plan: Plan) -> list[Cells] | None:
             return None
         content = b"".join(b" ".join(line.split()) + b"\n" for line in content.splitlines())
     types = plan.types
-    if "whole" in types.values() and re.search(rb"0[xX]", content):  # which Arrow would read as hexadecimal
+    if "whole" in types.values() and (b"x" in content or b"X" in content) and _HEXADECIMAL.search(content):
         types = dict.fromkeys(types, "text")
     if (table := _parsed(content, plan, types)) is None:
         table = _parsed(content, plan, types := dict.fromkeys(types, "text"))
@@ -138,8 +145,4 @@ def read_quickly(content: bytes, plan: Plan) -> list[Cells] | None:
     columns = [cells for cells in found if cells is not None]
     if b'"' in content and not _quotes_are_plain(content, table.num_rows, columns, plan.separator):
         return None
-    if np.logical_and.reduce([_is_empty(cells) for cells in columns]).any():
-        blank = rb"[\r\n][ \t\"" + re.escape(plan.separator.encode()) + rb"]*+(?:(?<!\r)\n|\r)"
-        if re.search(blank, b"\n" + content):  # an empty row is no row
-            return None
-    return columns
+    return None if _has_empty_row(content, columns, plan.separator) else columns

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
 from lsqlab.data.cells import Cells
@@ -23,6 +23,7 @@ class Source:
 
     decimal: str | None = "point"  # the mark to assume where the used columns show none
     laid_out = False  # whether a person may have laid it out, with summary rows
+    key = "data"  # or `test` or `predict`, whichever gave the table
     sha256: str | None = None  # of a file, once it has been read
 
     def __init__(self, label: str, names: Sequence[str]) -> None:
@@ -36,7 +37,7 @@ class Source:
     def place(self, row: int) -> str:
         return f"row {row + 1}"
 
-    def stands_out(self, row: int) -> bool:
+    def stands_out(self, row: int, around: Iterable[int]) -> bool:
         """Whether a row has a label, or a gap, unlike those of the rows around it."""
         return False
 

@@ -1,12 +1,11 @@
 """A file's bytes, read once from start to end, in blocks of whole lines."""
 
-import codecs
 import hashlib
 import io
 from collections.abc import Callable, Iterator
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
-from lsqlab.config.encoding import codec_of
+from lsqlab.config.encoding import STRAY_BYTES, codec_of
 from lsqlab.errors import LsqlabError
 
 MAX_LINE_BYTES = 2**26
@@ -39,37 +38,24 @@ class Block(NamedTuple):
 
 
 def in_utf_8(stream: Any, encoding: str | None) -> Callable[[int], bytes]:
-    """A function that reads on. A byte-order mark overrules `encoding`."""
-    start = stream.peek(4)
-    if start.startswith(codecs.BOM_UTF8):
-        stream.read(len(codecs.BOM_UTF8))
-    elif codec_of(start) != "utf-8" or encoding:
-        codec = (
-            encoding
-            if codec_of(start) == "utf-8" or start.startswith(codecs.BOM_UTF32_LE)
-            else codec_of(start)
-        )
-        try:
-            text = io.TextIOWrapper(stream, codec or "utf-32", errors="replace", newline="")
-        except (LookupError, ValueError):
-            raise LsqlabError(
-                f"encoding is {encoding!r}. Give a codec's name, such as gbk or cp1251."
-            ) from None
-        return lambda size: text.read(size).encode(errors="replace")
-    read: Callable[[int], bytes] = stream.read
-    return read
+    """A function that reads on. UTF-8 is passed through, since Arrow parses its bytes as they are."""
+    if (codec := codec_of(stream.peek(4), encoding)) == "utf-8":
+        return cast("IO[bytes]", stream).read
+    try:
+        text = io.TextIOWrapper(stream, codec, STRAY_BYTES, newline="")
+    except (LookupError, ValueError):
+        raise LsqlabError(f"encoding is {encoding!r}. Give a codec's name, such as gbk or cp1251.") from None
+    return lambda size: text.read(size).encode(errors="replace")
 
 
 def blocks(read: Callable[[int], bytes], label: str) -> Iterator[Block]:
     rest, size = b"", FIRST_BLOCK
     while chunk := read(size):
-        rest += chunk
-        end = max(len(rest) - LAST_BLOCK, 0)
-        cut = rest.rfind(b"\n", 0, end) + 1 or rest.rfind(b"\r", 0, max(end - 1, 0)) + 1
-        if cut:
-            yield Block(rest[:cut], False)
-            rest = rest[cut:]
-        elif len(rest) > MAX_LINE_BYTES:
+        end = max(len(chunk) - LAST_BLOCK, 0)
+        if cut := chunk.rfind(b"\n", 0, end) + 1 or chunk.rfind(b"\r", 0, max(end - 1, 0)) + 1:
+            yield Block(rest + memoryview(chunk)[:cut], False)
+            rest = chunk[cut:]
+        elif len(rest := rest + chunk) > MAX_LINE_BYTES:
             raise LsqlabError(
                 f"{label}: a line is longer than {MAX_LINE_BYTES:,} bytes. Give one row a line."
             )

@@ -18,11 +18,12 @@ from lsqlab.machine.parallel import Value, in_order, resources
 from lsqlab.notes import Routine
 
 QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
-_HEAD_ROWS, _HEAD_BYTES = 30, 2**26
+_HEAD_ROWS, _HEAD_BYTES = 30, 2**26  # the layout is sought in so many rows, if they come within the bytes
+_SPARE = 1.2  # later rows may be shorter than the first
 _BLOCKS_PER_CHECK = 32  # of the free memory, which takes a while to find
 _CONTROLS = bytes([*range(9), *range(14, 26)])
 _CONTROL_SHARE = 0.05  # of the bytes; random bytes have 0.08, and UTF-16 without its mark 0.5
-_MAX_CELL_LINES = 200_000
+_MAX_CELL_LINES = 200_000  # after which a quote counts as never closed
 _USUAL_DECIMAL = {",": "point", ";": "comma", "|": "point", SPACES: "point", NO_SEPARATOR: "point"}
 
 
@@ -39,6 +40,13 @@ def _head(blocks: Iterator[Block], after: int) -> tuple[bytes, list[str], bool]:
     return content, lines, block.is_last
 
 
+def _require_text(content: bytes, label: str) -> None:
+    if len(content) - len(content.translate(None, _CONTROLS)) > len(content) * _CONTROL_SHARE:
+        raise LsqlabError(
+            f"{label}: this is not text. Save it as UTF-8, or give its `encoding`, such as utf-16-le."
+        )
+
+
 def _ahead(function: Callable[[Block], Value], blocks: Iterator[Block]) -> Iterator[Value]:
     """Map on threads, holding only a few blocks at a time."""
     workers = resources.get().cores
@@ -52,11 +60,8 @@ class TextFile(Grid):
     ) -> None:
         """`size` is the file's length in bytes, or 0 if that is not known."""
         content, self.head, self.ended = _head(blocks, last_stated_line(settings))
-        self.heads = size / max(len(content), 1)  # how many times as long as its head the file is
-        if len(content) - len(content.translate(None, _CONTROLS)) > len(content) * _CONTROL_SHARE:
-            raise LsqlabError(
-                f"{label}: this is not text. Save it as UTF-8, or give its `encoding`, such as utf-16-le."
-            )
+        self.growth = _SPARE * size / max(len(content), 1)  # rows to make room for, for each in the head
+        _require_text(content, label)
         layout, self.is_comment = find_dialect(self.head, wanted, settings)
         super().__init__(label, layout, settings)
         self.blocks, self.decimal = blocks, _USUAL_DECIMAL.get(self.layout.separator)
@@ -69,13 +74,11 @@ class TextFile(Grid):
         self.next_line, self.unfinished = first, list[str]()
 
     def no_column(self, name: str) -> str:
-        if self.is_utf_8 or name.isascii():
-            advice = (
-                ""
-                if self.is_utf_8
-                else "\nThe header is not UTF-8, and was read as Windows-1252; see `encoding`."
-            )
-            return super().no_column(name) + advice
+        if self.is_utf_8:
+            return super().no_column(name)
+        if name.isascii():
+            advice = "The header is not UTF-8, and was read as Windows-1252; see `encoding`."
+            return f"{super().no_column(name)}\n{advice}"
         return (
             f"{self.label}: no column {quoted(name)}, and the header is not UTF-8. "
             "Name the file's codec with `encoding`, such as gbk, shift_jis or cp1251; "
@@ -91,12 +94,13 @@ class TextFile(Grid):
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
         first = self._by_the_rules(self.head[self.layout.first - 1 :], indices, self.ended)
-        gathered = [Gathered(min(int(1.2 * self.count * self.heads), MAX_N)) for _ in indices]
+        gathered = [Gathered(min(int(self.count * self.growth), MAX_N)) for _ in indices]
         for columns in chain([first], () if self.ended else self._rest(dict(zip(indices, first)), as_text)):
             for column, cells in zip(gathered, columns):
                 column.add(cells)
             if len(self.lines) % _BLOCKS_PER_CHECK == 0:
                 self._require_room(len(indices))
+        self.note_rows_apart(self.lines[-1], self.count)
         if self.comments:
             text = f"{self.label}: Skipped {counted(self.comments, 'comment line')} among the data"
             rows = f"{text}, of which {self.commented_rows:,} would otherwise be rows."
@@ -138,10 +142,8 @@ class TextFile(Grid):
             if len(row.cells) != width or row.fault:
                 self._require_whole(row, reach)
         self.remember(rows, self.count)
-        numbers = [row.line for row in rows]
-        self.lines.append(
-            range(numbers[0], numbers[-1] + 1) if rows and numbers[-1] - numbers[0] < len(rows) else numbers
-        )
+        unbroken = range(rows[0].line, rows[-1].line + 1) if rows else range(0)  # which takes no memory
+        self.lines.append(unbroken if len(unbroken) == len(rows) else [row.line for row in rows])
         self.count += len(rows)
         return [from_texts(row.cells[j] if j < len(row.cells) else "" for row in rows) for j in indices]
 

@@ -12,7 +12,7 @@ from lsqlab.data.sources.grid import Grid
 from lsqlab.data.sources.source import folded
 from lsqlab.errors import LsqlabError, counted, listing
 
-_HEADER_ROWS = 100
+_HEADER_ROWS = 100  # of each sheet, in which the wanted columns are sought
 _ENDS = 2000  # rows at each end of a sheet, whose every cell is looked at
 
 
@@ -116,4 +116,5 @@ class Sheet(Grid):
         self.lines = lines[: top + len(foot)]
         self.remember([_record(line, self.rows[line]) for line in lines[: min(top, _ENDS)]], 0)
         self.remember(foot, top)
+        self.note_rows_apart(self.lines[top:], len(self.lines))
         return [from_objects(self.rows[line][j] for line in self.lines) for j in indices]

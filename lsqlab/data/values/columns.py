@@ -18,7 +18,8 @@ from lsqlab.notes import Routine
 
 Kind = Literal["number", "date", "time", "factor"]
 _SAMPLE = 400  # distinct cells, from which a column's kind is judged
-_NUMBER_SHARE = 1 / 3  # of them; with so many numbers, the rest are typos or remarks and not levels
+_TOP = 2**16  # rows, from which typed cells are sampled
+_NUMBER_SHARE = 1 / 3  # of the sample; with so many numbers, the rest are typos or remarks and not levels
 
 
 class Column(NamedTuple):
@@ -68,13 +69,17 @@ class Reading:
         """The other texts, in kept rows."""
         return [text for text in self.cells.texts_in(self.keep) if text not in self.absent]
 
+    @cached_property
+    def kind(self) -> Kind:
+        return _kind_of(self)
+
     def sample(self) -> list[str]:
         """Distinct cells that show what the column holds."""
-        typed = np.unique(self.cells.typed(np.flatnonzero(self.keep[: 2**16]))[:_SAMPLE])
+        typed = np.unique(self.cells.typed(np.flatnonzero(self.keep[:_TOP]))[:_SAMPLE])
         return [*self.present[:: len(self.present) // _SAMPLE + 1], *filter(None, map(label_of, typed))]
 
 
-def kind_of(reading: Reading) -> Kind:
+def _kind_of(reading: Reading) -> Kind:
     cells, date_format = reading.cells, reading.settings.date_format
     if cells.categorical:
         return "factor"
@@ -138,9 +143,7 @@ def _require_moderate(reading: Reading, values: Array, advice: str) -> None:
     elif numbers.plain(text, "point") != numbers.plain(text, "comma"):
         problem = "is not a number with the decimal mark of the column. Correct it, or set `decimal`."
     else:
-        problem = (
-            f"is not a number. Correct it, declare it with `missing`, or leave it out with `lines`.{advice}"
-        )
+        problem = f"is not a number. Correct it, or declare it with `missing`.{advice}"
     reading.refuse_row(row, problem)
 
 

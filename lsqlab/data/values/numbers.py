@@ -32,7 +32,7 @@ _QUANTITY = re.compile(
 
 
 def is_missing(text: str) -> bool:
-    return text.lower() in _MISSING or bool(_ALSO_MISSING.fullmatch(text))
+    return not text[-1:].isdigit() and (text.lower() in _MISSING or bool(_ALSO_MISSING.fullmatch(text)))
 
 
 def is_number(text: str) -> bool:
@@ -58,6 +58,12 @@ def mark_shown(texts: Iterable[str]) -> str | None:
     point, comma = _SPELLINGS["point"].fullmatch, _SPELLINGS["comma"].fullmatch
     votes = sum(bool(point(text)) - bool(comma(text)) for text in texts if not reads_either_way(text))
     return None if not votes else "point" if votes > 0 else "comma"
+
+
+def mark_agreed(columns: Iterable[Collection[str]]) -> str | None:
+    """The decimal mark of columns of numbers, if those that show one all show the same."""
+    shown = set(map(mark_shown, columns)) - {None}
+    return shown.pop() if len(shown) == 1 else None
 
 
 def shows_thousands(texts: Iterable[str], decimal: str) -> bool:

@@ -1,0 +1,143 @@
+"""Whether a row's numbers are statistics of other rows, and how often an observation would agree as well.
+
+The chance for one number is the width within which it agrees, times the density of observations there. Evenly
+spaced values and the centre of a symmetric design agree by construction, so they are no evidence.
+"""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+
+NEARBY = 100  # rows, which show how a column is spelled and how it varies
+_FINER = 0.02  # how seldom an observation shows more digits than all those before it
+_ROUNDOFF = 1e-12  # relative, of a sum of doubles
+_PARTLY = 100  # times more agreement is asked of a total of which some numbers are neither sums nor means
+_CENTRE = 3  # and of a mean that stands where a replicated design has its centre point
+_TOTALS = ("sum", "mean")  # which one row may mix
+_STATISTICS: dict[str, Callable[[Array], float]] = {
+    "sum": np.sum,
+    "mean": np.mean,
+    "median": np.median,
+    "minimum": np.min,
+    "maximum": np.max,
+    "range": np.ptp,
+    "count": len,
+    "standard deviation": lambda parts: np.std(parts, ddof=1),
+    "population standard deviation": np.std,
+    "variance": lambda parts: np.var(parts, ddof=1),
+    "standard error": lambda parts: np.std(parts, ddof=1) / math.sqrt(len(parts)),
+}
+
+
+def half_step(text: str) -> float:
+    """Half a unit in the last digit that is shown."""
+    match = re.search(r"(?:[.,](\d*))?(?:[eE]([-+]?\d{1,2}))?$", text)
+    return 0.5 * 10.0 ** (int(match[2] or 0) - len(match[1] or "")) if match else 0.5
+
+
+class Parts:
+    """One column of the rows that may have been summed up. `step` is half a unit in their last digit."""
+
+    def __init__(self, values: Array, step: float) -> None:
+        self.values, self.nearby, self.step = values[np.isfinite(values)], values[-NEARBY:], step
+        self._found: dict[str, float] = {}
+
+    def statistic(self, name: str) -> float:
+        if name not in self._found:
+            self._found[name] = _STATISTICS[name](self.values) if len(self.values) > 1 else math.nan
+        return self._found[name]
+
+    @cached_property
+    def spacing(self) -> float:
+        """Of the values that an observation may take: doses of 10, 20 and 50 lie on a grid of 10."""
+        whole = self.step == 0.5 and np.abs(self.values).max() < 2**53
+        return max(float(np.gcd.reduce(self.values.astype(np.int64))), 1.0) if whole else 2 * self.step
+
+
+class Cell(NamedTuple):
+    """A number in the suspect row. `shown` is half a unit in its last digit."""
+
+    value: float
+    shown: float
+    parts: Parts
+
+
+class Finding(NamedTuple):
+    chance: float
+    statistic: str
+
+
+def _by_design(cell: Cell, name: str, is_marked: bool) -> bool:
+    parts, own = cell.parts.values, cell.value
+    if name == "sum":
+        steps = np.diff(np.r_[parts[-3:], own])
+        return np.count_nonzero(parts) < 2 or np.allclose(steps, steps[0], rtol=1e-9, atol=0)
+    at_centre = math.isclose(own - parts.min(), parts.max() - own)
+    return at_centre and (not is_marked or len(np.unique(parts)) < len(parts))
+
+
+def _width(cell: Cell, name: str, is_marked: bool) -> float | None:
+    """Within which the number is this statistic: None if it is not, and infinite if that shows nothing."""
+    parts, noise = cell.parts, _ROUNDOFF * abs(cell.value)
+    miss, root = abs(cell.value - parts.statistic(name)), math.sqrt(max(len(parts.values), 1))
+    # The parts may have been rounded after they were summed. Whole numbers are counts, and add up exactly.
+    rounding = 0.0 if parts.step >= 0.5 else parts.step * root if name == "sum" else parts.step / root
+    if not miss <= cell.shown + rounding + noise:
+        return None
+    if _by_design(cell, name, is_marked) or (miss > noise and cell.shown >= 0.5):
+        return math.inf  # a count is often the whole number nearest to a statistic
+    if cell.shown < parts.step and name != "sum":
+        return 2 * max(cell.shown, miss) * _FINER
+    return max(parts.spacing, 2 * miss)
+
+
+def _density(cell: Cell, given: Sequence[Cell]) -> float:
+    """How thickly observations fall at a number, given the row's others: a Cauchy about their line."""
+    block = np.column_stack([each.parts.nearby for each in (*given, cell)])
+    block = block[np.isfinite(block).all(axis=1)]
+    if len(block) < len(given) + 2:
+        return _density(cell, ()) if given else math.inf
+    centred = block - block.mean(axis=0)
+    contrast = np.r_[-np.linalg.lstsq(centred[:, :-1], centred[:, -1])[0], 1.0]
+    residuals = centred @ contrast
+    spread = max(math.sqrt(residuals @ residuals / (len(block) - len(given) - 1)), cell.parts.step)
+    distance = ([each.value for each in (*given, cell)] - block.mean(axis=0)) @ contrast
+    return float(1 / (np.pi * spread * (1 + (distance / spread) ** 2)))
+
+
+def _as_one_of(cells: Sequence[Cell], names: Sequence[str], is_marked: bool) -> Finding | None:
+    """None unless each number is one of these statistics."""
+    agreeing = []
+    for cell in cells:
+        widths = ((_width(cell, name, is_marked), name) for name in names)
+        if (found := next(((width, name) for width, name in widths if width is not None), None)) is None:
+            return None
+        agreeing.append(found)
+    chance = 1.0
+    for at, (cell, (width, _)) in enumerate(zip(cells, agreeing)):
+        repeats = (np.count_nonzero(cell.parts.nearby == cell.value) - 1) / len(cell.parts.nearby)
+        chance *= max(min(1.0, width * _density(cell, cells[:at])), repeats)
+    return Finding(chance, " or ".join(sorted({name for _, name in agreeing})))
+
+
+def as_summary(cells: Sequence[Cell], is_marked: bool) -> Finding | None:
+    """The statistic that a row most surely is. With no label to mark it, only a sum or a mean counts."""
+    if not is_marked:
+        return min(filter(None, (_as_one_of(cells, [name], False) for name in _TOTALS)), default=None)
+    if total := _as_one_of(cells, _TOTALS, True):
+        is_centre = total.statistic == "mean" and any(_by_design(cell, "mean", True) for cell in cells)
+        found = [total._replace(chance=total.chance * _CENTRE) if is_centre else total]
+    else:  # a row of totals may hold a ratio or a weighted mean
+        sums = [cell for cell in cells if _width(cell, "sum", True) is not None]
+        total = _as_one_of(sums, ["sum"], True) if sums else None
+        found = [total._replace(chance=total.chance * _PARTLY)] if total else []
+    others = [name for name in _STATISTICS if name not in _TOTALS]
+    for each in filter(None, (_as_one_of(cells, [name], True) for name in others)):
+        found.append(each._replace(chance=each.chance * len(others)))
+    return min(found, default=None)
