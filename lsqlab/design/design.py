@@ -5,7 +5,6 @@ from msgspec import Struct
 
 from lsqlab.arrays import Array
 from lsqlab.design.functions import Levels, Orthogonal
-from lsqlab.design.functions import unit_interval as unit_interval
 from lsqlab.design.recipes import AnyFunctions, Basis, Columns, Products
 
 
@@ -93,6 +92,11 @@ class Design(Struct, frozen=True, eq=False):
         out = np.empty((self.size, inputs.shape[1]))
         (self.plain or self.recipe).fill(inputs, out)
         return out
+
+    @property
+    def is_separated(self) -> bool:
+        """Whether some working columns are what the data leave of nearly dependent ones."""
+        return isinstance(self.recipe, Products) and bool(self.recipe.long_sums)
 
     @property
     def discrete(self) -> frozenset[int]:

@@ -4,39 +4,69 @@ With knots t and degree p, only p + 1 B-splines are not zero at any x, and each 
 below. de Boor, A Practical Guide to Splines (2001), chapter X.
 """
 
+import math
+from functools import cached_property
+
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.design.functions import Functions
 
 _FEW_BREAKS = 32  # up to here, comparing x with every break is faster than a binary search
+_FEW_PIECES = 14  # up to here, a cubic in every piece costs less than looking up the piece of each x
 
 
-class Splines(Functions, frozen=True):
+class Splines(Functions, frozen=True, dict=True):
     """mixing·B(x); or with no mixing, every B-spline but the first, which the constant stands in for.
 
-    Outside the breaks the end pieces go on, unless `slopes` gives each function's at the two ends.
+    Outside the breaks, B-splines go on with their end pieces. Mixed ones are cubic, and go on straight.
     """
 
     breaks: Array  # the distinct knots, rising, with both ends
     degree: int = 3
     mixing: Array | None = None  # (count, B-splines)
-    slopes: Array | None = None  # (count, 2)
+    slopes: Array | None = None  # (count, 2): of the mixed ones, at the two ends
 
     @property
     def count(self) -> int:
         return len(self.breaks) + self.degree - 2 if self.mixing is None else len(self.mixing)
 
     def write(self, x: Array, out: Array) -> None:
-        low, high = self.breaks[[0, -1]]
-        inside = x if self.slopes is None else np.clip(x, low, high)
-        every = b_splines(self.breaks, self.degree, inside)
+        low, high = self.breaks[0], self.breaks[-1]
         if self.mixing is None:
-            out[:] = every[1:]
+            out[:] = b_splines(self.breaks, self.degree, x)[1:]
+        elif len(self.breaks) - 1 <= _FEW_PIECES:
+            np.matmul(self._rises, _progress(self.breaks, x), out=out)
         else:
-            np.matmul(self.mixing, every, out=out)
-        if self.slopes is not None and len(beyond := np.flatnonzero(x != inside)):
-            out[:, beyond] += (x - inside)[beyond] * self.slopes[:, (x[beyond] > low).astype(int)]
+            np.matmul(self.mixing, b_splines(self.breaks, self.degree, np.clip(x, low, high)), out=out)
+        if self.slopes is not None and len(beyond := np.flatnonzero((x < low) | (x > high))):
+            past = x[beyond] - np.clip(x[beyond], low, high)
+            out[:, beyond] += past * self.slopes[:, (past > 0).astype(int)]
+
+    @cached_property
+    def _rises(self) -> Array:
+        """Each function's value at the first break; then its Taylor coefficients across each piece."""
+        assert self.mixing is not None
+        # In units of about the whole range, so that no derivative overflows.
+        breaks = np.ldexp(self.breaks, -np.frexp(self.breaks[-1] - self.breaks[0])[1])
+        coefficients, found = self.mixing, [self.mixing[:, :1]]
+        for order in range(1, 4):
+            coefficients = derivative(coefficients, breaks, 4 - order)
+            at_starts = coefficients @ b_splines(breaks, 3 - order, breaks[:-1])
+            found.append(at_starts * np.diff(breaks) ** order / math.factorial(order))
+        return np.hstack(found)
+
+
+def _progress(breaks: Array, x: Array) -> Array:
+    """1; then u, u² and u³ for each piece, where u runs from 0 to 1 across it and is level on either side."""
+    rows = np.empty((3 * len(breaks) - 2, len(x)))
+    rows[0] = 1.0
+    u, square, cube = rows[1:].reshape(3, len(breaks) - 1, len(x))
+    np.subtract(x, breaks[:-1, None], out=u)
+    u *= 1 / np.diff(breaks)[:, None]
+    u.clip(0.0, 1.0, out=u)
+    np.multiply(np.square(u, out=square), u, out=cube)
+    return rows
 
 
 def padded(breaks: Array, degree: int) -> Array:

@@ -7,15 +7,40 @@ import numpy as np
 from msgspec.structs import replace
 
 from lsqlab.arrays import Array, without_rounding
-from lsqlab.data.dataset import Schema
+from lsqlab.data.dataset import Dataset, Schema
+from lsqlab.design.assembly import assemble
 from lsqlab.design.design import Design, Effect
 from lsqlab.design.recipes import Basis, Columns, Pick, Product, Products, Source
+from lsqlab.design.term import terms_in
 
 Sum: TypeAlias = tuple[Product, ...]
 
 
-def restricted(design: Design, kept: Array, sizes: Array, schema: Schema) -> Design:
+def restricted(design: Design, kept: Array, sizes: Array, data: Dataset) -> Design:
     """The terms `kept`, in rising order, given the size of each working column on the data."""
+    terms = kept.tolist()
+    smaller = (
+        reassembled(design, kept, data)
+        if design.is_separated
+        else _recombined(design, kept, sizes, data.schema)
+    )
+    return replace(
+        smaller,
+        effects=_effects(design, terms),
+        stops=tuple(at + 1 for at, j in enumerate(terms) if j + 1 in design.stops),
+        formula=design.formula,
+        monomials=tuple(design.monomials[j] for j in terms) if design.monomials else (),
+    )
+
+
+def reassembled(design: Design, kept: Array, data: Dataset) -> Design:
+    """From the terms themselves, for a design of products whose conversions cancel too far for doubles."""
+    assert isinstance(design.plain, Products)
+    terms = terms_in(design.plain, design.terms)
+    return assemble(data, [terms[j] for j in kept], nested=False)
+
+
+def _recombined(design: Design, kept: Array, sizes: Array, schema: Schema) -> Design:
     terms = kept.tolist()
     constant = terms.index(design.constant) if design.constant in terms else None
     order = sorted(range(len(terms)), key=lambda j: j != constant)
@@ -36,10 +61,6 @@ def restricted(design: Design, kept: Array, sizes: Array, schema: Schema) -> Des
         design.rounding @ np.abs(columns),
         constant,
         known_rank=min(design.known_rank or 0, len(terms)) if leading else None,
-        effects=_effects(design, terms),
-        stops=tuple(at + 1 for at, j in enumerate(terms) if j + 1 in design.stops),
-        formula=design.formula,
-        monomials=tuple(design.monomials[j] for j in terms) if design.monomials else (),
         plain=plain,
     )
 

@@ -111,6 +111,16 @@ def plain_recipe(data: Dataset, terms: Sequence[Term]) -> Products:
     return sources.recipe(data, sums)
 
 
+def terms_in(plain: Products, names: Sequence[str]) -> list[Term]:
+    """The terms that a plain recipe was made from."""
+    terms = []
+    for name, (product,) in zip(names, plain.sums):
+        picks = [(plain.sources[at], j) for at, j in product.picks]
+        powers = Counter(source.argument for source, _ in picks if source.functions is None)
+        terms.append(Term(name, product.times, powers, tuple(pick for pick in picks if pick[0].functions)))
+    return terms
+
+
 def values_of(term: Term, data: Dataset) -> Array:
     out = np.empty((1, data.n))
     plain_recipe(data, [term]).fill(data.inputs, out)

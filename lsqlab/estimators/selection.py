@@ -26,7 +26,6 @@ from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.linalg.folds import least, within_one_se
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.smoother import Scores
-from lsqlab.linalg.span import lengths
 from lsqlab.linalg.subsets.candidates import Candidates, Search, candidates_of
 from lsqlab.linalg.subsets.problems import Found, problem_of
 from lsqlab.linalg.subsets.validation import k_fold, leave_one_out, loocv_is_quick
@@ -140,12 +139,7 @@ class Selecting(Estimator, frozen=True, kw_only=True):
                 f"{judged.criterion} is undefined for every model, so it selects none. Give more points."
             )
         kept, span = np.flatnonzero(found.members[0, judged.best[0]]), whole.span
-        sizes = np.empty(design.size)
-        sizes[span.kept], sizes[span.dropped] = (
-            lengths(span.triangle.T),
-            lengths((span.triangle @ span.aliases).T),
-        )
-        return Choice(restricted(design, kept, sizes, data.schema), kept, found, judged)
+        return Choice(restricted(design, kept, span.sizes, data), kept, found, judged)
 
     def selected_fit(self, design: Design, data: Dataset) -> Fit:
         choice = self.choose(design, data)

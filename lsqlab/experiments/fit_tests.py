@@ -1,5 +1,6 @@
 """The tests of a fit beyond single coefficients: its effects, a smaller model, and the user's hypotheses."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from lsqlab.experiments.parts import Part
 from lsqlab.inference.hypotheses import read_hypotheses
 from lsqlab.inference.influence import distinct_names
 from lsqlab.inference.intervals import coefficient_tests
-from lsqlab.inference.nesting import beyond
+from lsqlab.inference.nesting import Refits, beyond
 from lsqlab.inference.wald import Estimated, Test, jointly, type_two
 from lsqlab.notes import Routine
 from lsqlab.record import View
@@ -58,6 +59,12 @@ class Tested(NamedTuple):
         df = or_nan(self.fit.model.interval_df)
         return f"{self.kind} = {test.f:.5g} on {test.df} and {df:.7g} df, {said_p(test.p)}"
 
+    def _lost_without(self, estimated: Estimated) -> Callable[[Sequence[int]], Array]:
+        model = self.fit.model
+        if isinstance(model, LinearModel) and model.span.design.is_separated and not _is_penalised(model):
+            return Refits(model.span, self.fit.smoother.data).lost_without
+        return estimated.lost_without
+
     def anova(self) -> Part:
         if (estimated := estimated_by(self.fit.model)) is None or not estimated.df > 0:
             return _NOTHING
@@ -65,7 +72,7 @@ class Tested(NamedTuple):
         smooth = {each.effect for each in design.smooths}
         if not (effects := [effect for at, effect in enumerate(design.effects) if at not in smooth]):
             return _NOTHING
-        table = type_two(estimated, effects)
+        table = type_two(estimated, effects, self._lost_without(estimated))
         crossed = [effect for effect in effects if len(effect.variables) > 1]
         nested = any(one.variables < other.variables for other in crossed for one in effects)
         # Otherwise it only repeats the t tests, or the F of the whole model.

@@ -4,7 +4,7 @@ Under the classical covariance, Wald's F is the F of comparing two fits' RSS. So
 the analysis of variance, a smaller model and a user's hypotheses, under every covariance.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -84,10 +84,7 @@ class Estimated:
     @cached_property
     def _ties(self) -> tuple[Array, Array]:
         """The working columns' lengths; and in those units, the unit combinations of them that are zero."""
-        span, sizes = self.span, np.empty(self.span.design.size)
-        sizes[span.kept] = lengths(span.triangle.T)
-        sizes[span.dropped] = lengths((span.triangle @ span.aliases).T)
-        sizes[sizes == 0] = 1.0
+        span, sizes = self.span, np.where(self.span.sizes == 0, 1.0, self.span.sizes)
         ties = np.zeros((len(sizes), len(span.dropped)))
         ties[span.kept], ties[span.dropped, np.arange(len(span.dropped))] = -span.aliases, 1.0
         ties *= sizes[:, None]
@@ -108,13 +105,15 @@ def complement(directions: Array) -> Array:
     return np.linalg.qr(directions.T, mode="complete")[0].T[len(directions) :]
 
 
-def type_two(estimated: Estimated, effects: Sequence[Effect]) -> Table:
+def type_two(
+    estimated: Estimated, effects: Sequence[Effect], lost_without: Callable[[Sequence[int]], Array]
+) -> Table:
     """Each effect, after all that do not contain it. Fox (2016), section 8.2.5."""
     tests, crossed = [], [effect for effect in effects if len(effect.variables) > 1]
     for effect in effects:
         above = [term for other in crossed if effect.variables < other.variables for term in other.terms]
-        both = estimated.lost_without([*above, *effect.terms])
-        if not above or not len(given := estimated.lost_without(above)):
+        both = lost_without([*above, *effect.terms])
+        if not above or not len(given := lost_without(above)):
             tests.append(estimated.test(both))
             continue
         own = complement(given @ both.T) @ both

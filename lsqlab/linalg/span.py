@@ -82,6 +82,16 @@ class Span(Struct, frozen=True, eq=False, dict=True):
         return np.where(far, coefficients @ self.design.direct(inputs), values) if far.any() else values
 
     @cached_property
+    def sizes(self) -> Array:
+        """The length of each working column on the data."""
+        sizes = np.empty(self.design.size)
+        sizes[self.kept], sizes[self.dropped] = (
+            lengths(self.triangle.T),
+            lengths((self.triangle @ self.aliases).T),
+        )
+        return sizes
+
+    @cached_property
     def _typical(self) -> Array:
         sizes: Array = np.linalg.norm(self.triangle, axis=0)
         return sizes / sizes[0] if self.design.constant is not None else 0 * sizes

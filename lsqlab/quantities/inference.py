@@ -2,9 +2,10 @@
 
 from lsqlab.quantities.entry import NO_INFLUENCE, NO_NOISE, NO_ROOM, NO_SE, SQUARE, Quantity, signed
 
+_DROPPED = "selection dropped the term"
 _NO_ERROR = f"{NO_SE}, or the estimator gives no standard errors"
 _NO_ENDS = "there is no standard error, or a reading to invert has no bounded interval"
-_NO_P = f"{NO_SE}, or the estimator or the rows do not allow the test"
+_NO_P = f"{NO_SE}, or the estimator or the rows do not allow the test, or {_DROPPED}"
 _NO_TEST = "nothing is left to test, or no noise to test it by, or the covariance does not determine the test"
 _NO_JOINT = f"the hypotheses contradict each other, or {_NO_TEST}"
 _NO_NEW = "the mean has no interval, or nothing says how noisy the new row is (its weight is unknown)"
@@ -53,7 +54,7 @@ QUANTITIES = {
     "se": Quantity(
         "std error", "The standard error of a coefficient or a predicted mean.", "#.4g", undefined=_NO_ERROR
     ),
-    "t": signed("t", "estimate/se.", ".2f", undefined=_NO_ERROR),
+    "t": signed("t", "estimate/se.", ".2f", undefined=f"{_NO_ERROR}, or {_DROPPED}"),
     "p": Quantity("p", "The p-value of the row's test; two-sided for t.", "#.2g", undefined=_NO_P),
     "ci_low": signed("CI low", "The confidence interval's lower end.", "#.5g", "se", _NO_ENDS),
     "ci_high": signed("CI high", "Its upper end.", "#.5g", "se", _NO_ENDS),

@@ -11,7 +11,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset, Schema, Variable
 from lsqlab.data.expressions import parse, require_finite
 from lsqlab.design import expand
-from lsqlab.design.design import unit_interval
+from lsqlab.design.functions import unit_interval
 from lsqlab.errors import LsqlabError, counted
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.linalg.series import row_order

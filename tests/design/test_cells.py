@@ -1,4 +1,4 @@
-"""Unix time and years crossed with factors, in cells that are empty, tiny or brief, against long arithmetic."""
+"""Unix time and years crossed with factors, in cells that are empty, tiny or brief."""
 
 import mpmath as mp
 import numpy as np
@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import lsqlab
+from lsqlab.design.subset import restricted
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.span import Span
 from tests.design.tables import dataset, design_of, fit_of, mixed
@@ -89,11 +90,47 @@ def test_a_column_that_only_rounding_separates_is_still_dependent():
     assert fit_of(data, formula="y ~ (u + f) * g").df == 6
 
 
+@pytest.mark.parametrize("counts", [(12, 1, 9), (3000, 2, 500)], ids=str)
+@pytest.mark.parametrize("times", TIMES)
+@pytest.mark.parametrize("curve", ["t", "poly(t, 3)"])
+def test_type_two_tests_compare_refits(curve, times, counts):
+    columns = cells(times, counts)
+    rights = [curve, "g", f"{curve} + g", f"{curve} * g"]
+    no_g, no_curve, both, whole = (fit_of(dataset(columns), formula=f"y ~ {right}") for right in rights)
+    anova = lsqlab.fit(data=columns, formula=f"y ~ {rights[-1]}").tables["anova"]
+    for (small, large), df, f in zip(
+        [(no_curve, both), (no_g, both), (both, whole)], anova["df"], anova["f"]
+    ):
+        assert df == large.df - small.df
+        assert_allclose(
+            f, (small.rss - large.rss) / df / (whole.rss / whole.residual_df), rtol=1e-7, atol=1e-9
+        )
+
+
 @pytest.mark.parametrize("search", ["nested", "forward", "best"])
-def test_a_search_that_ends_at_every_term_has_their_rss(search):
-    columns = cells("batches", (12, 2, 10))
-    result = lsqlab.sweep(data=columns, formula="y ~ poly(t, 2) * g", search=search)
-    fit = fit_of(dataset(columns), formula="y ~ poly(t, 2) * g")
-    assert_allclose(result.tables["sweep"]["train_mse"][-1], fit.rss / 24, rtol=1e-8)
-    selected = lsqlab.fit(data=columns, formula="y ~ poly(t, 2) * g", estimator=f"ols(search={search}, b=9)")
-    assert_allclose(np.sum(selected.tables["points"]["residual"] ** 2), fit.rss, rtol=1e-8)
+@pytest.mark.parametrize("times", TIMES)
+@pytest.mark.parametrize("curve", ["t", "poly(t, 2)"])
+def test_a_search_that_ends_at_every_term_has_their_rss(curve, times, search):
+    columns, formula = cells(times, (12, 1, 10)), f"y ~ {curve} * g"
+    table = lsqlab.sweep(data=columns, formula=formula, search=search).tables["sweep"]
+    fit = fit_of(dataset(columns), formula=formula)
+    assert table["rank"][-1] == fit.df
+    assert_allclose(table["train_mse"][-1], fit.rss / 23, rtol=1e-8)
+
+
+def test_a_search_that_cannot_resolve_the_terms_is_refused():
+    columns = cells("minutes", (1, 12, 10))
+    with pytest.raises(lsqlab.LsqlabError, match="Subtract a typical value"):
+        lsqlab.sweep(data=columns, formula="y ~ poly(t, 2) * g", search="forward")
+    for curve in "t", "poly(t - 1.7e9, 2)":
+        table = lsqlab.sweep(data=columns, formula=f"y ~ {curve} * g", search="forward").tables["sweep"]
+        assert_allclose(table["train_mse"][-1], fit_of(dataset(columns), formula=f"y ~ {curve} * g").rss / 23)
+
+
+def test_some_of_the_terms_fit_as_they_would_alone():
+    data = dataset(cells("batches", (12, 1, 10)))
+    span = fit_of(data, formula="y ~ poly(t, 3) * g").span
+    smaller = restricted(span.design, np.arange(6), span.sizes, data)
+    assert_allclose(
+        least_squares(smaller, data).rss, fit_of(data, formula="y ~ poly(t, 3) + g").rss, rtol=1e-10
+    )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.errors import LsqlabError
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.span import Span, lengths
 from lsqlab.linalg.subsets.best import best_chains
@@ -32,12 +33,12 @@ class Terms(NamedTuple):
     vectors: Array  # (G, p, k)
     scales: Array  # (p,): the lengths that they had
     rounding: Array  # (p,): the most that rounding leaves of a term that depends on others
-    short: bool  # whether any does
+    tied: Array  # (p,): whether it is one of some that do
 
     @property
     def floors(self) -> Array:
-        """Among independent terms, even the least remainder is real."""
-        return self.rounding if self.short else np.zeros(len(self.rounding))
+        """Of a term that is tied to no others, even the least remainder is real."""
+        return np.where(self.tied, self.rounding, 0.0)
 
 
 def terms_of(fit: LeastSquares) -> Terms:
@@ -47,7 +48,14 @@ def terms_of(fit: LeastSquares) -> Terms:
     vectors = span.terms_in_frame.T / scales[:, None]
     stored = np.sqrt(fit.data.total_weight) * (design.rounding @ np.abs(design.from_user)) / scales
     centred = vectors if design.constant is None else vectors[:, 1:]
-    return Terms(vectors[None], scales, _DEPENDENT * lengths(centred) + stored, span.rank < design.size)
+    terms = Terms(vectors[None], scales, _DEPENDENT * lengths(centred) + stored, ~span.estimable)
+    if design.is_separated and basis_of(terms, np.arange(design.size)[None]).any(axis=2).sum() < span.rank:
+        raise LsqlabError(
+            "Some terms depend on others, and some differ from others only in their last digits, so a search "
+            "cannot tell which are which. Subtract a typical value from a variable that is far from zero, "
+            "such as a time, or leave out the levels that have too few rows."
+        )
+    return terms
 
 
 @dataclass(frozen=True, eq=False)
