@@ -16,13 +16,26 @@ from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.nested import leading
 
 _NUMBERS_AT_ONCE = 2**19  # in a block's square systems
+_DISTINCT = 0.632  # 1 − 1/e: the mean share of n rows that n draws with replacement reach
+_DISTINCT_SD = 0.312  # √(1/e − 2/e²): the standard deviation of their number, over √n
 
 
 def steps(ols: Estimator, stage: Stage) -> Iterator[Steps]:
     sizes, n = np.array(stage.designs.sizes), stage.data.n
+    most = _surely_distinct(n) if _rows_repeat(stage) and sizes.max() > _DISTINCT * n else n
     for group in [sizes] if stage.designs.nested else sizes[:, None]:
-        yield from _up_to_n(ols, stage, group[group <= n])
-        yield from _past_n(ols, stage, group[group > n])
+        yield from _up_to_n(ols, stage, group[group <= most])
+        yield from _past_n(ols, stage, group[group > most])
+
+
+def _rows_repeat(stage: Stage) -> bool:
+    """A file's rows are drawn with replacement, so that a path passes the distinct ones well before n."""
+    return stage.redraws and stage.data.random_state is None
+
+
+def _surely_distinct(n: int) -> int:
+    """The distinct rows that every draw has: six standard deviations below their mean."""
+    return max(int(_DISTINCT * n - 6 * _DISTINCT_SD * n**0.5), 1)
 
 
 def _labels(sizes: Array, ranks: Array) -> Table:
@@ -64,7 +77,7 @@ def _past_n(ols: Estimator, stage: Stage, sizes: Array) -> Iterator[Steps]:
         return
     whole = stage.sized(int(sizes[-1]))
     if stage.redraws:
-        yield _on_redrawn(whole, sizes)
+        yield (_on_repeated if _rows_repeat(stage) else _on_redrawn)(whole, sizes)
         return
     found = interpolants(whole.design.matrix(stage.data.inputs)[None], sizes)
     operators = np.array(found.operators(whole.design.matrix(stage.test.inputs)))
@@ -93,7 +106,6 @@ def _on_fixed(stage: Stage, sizes: Array, operators: Array) -> Steps:
 def _on_redrawn(stage: Stage, sizes: Array) -> Steps:
     design, n, build = stage.design, stage.data.n, cache(stage.designs.build)
     at_test = design.matrix(stage.test.inputs)
-    rows_repeat = stage.data.random_state is None  # a file's rows are drawn with replacement
 
     def trace(sets: TrainingSets) -> Traced:
         assert sets.redrawn is not None
@@ -101,18 +113,30 @@ def _on_redrawn(stage: Stage, sizes: Array) -> Steps:
         matrices = design.matrix(inputs.reshape(len(inputs), -1)).reshape(-1, *roots.shape)
         found = interpolants(matrices.transpose(1, 0, 2), sizes)
         curves = found.predict(signal + sets.noise / roots, at_test).transpose(1, 2, 0)
-        rss, df = np.zeros(found.sound.T.shape), np.full(found.sound.T.shape, float(n))
+        rss = np.zeros(found.sound.T.shape)
         for at, data in enumerate(() if found.sound.all() else sets.datasets(stage.data)):
             for step in np.flatnonzero(~found.sound[at]):
                 fit = least_squares(build(int(sizes[step])), data)
-                curves[step, :, at], rss[step, at], df[step, at] = (
-                    shortest_fit(fit, stage.test.inputs),
-                    fit.rss,
-                    fit.df,
-                )
-        return Traced(curves, rss, df if rows_repeat else None)
+                curves[step, :, at], rss[step, at] = shortest_fit(fit, stage.test.inputs), fit.rss
+        return Traced(curves, rss)
 
-    labels = _labels(sizes, np.full(len(sizes), n))
-    if rows_repeat:
-        del labels["df"]
-    return Steps(labels, trace, max(_NUMBERS_AT_ONCE // design.size**2, 1))
+    return Steps(_labels(sizes, np.full(len(sizes), n)), trace, max(_NUMBERS_AT_ONCE // design.size**2, 1))
+
+
+def _on_repeated(stage: Stage, sizes: Array) -> Steps:
+    """No fit passes through a row that is drawn twice, and each training set has a rank of its own."""
+    build, test = cache(stage.designs.build), stage.test.inputs
+
+    def trace(sets: TrainingSets) -> Traced:
+        curves, (rss, df) = (
+            np.empty((len(sizes), test.shape[1], len(sets))),
+            np.empty((2, len(sizes), len(sets))),
+        )
+        for at, data in enumerate(sets.datasets(stage.data)):
+            for step, size in enumerate(sizes.tolist()):
+                fit = least_squares(build(size), data)
+                curves[step, :, at], rss[step, at], df[step, at] = shortest_fit(fit, test), fit.rss, fit.df
+        return Traced(curves, rss, df)
+
+    labels = {"b": sizes, "penalty": np.zeros(len(sizes))}
+    return Steps(labels, trace, max(_NUMBERS_AT_ONCE // (len(sizes) * test.shape[1]), 1))

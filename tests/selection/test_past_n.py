@@ -87,3 +87,21 @@ def test_the_error_falls_again_as_theory_says():
     }
     table = lsqlab.biasvar(resample_x=True, reps=300, **keys).tables["decomposition"]
     assert np.all(np.abs(table["total"] - 1 - 10 / (table["b"] - 11)) < 4 * table["total_mcse"])
+
+
+@pytest.mark.parametrize("most", [10, 20])
+def test_a_files_repeated_rows_get_the_shortest_fit_at_every_size(most):
+    rng, n, reps = np.random.default_rng(0), 12, 300
+    inputs = rng.normal(size=(n, 19))
+    data = {f"x{j}": column for j, column in enumerate(inputs.T)}
+    keys = {"x": list(data), "truth": "x0", "sigma": 0.5, "resample_x": True, "reps": reps}
+    result = lsqlab.biasvar(data=data | {"y": np.zeros(n)}, max_b=most, **keys)
+    table = result.tables["decomposition"]
+    assert table["b"].tolist() == list(range(1, most + 1))
+    assert not any("gave no fit" in note for note in result.notes)
+    design, errors = np.c_[np.ones(n), inputs][:, :most], []
+    for rows in rng.integers(0, n, (2000, n)):
+        beta = np.linalg.pinv(design[rows], rcond=1e-10) @ (inputs[rows, 0] + rng.normal(0, 0.5, n))
+        errors.append(np.mean((design @ beta - inputs[:, 0]) ** 2) + 0.25)
+    # The median of the repetitions is within four standard errors of the median's rank, 1/2.
+    assert abs(np.mean(np.array(errors) < table["median_total"][-1]) - 0.5) < 4 * 0.5 / reps**0.5

@@ -188,3 +188,20 @@ def test_refusals(keys, words):
 def test_a_choice_that_nearly_interpolates_is_flagged(b, flagged):
     notes = lsqlab.fit(predictors=40, n=20, b=b, estimator="ols(select=bic, search=forward)").notes
     assert any("nearly passes through" in note for note in notes) == flagged
+
+
+def test_a_dropped_term_says_why_it_has_no_test():
+    result = lsqlab.fit(n=60, b=9, estimator="ols(select=bic)")
+    table = result.tables["coefficients"]
+    assert not table["kept"].all() and np.isnan(table["p"][~table["kept"]]).all()
+    for name in "t", "p":
+        (note,) = [note for note in result.notes if note.startswith(f"Undefined values in {name}:")]
+        assert "selection dropped the term" in note
+
+
+def test_selection_gives_the_same_numbers_on_a_cluster():
+    distributed = pytest.importorskip("distributed")
+    keys = {"b": 6, "reps": 200, "estimators": ["ols(select=bic, search=best)", "ols(select=kfold)"]}
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        found = lsqlab.montecarlo(scheduler=cluster.scheduler_address, **keys)
+    np.testing.assert_equal(found.tables, lsqlab.montecarlo(**keys).tables)
