@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lsqlab.arrays import Array
 from lsqlab.config.keys import DEFAULTS, MAX_BASIS, USUAL_B, Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design.algebra import expand, factored, summands
+from lsqlab.design.algebra import expand, summands
 from lsqlab.design.design import Design
 from lsqlab.design.factors import is_factor
 from lsqlab.design.families import FAMILIES
@@ -23,7 +23,6 @@ __all__ = [
     "FAMILIES",
     "build_design",
     "expand",
-    "factored",
     "formula_design",
     "has_smooths",
     "is_nested",

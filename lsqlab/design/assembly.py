@@ -22,7 +22,7 @@ from lsqlab.design.writer import Writer
 from lsqlab.machine.memory import require_memory
 
 MAX_DEGREE = 100  # beside other terms; the elimination's time grows as the fourth power of the degree
-_MOST_PIECES = 1024  # in one term's expansion
+_MOST_PIECES = 1024  # in one term's expansion; each is a product to compute at every row
 
 
 def assemble(data: Dataset, terms: Sequence[Term], nested: bool, last: int = 0) -> Design:

@@ -22,7 +22,7 @@ from lsqlab.design.witnesses import Witnesses, rows_of_cells
 from lsqlab.design.writer import Writer
 
 _SOUND = 1e-4  # a least singular value above this, of columns of length 1, leaves a fit 12 digits
-_CANCELS = Decimal("1e-2")  # a column with less left is replaced; smaller losses compound from column to column
+_CANCELS = Decimal("1e-2")  # a column with less left is replaced; losses compound from column to column
 _FAR = 10.0  # times its spread from zero: an argument whose origin magnifies rounding
 _DEPTH = 4  # rows to look at for each column, or for each function of the numbers within a cell
 _FEW_ROWS = 200  # are all looked at

@@ -18,6 +18,7 @@ from lsqlab.linalg.triangle import block_rows, factor, is_stiff, merge, triangle
 from lsqlab.machine.blas import scipy_linalg
 from lsqlab.machine.parallel import Value, on_threads, slices
 
+_BLOCKS_PER_TASK = 4  # enough to repay handing them to a thread
 _HOLDS_CONSTANT = 1e-10  # the rms of what the span leaves of a column of ones, if that is only rounding
 _ARITHMETIC = 1e-28  # the share of y's squares about the offset that the factorisation's rounding can leave
 _STORAGE = 5e-32  # the same for the offset's, as y itself was rounded to doubles
@@ -92,7 +93,7 @@ class LeastSquares:
         """The sum of a function over the blocks of rows, always in the same order."""
         return reduce(operator.add, self.over_blocks(function))
 
-    def frame(self, rows: slice) -> Array:
+    def frame(self, rows: slice | Array) -> Array:
         """Rows of Q, transposed: (rank, rows)."""
         frame = self.data.weighted(self.span.frame(self.data.inputs[:, rows]), rows)
         if self.heavy is not None:
@@ -102,7 +103,7 @@ class LeastSquares:
             frame[:, here] = exact[:, there]
         return frame
 
-    def target(self, rows: slice) -> Array:
+    def target(self, rows: slice | Array) -> Array:
         return self.data.weighted(self.data.y[rows] - self.offset, rows)
 
     def project(self, values: Array) -> Array:
@@ -110,7 +111,7 @@ class LeastSquares:
         weighted = self.data.weighted(values)
         return self.summed(lambda rows: self.frame(rows) @ weighted[rows])
 
-    def remainder(self, frame: Array, rows: slice) -> tuple[Array, Array]:
+    def remainder(self, frame: Array, rows: slice | Array) -> tuple[Array, Array]:
         """The weighted residuals and the leverages, given the frame at these rows."""
         leverage = np.minimum(np.einsum("ji,ji->i", frame, frame), 1.0)
         if not self.rss:
@@ -135,7 +136,9 @@ class LeastSquares:
 def over_blocks(function: Callable[[slice], Value], count: int, size: int) -> Iterator[Value]:
     """A function of each block of rows, in order. Threads take several blocks at a time."""
     blocks = slices(count, size)
-    for done in on_threads(lambda task: [function(rows) for rows in blocks[task]], slices(len(blocks), 4)):
+    for done in on_threads(
+        lambda task: [function(rows) for rows in blocks[task]], slices(len(blocks), _BLOCKS_PER_TASK)
+    ):
         yield from done
 
 

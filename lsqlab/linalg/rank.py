@@ -13,6 +13,7 @@ from lsqlab.linalg.triangle import factor, inverted, solved
 from lsqlab.machine.blas import scipy_linalg
 
 _DEPENDENT = 1e-12  # the share of a working column that may be rounding
+_MARGIN = 10  # a share is cleared if so many times within the rounding, so that several may be
 _WIDE = 256  # rows, from which pivoting among more columns than that takes longer than the whole fit
 _SOUND = 1e-6  # of the way to dependence: columns within this are as good a frame as any
 
@@ -91,13 +92,13 @@ def _in_turn(columns: Array, errors: Array, start: int) -> Array:
 def aliases_of(triangle: Array, dropped: Array, kept_error: Array, dropped_error: Array) -> Array:
     """The dropped columns in terms of the kept ones, with the shares that are only rounding set to zero."""
     aliases = solved(triangle, dropped)
-    uncertainty = (dropped_error + kept_error @ np.abs(aliases)) / 10
+    uncertainty = (dropped_error + kept_error @ np.abs(aliases)) / _MARGIN
     reach = np.linalg.norm(inverted(triangle), axis=1)
     cleaned = without_rounding(aliases, np.outer(reach, uncertainty), 1.0)
     changed = np.flatnonzero((cleaned != aliases).any(axis=0))
     # Among nearly dependent columns even large shares are uncertain, but they cannot all be removed.
     moved = np.linalg.norm(triangle @ (aliases - cleaned)[:, changed], axis=0)
-    harmed = changed[~(moved <= 10 * uncertainty[changed])]
+    harmed = changed[~(moved <= _MARGIN * uncertainty[changed])]
     least = np.outer(1 / np.linalg.norm(triangle, axis=0), uncertainty[harmed])
     cleaned[:, harmed] = without_rounding(aliases[:, harmed], least, 1.0)
     return cleaned

@@ -14,6 +14,7 @@ _FAR = 1e4  # the frame's size, against that of its constant, at a point far fro
 _OFF_SPAN = 1e-8  # the share of a dependent column, at a new point, that is more than rounding
 _SLACK = 10.0  # times a column's own rounding error, likewise
 _LARGE = 2**16  # entries, from which it pays to skip a conversion's zeros
+_SPARSE = 0.05  # and the share of entries, not zero, up to which it does
 _SAFE_SQUARES = (1e-280, 1e280)  # sums of squares in here have lost nothing to overflow or underflow
 
 
@@ -93,8 +94,9 @@ class Span(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def _typical(self) -> Array:
-        sizes: Array = np.linalg.norm(self.triangle, axis=0)
-        return sizes / sizes[0] if self.design.constant is not None else 0 * sizes
+        """Each kept column's root mean square; or 0, if there is no constant to measure it by."""
+        sizes = lengths(self.triangle.T)
+        return np.zeros(self.rank) if self.design.constant is None else np.asarray(sizes / sizes[0])
 
     @cached_property
     def _in_kept(self) -> Array:
@@ -161,7 +163,7 @@ def lengths(vectors: Array) -> Array:
 
 def _product(conversion: Array, matrix: Array) -> Array:
     """conversion @ matrix. Between many terms and their working columns, nearly every entry is zero."""
-    if conversion.size < _LARGE or 20 * np.count_nonzero(conversion) > conversion.size:
+    if conversion.size < _LARGE or np.count_nonzero(conversion) > _SPARSE * conversion.size:
         return np.asarray(conversion @ matrix)
     from scipy.sparse import csr_array
 

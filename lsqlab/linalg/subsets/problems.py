@@ -73,10 +73,10 @@ def problem_of(fit: LeastSquares, planned: int = 1) -> Problems:
     data = fit.data
 
     def rows(some: slice | Array) -> Rows:
-        frame = data.weighted(fit.span.frame(data.inputs[:, some]), some)
-        residual = data.weighted(data.y[some] - fit.offset, some) - fit.centred @ frame
+        frame = fit.frame(some)
+        residual = fit.remainder(frame, some)[0]
         weights = np.ones(len(residual)) if data.weights is None else data.weights[some]
-        return Rows(frame.T[None], residual[None] if fit.rss else np.zeros((1, len(residual))), weights[None])
+        return Rows(frame.T[None], residual[None], weights[None])
 
     return Problems(
         terms_of(fit), fit.coordinates[None], np.array([fit.rss]), fit.exact_below, data.n, rows, planned

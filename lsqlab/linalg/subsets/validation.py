@@ -23,6 +23,7 @@ from lsqlab.machine.parallel import on_threads, slices
 _UNSUPPORTED = 1e-5  # a training set with less of a direction than this cannot estimate it
 _NO_ROOM = 1e-12  # 1 − leverage below this is rounding
 _LOOCV_SECONDS = 1.5  # by the estimate below, which is the same on every machine
+_MANY_ROWS = 10**5  # from which factoring the folds repays threads
 _NUMBERS_AT_ONCE = 2**17  # in the terms of one task's training sets
 
 
@@ -34,7 +35,7 @@ class Validated(NamedTuple):
 
 
 def search_seconds(candidates: Candidates, rank: int) -> float:
-    """About how long it takes to search one training set, and to score its models."""
+    """About how long it takes to search one training set, and to score its models. Fitted to timings."""
     count, most = int(candidates.widths.sum()), candidates.most
     if candidates.search != "best":
         return most * (3e-6 + 2e-9 * rank * (count + rank))
@@ -68,7 +69,7 @@ def k_fold(found: Found, folds: Sequence[Array]) -> Validated:
     if len(folds) == problems.n:
         return leave_one_out(found)
     parts, weights = zip(
-        *on_threads(lambda rows: _factor(problems, rows), folds, worthwhile=problems.n > 10**5)
+        *on_threads(lambda rows: _factor(problems, rows), folds, worthwhile=problems.n > _MANY_ROWS)
     )
     trained, tasks = training_factors(parts, _merged), slices(len(folds), _at_once(found))
     stacks = [(np.stack(list(islice(trained, task.stop - task.start))), task) for task in tasks]
