@@ -46,7 +46,7 @@ def measure_views(tables: Mapping[str, Table], config: Mapping[str, Any]) -> lis
 def _usual(tables: Mapping[str, Table], config: Mapping[str, Any]) -> Sequence[str]:
     """For `montecarlo`, what the things that vary are meant to change."""
     if config["experiment"] != "montecarlo":
-        return [f"summary.{name}" for name in EXPERIMENTS[config["experiment"]].headline]
+        return [f"summary.{name}" for name in ("test_mse", *EXPERIMENTS[config["experiment"]].headline)]
     if "selection" in tables:
         return ["selection.rate"]
     labels = set(tables["prediction"]["estimator"].tolist())
