@@ -30,14 +30,14 @@ def inverse(predictor: Predictor, readings: Sequence[float]) -> Part:
     y, (low, high) = np.array(readings, float), predictor.ranges[0]
     inside = resolving_grid(predictor, predictor.ranges[:, 0], 0, (low, high), _GRID)
     grid = np.r_[low - (high - low) * _BEYOND[::-1], inside, high + (high - low) * _BEYOND]
-    mean, reach = _band(predictor, grid)
-    found = [_brackets(reading, grid, mean, reach) for reading in y]
+    along = predictor.predict(grid[None])
+    found = [_brackets(each, grid, along.mean, _reach(predictor, grid, along.se, each)) for each in y]
     ends, reasons = np.array([each[0] for each in found]), np.array([each[1] for each in found])
-    x = _bisected(lambda at: _band(predictor, at)[0] >= y, *ends[:, 0].T)
+    x = _bisected(lambda at: predictor.predict(at[None]).mean >= y, *ends[:, 0].T)
 
     def holds(at: Array) -> Array:
-        centre, half = _band(predictor, at)
-        return np.asarray(np.abs(centre - y) <= half)
+        there = predictor.predict(at[None])
+        return np.asarray(np.abs(there.mean - y) <= _reach(predictor, at, there.se, y))
 
     # An interval narrower than a step of the grid holds no point of it, but it holds x.
     ci_low = _bisected(holds, ends[:, 1, 0], np.where(np.isnan(ends[:, 1, 1]), x, np.fmin(ends[:, 1, 1], x)))
@@ -76,13 +76,11 @@ def _require_one_number(predictor: Predictor) -> None:
         )
 
 
-def _band(predictor: Predictor, x: Array) -> tuple[Array, Array]:
-    """The curve, and half the width of its prediction interval."""
-    model, found = predictor.model, predictor.predict(x[None])
-    noise = or_nan(model.noise_sd) ** 2 / weights_at(predictor.schema, x[None])
-    return found.mean, critical_value(predictor.level, or_nan(model.interval_df)) * np.sqrt(
-        found.se**2 + noise
-    )
+def _reach(predictor: Predictor, x: Array, se: Array, y: Array) -> Array:
+    """Half the width of the prediction interval. The reading is known, so its weight may depend on it."""
+    model, weights = predictor.model, weights_at(predictor.schema, x[None], np.broadcast_to(y, x.shape))
+    variance = se**2 + or_nan(model.noise_sd) ** 2 / weights
+    return np.asarray(critical_value(predictor.level, or_nan(model.interval_df)) * np.sqrt(variance))
 
 
 def _meetings(y: float, mean: Array, part: slice) -> list[tuple[int, int]]:

@@ -44,11 +44,13 @@ def bands(mean: Array, se: Array, new_variance: Array | float, df: float, level:
     }
 
 
-def weights_at(schema: Schema, inputs: Array) -> Array:
-    """The weights of new rows that have only their inputs; NaN unless those determine a positive one."""
+def weights_at(schema: Schema, inputs: Array, y: Array | None = None) -> Array:
+    """The weights of new rows, from their inputs and any y; NaN unless those determine a positive one."""
     if schema.weights is None:
         return np.ones(inputs.shape[1])
     positions = {each.name: at for at, each in enumerate(schema.variables)} | schema.positions
+    if y is not None:
+        positions, inputs = {schema.y_name: len(inputs)} | positions, np.vstack([inputs, y])
     columns = schema.weight_columns
     if not positions.keys() >= set(columns):
         return np.full(inputs.shape[1], np.nan)
