@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from msgspec import structs
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Share
@@ -22,6 +23,7 @@ from lsqlab.estimators.model import Coefficients, LinearModel, Model, known
 from lsqlab.estimators.penalised import interpolation_notes
 from lsqlab.estimators.stage import Stage
 from lsqlab.inference.covariance import Covariance
+from lsqlab.inference.robust import Robust
 from lsqlab.linalg import ar1
 from lsqlab.linalg.additive import AdditiveFit, Posterior, Problem, Responses
 from lsqlab.linalg.least_squares import over_blocks, response_offset, rounding_rss
@@ -48,6 +50,9 @@ class AdditiveModel(LinearModel, frozen=True, kw_only=True, dict=True):
 
 
 class Additive(Estimator, frozen=True, kw_only=True):
+    """It has no covariance for correlated noise, as REML would already have fitted that noise as signal."""
+
+    covariance: Literal["classical", "hc0", "hc1", "hc2", "hc3"] = "classical"
     errors: Literal["independent", "ar1"] = "independent"
     level: Share = 0.95
 
@@ -63,14 +68,26 @@ class Additive(Estimator, frozen=True, kw_only=True):
     def flexibility(self) -> float:
         return _USUAL_DF
 
+    def robust(self, data: Dataset) -> Robust | None:
+        return None if self.covariance == "classical" else Robust(self.covariance)
+
+    def _model(self, fit: AdditiveFit, given_size: int) -> AdditiveModel:
+        """Under a robust covariance, only weights can say how noisy a new row is."""
+        model = _classical_model(fit, given_size)
+        if (robust := self.robust(fit.data)) is None:
+            return model
+        covariance = robust.of_penalised(fit, _whitened_residuals(fit)[0], float(model.covariance.values))
+        noise_sd = None if fit.data.weights is None else model.noise_sd
+        return structs.replace(model, covariance=covariance, noise_sd=noise_sd)
+
     def fit(self, design: Design, data: Dataset) -> Fit:
         fit, notes = self.smoother(design, data)
-        model, summary = _model(fit, design.size), {"df": fit.df}
+        model, summary = self._model(fit, design.size), {"df": fit.df}
         if fit.rho is not None:
             summary["rho"] = fit.rho
         if not design.smooths:
             return Fit(fit, model, summary)
-        smooths = smooths_table(fit, model.noise_sd or np.nan)
+        smooths = smooths_table(fit, model.covariance)
         return Fit(
             fit,
             model,
@@ -96,11 +113,11 @@ class Additive(Estimator, frozen=True, kw_only=True):
             fit, _ = self.smoother(stage.design, data)
         except FitError:
             return None
-        return Fit(fit, _model(fit, stage.design.size))
+        return Fit(fit, self._model(fit, stage.design.size))
 
     def solver(self, stage: Stage) -> Solver:
         looped = self.looped(stage)
-        if self.errors == "ar1" or not FixedDesign.suits(stage):
+        if self.errors == "ar1" or self.covariance != "classical" or not FixedDesign.suits(stage):
             return looped
         fixed = FixedDesign(stage, stage.design)
         return Solver(fixed.solve, fixed.at_once)
@@ -156,7 +173,7 @@ def _whitened_residuals(fit: AdditiveFit) -> Array:
     return (residuals if fit.whitening is None else fit.whitening(residuals.__getitem__))[None]
 
 
-def _model(fit: AdditiveFit, given_size: int) -> AdditiveModel:
+def _classical_model(fit: AdditiveFit, given_size: int) -> AdditiveModel:
     span, coordinates = fit.span, fit.posterior.coordinates[0]
     variance, whole = noise_variance(fit.rss, fit.residual_df), coordinates.copy()
     whole[0] += fit.offset * span.triangle[0, 0]

@@ -7,6 +7,7 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Smooth
 from lsqlab.estimators.additive_knots import rows_of
 from lsqlab.estimators.model import LinearModel, or_nan
+from lsqlab.inference.covariance import Covariance
 from lsqlab.inference.intervals import critical_value
 from lsqlab.inference.smooths import smooth_p
 from lsqlab.linalg.additive import AdditiveFit
@@ -15,10 +16,10 @@ from lsqlab.tables import stacked
 _LEAST_POINTS, _POINTS_PER_KNOT = 100, 5  # enough that a drawn curve shows no corners
 
 
-def smooths_table(fit: AdditiveFit, noise_sd: float) -> Table:
+def smooths_table(fit: AdditiveFit, covariance: Covariance) -> Table:
     problem, posterior, smooths = fit.problem, fit.posterior, fit.problem.design.smooths
     columns, estimates = problem.factor[:, fit.span.kept], posterior.coefficients[0]
-    root = noise_sd * posterior.inverse[0]
+    root = covariance.rooted(posterior.inverse[0])
     ranks = problem.members @ (1 - np.sum(posterior.lost[0] ** 2, axis=1))  # tr(2F − F²), for F the smoother
     p = [
         smooth_p(columns[:, own], estimates[own], root[own], rank, fit.residual_df)
@@ -39,7 +40,8 @@ def effects_table(model: LinearModel, data: Dataset, level: float) -> Table:
     Otherwise the band of a nearly straight smooth closes to a point where it crosses 0, and misses too often.
     """
     span, critical = model.span, critical_value(level, or_nan(model.interval_df))
-    of_mean = 0.0 if span.design.constant is None else or_nan(model.noise_sd) / abs(span.triangle[0, 0])
+    mean = np.eye(span.rank, 1) / span.triangle[0, 0]  # the constant is the frame's first function
+    of_mean = 0.0 if span.design.constant is None else np.nan_to_num(model.covariance.standard_errors(mean))
     grids = [_grid(smooth, data) for smooth in span.design.smooths]
     ends = np.cumsum([grid.shape[1] for grid in grids])[:-1]
     every, tables = np.split(span.design.columns(np.hstack(grids)), ends, axis=1), []

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
@@ -45,7 +46,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         tested.against(),
         tested.hypotheses(),
         tested.anova(),
-        _summary(estimator, fit),
+        _summary(estimator, fit, own.tables["points"]["residual"]),
         checks,
         own,
         tested.covariance(),
@@ -67,16 +68,18 @@ def _own_points(fit: Fit, design: Design | None) -> Part:
     return Part(tables, [replace(view, extra=not great) for view in found.views], found.notes, naming)
 
 
-def _summary(estimator: Estimator, fit: Fit) -> Part:
+def _summary(estimator: Estimator, fit: Fit, residual: Array) -> Part:
     smoother, data, estimated = fit.smoother, fit.smoother.data, estimated_by(fit.model)
     summary: dict[str, Any] = {"n": data.n}
     if isinstance(smoother, LeastSquares):
         summary["rank"] = smoother.df
-    summary |= {"df": smoother.df, "residual_df": smoother.residual_df} | goodness(smoother)
+    summary |= {"df": smoother.df, "residual_df": smoother.residual_df} | goodness(smoother, residual)
     if isinstance(smoother, LeastSquares) and estimated is not None:
         summary |= overall_test(smoother, estimated)
     summary |= fit.summary
     hidden = ["df"] if "rank" in summary else []
+    if summary.get("rank") == 1 and is_centred(smoother):  # a mean alone explains nothing, and has no F
+        hidden += ["f", "f_p", "r_squared", "adjusted_r_squared"]
     if np.isnan(smoother.df):
         del summary["residual_df"]
         hidden = ["df", "residual_sd", "adjusted_r_squared"]

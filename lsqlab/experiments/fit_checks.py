@@ -12,7 +12,6 @@ from lsqlab.errors import listing
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit, Residuals
 from lsqlab.estimators.model import LinearModel
-from lsqlab.estimators.ols import Ols
 from lsqlab.experiments.fit_coefficients import ordered_by
 from lsqlab.experiments.fit_remedies import Checked, said_ratio
 from lsqlab.experiments.fit_tests import said_p
@@ -45,6 +44,7 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
         far = f"{abs(check.statistic):.3g} standard deviations " if np.isfinite(check.statistic) else ""
         at, others = facts["at"], f", the worst of {facts['others'] + 1:,}" if facts["others"] else ""
         line = "the fit" if isinstance(fit, Residuals) else "the fit to the other rows"
+        line = line if getattr(fit, "rho", None) is None else "what its neighbours lead one to expect"
         return (
             f"Row {data.rows[at]} is an outlier{others}: its {data.y_name} of {data.y[at]:.6g} lies "
             f"{far}{'above' if check.statistic > 0 else 'below'} {line} ({p})."
@@ -57,7 +57,7 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
 
 
 def allowance_of(estimator: Estimator, fit: Fit) -> Allowance:
-    robust = estimator.robust(fit.smoother.data) if isinstance(estimator, Ols) else None
+    robust = estimator.robust(fit.smoother.data) if hasattr(estimator, "robust") else None
     if robust is None:
         return Allowance(rho=fit.summary.get("rho"), outliers=estimator.resists_outliers)
     return Allowance(robust.kind, fit.summary.get("rho"), robust.cluster)

@@ -15,6 +15,7 @@ from lsqlab.experiments.parts import Part, digits_for
 from lsqlab.experiments.points import dependence
 from lsqlab.inference.goodness import variance_inflation
 from lsqlab.inference.intervals import coefficient_tests
+from lsqlab.inference.sandwich import LONGEST_WINDOW
 from lsqlab.linalg.ar1 import LARGEST_RHO
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import order_source, series_of
@@ -48,13 +49,13 @@ def coefficients(estimator: Estimator, fit: Fit, design: Design | None, level: f
 
 def _dependence(span: Span) -> list[str]:
     """A smooth's own columns are never printed, so it is named as a whole."""
-    tied = [each.name for each in span.design.smooths if not span.estimable[list(each.terms)].all()]
-    if not tied:
+    design = span.design
+    if not design.smooths or span.estimable.all():
         return dependence(span)
-    return [
-        f"The straight part of {listing(tied)} is also in other terms. The fit counts it once, and the "
-        "coefficients that share it have no standard error."
-    ]
+    plain = [spoken(design.terms[at]) for at in parametric(design) if not span.estimable[at]]
+    tied = [each for each in design.smooths if not span.estimable[list(each.terms)].all()]
+    smooths = [f"the straight part of {each.name}" for each in tied]
+    return [f"These are linearly dependent, and have no standard error: {listing(plain + smooths)}."]
 
 
 def _title(estimator: Estimator, fit: Fit) -> str:
@@ -103,10 +104,13 @@ def method_notes(estimator: Estimator, fit: Fit, settings: Settings) -> list[str
         notes.append(
             Routine(f"{text}, by Andrews' rule for these residuals. `lags` sets another number.", text)
         )
+    if summary.get("lags", 0) > LONGEST_WINDOW * data.n:
+        notes.append("With lags over a quarter of the rows, HAC's intervals are too narrow. Give fewer.")
     if summary.get("clusters", _FEW_CLUSTERS) < _FEW_CLUSTERS:
         notes.append(f"With only {summary['clusters']} clusters, the intervals are likely to be too narrow.")
     if settings.cluster and "clusters" not in summary:
-        notes.append(f"The standard errors ignore {settings.cluster}. To use it, add --covariance cluster.")
+        flags = "--covariance cluster" if hasattr(estimator, "cluster") else "ols with --covariance cluster"
+        notes.append(f"The standard errors ignore {settings.cluster}. To allow for it, use {flags}.")
     if (lost := getattr(estimator, "resamples", 0) - summary.get("resamples", np.inf)) > 0:
         notes.append(f"{counted(lost, 'bootstrap sample')} did not determine every term, and did not count.")
     if isinstance(model, LinearModel) and model.covariance.blind is not None:
@@ -119,14 +123,17 @@ def method_notes(estimator: Estimator, fit: Fit, settings: Settings) -> list[str
 
 
 def ordered_by(data: Dataset, settings: Settings) -> str:
-    source = order_source(data)
-    return str(settings.time) if source == "time" else data.names[0] if source == "x" else "the rows"
+    if (source := order_source(data)) == "time":
+        return str(settings.time)
+    return data.names[0] if source == "x" and data.schema.columns else "the rows"
 
 
 def _steps_note(data: Dataset, settings: Settings) -> str:
     series, along = series_of(data), ordered_by(data, settings)
     if series.step is not None:
-        text = f"ρ is the correlation of rows {series.step:.4g} apart in {along}"
+        unit = data.summary.get(f"{series.source}_unit", "")
+        apart = f"{series.step:.4g} {unit.removesuffix('s') if series.step == 1 else unit}".strip()
+        text = f"ρ is the correlation of rows {apart} apart in {along}"
         return Routine(f"{text}; over a longer gap, it is raised to the gap's power.", text)
     text = f"ρ is the correlation of neighbours along {along}"
     return Routine(f"{text}, however far apart they are. Name a column as `time` to allow for gaps.", text)

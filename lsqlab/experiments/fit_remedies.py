@@ -57,7 +57,7 @@ class Checked(NamedTuple):
 
     def under(self, key: str, value: str) -> str:
         """The flag that allows for something, and the interval that it changes most."""
-        if key not in self.estimator.__struct_fields__:
+        if key not in self.estimator.__struct_fields__ or (self._smooths and value == "hac"):
             return self._by_another_estimator(key, value)
         in_brackets = f"{key}=" in (self.settings.estimator or "").replace(" ", "")
         given = f"{key}={value} in the estimator's brackets" if in_brackets else f"--{key} {value}"
@@ -68,13 +68,12 @@ class Checked(NamedTuple):
         flag = f"--{key} {value}"
         if self.estimator.takes == "x" and key == "errors":
             return f"To allow for it, run: {command_with_ar1(self.fit.smoother.data, self.settings)}"
-        if self.estimator.takes == "x":
-            model = f"--estimator ols with ns(x, {_SUGGESTED_DF}) in --formula"
-        elif self.evidence.design.smooths:
-            model = f"ns(x, {_SUGGESTED_DF}) in place of each s(x)"
-        else:
-            return f"This estimator does not allow for that. Least squares does: --estimator ols {flag}."
-        return f"A smoother has no robust standard errors. For those, use {model}, and {flag}."
+        if self.estimator.takes == "x" and value != "hac":
+            name = in_a_formula(self.fit.smoother.data.names[0])
+            return f"Allow for it with --estimator additive {flag}, and s({name}) in --formula."
+        if self._smooths:
+            return f"No smoother allows for that. Use --estimator ols {flag}, and ns(x, 4) for each curve."
+        return f"This estimator does not allow for that. Least squares does: --estimator ols {flag}."
 
     def _change(self, other: Fit) -> str:
         level, design = self.settings.level, self.evidence.design
@@ -103,7 +102,7 @@ class Checked(NamedTuple):
             robust = self.under("covariance", "hc3")
             if data.new is not None or self.settings.inverse:
                 return f"{robust} Prediction intervals need --weights that say how it varies."
-            return f"{robust} Or give --weights that say how it varies." if self._smooths else robust
+            return robust
         if check.name == "autocorrelation":
             if self.evidence.allowance.rho is not None:
                 return f"That is left after AR(1) errors. {self.under('covariance', 'hac')}"

@@ -76,7 +76,7 @@ def at_new_rows(predictor: Predictor, new: NewRows) -> Part:
     outside = np.any((new.inputs < low) | (new.inputs > high), axis=0)
     found = with_bands(predictor, new.inputs, new.weights)
     table = {"row": new.rows} | inputs | found | {"extrapolated": outside}
-    keys = list(inputs) if len(inputs) <= _SHOWN_INPUTS else ["row"]
+    keys = list(inputs) if predictor.schema.columns and len(inputs) <= _SHOWN_INPUTS else ["row"]
     intervals = [name for name in _INTERVALS if np.isfinite(table[name]).any()]
     details = list(found)[list(found).index("pi_high") + 1 :]
     caption = _intervals_mean(intervals, predictor)

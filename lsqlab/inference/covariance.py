@@ -20,6 +20,13 @@ class Covariance(Struct, frozen=True, omit_defaults=True):
         product: Array = self.values @ loads if self.values.ndim == 2 else self.values[..., None] * loads
         return product
 
+    def rooted(self, loads: Array) -> Array:
+        """R such that R·Rᵀ is the covariance of the combinations in the rows of `loads`, (m, k)."""
+        if self.values.ndim < 2:
+            return np.asarray(loads * np.sqrt(self.values))
+        values, vectors = np.linalg.eigh(self.values)
+        return np.asarray(loads @ vectors * np.sqrt(np.maximum(values, 0.0)))
+
     def unknown(self, loads: Array) -> Array:
         """Whether each combination of coordinates, in the columns of `loads`, touches a blind direction."""
         if self.blind is None:

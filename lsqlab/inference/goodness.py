@@ -21,20 +21,23 @@ def is_centred(fit: Smoother) -> bool:
     return not isinstance(fit, LeastSquares) or fit.constant_in_frame is not None
 
 
-def goodness(fit: Smoother) -> dict[str, float]:
+def goodness(fit: Smoother, residual: Array) -> dict[str, float]:
+    """Under AR(1) errors only least squares whitens y as well; any other R² is of the raw residuals."""
     data, variance = fit.data, noise_variance(fit.rss, fit.residual_df)
     if isinstance(fit, LeastSquares):
         explained = float(lengths(beyond_the_constant(fit) @ fit.centred) ** 2)
-        total, least = explained + fit.rss, fit.exact_below
+        rss, total, least = fit.rss, explained + fit.rss, fit.exact_below
     else:
         mean = data.mean(data.y)
         total = float(lengths(data.weighted(data.y - mean)) ** 2)
-        explained, least = total - fit.rss, rounding_rss(data, mean, total)
+        rss = fit.rss if getattr(fit, "rho", None) is None else float(lengths(data.weighted(residual)) ** 2)
+        explained, least = total - rss, rounding_rss(data, mean, total)
     total = total if total > least else np.nan
+    freedom = data.n - 1 if is_centred(fit) else data.n
     return {
         "residual_sd": float(np.sqrt(variance)),
         "r_squared": explained / total,
-        "adjusted_r_squared": float(1 - variance * (data.n - int(is_centred(fit))) / total),
+        "adjusted_r_squared": float(1 - noise_variance(rss, fit.residual_df) * freedom / total),
     }
 
 

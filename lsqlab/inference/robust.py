@@ -1,15 +1,17 @@
 """The robust covariances by name: of one fit, or of a block of repetitions."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.errors import FitError
+from lsqlab.errors import FitError, LsqlabError
 from lsqlab.inference import sandwich
 from lsqlab.inference.bootstrap import resample_counts, resampled
 from lsqlab.inference.covariance import Covariance
-from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.linalg.additive import AdditiveFit
+from lsqlab.linalg.least_squares import LeastSquares, over_blocks
 from lsqlab.linalg.series import row_order
 from lsqlab.linalg.smoother import LEVERAGE_ONE
 from lsqlab.machine.memory import require_memory
@@ -36,7 +38,7 @@ class Robust(NamedTuple):
     def interval_df(self, residual_df: int) -> int:
         return residual_df if self.clusters is None else self.clusters - 1
 
-    def factor(self, n: int, rank: int) -> float:
+    def factor(self, n: int, rank: float) -> float:
         """The correction for the degrees of freedom that the fit took from the residuals."""
         if self.kind == "cluster" and self.clusters:
             return self.clusters / (self.clusters - 1) * (n - 1) / (n - rank)
@@ -47,6 +49,11 @@ class Robust(NamedTuple):
     ) -> Found:
         """Shapes are those of `sandwich`. `order`, (G, n), puts the rows in order of time, for hac."""
         _, rank, n = frames.shape
+        if self.kind == "hac" and (self.lags or 0) >= n:
+            raise LsqlabError(
+                f"lags is {self.lags:,}, but there are only {n:,} rows. Give at most a quarter as many, or "
+                "leave it out."
+            )
         facts = {} if self.clusters is None else {"clusters": np.array(self.clusters)}
         if self.kind in POWERS:
             matrices = sandwich.unequal(frames, residuals, POWERS[self.kind])
@@ -72,7 +79,7 @@ class Robust(NamedTuple):
         if not fit.residual_df:
             return Covariance(np.array(np.nan)), {}
         if self.kind in POWERS:
-            return self._in_blocks(fit), {}
+            return self._in_blocks(fit, lambda frame, rows: fit.remainder(frame, rows)[0]), {}
         require_memory(4 * fit.df * fit.data.n, f"covariance: {self.kind}", "Use fewer terms, or hc3.")
         frame = np.concatenate(list(fit.over_blocks(fit.frame)), axis=1)
         residual, blind = fit.remainder(frame, slice(None))[0], blind_directions(frame, self.cluster)
@@ -86,16 +93,27 @@ class Robust(NamedTuple):
             )
         return Covariance(found.matrices[0, 0], blind), facts
 
-    def _in_blocks(self, fit: LeastSquares) -> Covariance:
+    def of_penalised(self, fit: AdditiveFit, residual: Array, variance: float) -> Covariance:
+        """HC0 to HC3, from the weighted and whitened residuals. It replaces the sampling part FFᵀ of the
+        posterior covariance, and keeps the rest, which stands for the bias."""
+        sampling = self._in_blocks(fit, lambda frame, rows: residual[rows])
+        grams = over_blocks(lambda rows: (frame := fit.frame(rows)) @ frame.T, fit.data.n, fit.block_rows)
+        bias = np.eye(fit.span.rank) - sum(grams)
+        return Covariance(sampling.values + variance * bias, sampling.blind)
+
+    def _in_blocks(
+        self, fit: LeastSquares | AdditiveFit, residuals: Callable[[Array, slice], Array]
+    ) -> Covariance:
+        """`residuals` gives those of some rows, from their frame."""
+
         def block(rows: slice) -> tuple[Array, Array]:
             frame = fit.frame(rows)
-            residual, leverage = fit.remainder(frame, rows)
-            matrix = sandwich.unequal(frame[None], residual[None, None], POWERS[self.kind])[0, 0]
-            return matrix, frame.T[1 - leverage < LEVERAGE_ONE]
+            matrix = sandwich.unequal(frame[None], residuals(frame, rows)[None, None], POWERS[self.kind])
+            return matrix[0, 0], frame.T[1 - sandwich.leverages(frame[None])[0] < LEVERAGE_ONE]
 
-        total = np.zeros((fit.df, fit.df))
+        total = np.zeros((fit.span.rank, fit.span.rank))
         alone: list[Array] = []
-        for matrix, rows in fit.over_blocks(block):
+        for matrix, rows in over_blocks(block, fit.data.n, fit.block_rows):
             total += matrix
             alone.extend(rows)
         return Covariance(total * self.factor(fit.data.n, fit.df), np.array(alone) if alone else None)

@@ -12,7 +12,7 @@ from lsqlab.linalg.smoother import LEVERAGE_ONE
 
 _MOST_PRODUCTS = 2**22  # numbers in a table of every product of two of a frame's functions
 _BARTLETT = 1.1447  # the constant of the best bandwidth for this kernel: Andrews (1991), equation 6.2
-_LONGEST_WINDOW = 0.25  # of the series; residuals sum to zero, so a longer window shrinks the variance
+LONGEST_WINDOW = 0.25  # of the series; residuals sum to zero, so a longer window shrinks the variance
 
 
 def weighted_grams(frames: Array, weights: Array) -> Array:
@@ -58,12 +58,12 @@ def usual_lags(residuals: Array) -> Array:
     """The lags that would be best if these residuals, in order of time, were AR(1): (G, K)."""
     n, rho = residuals.shape[-1], np.nan_to_num(lag_one(residuals))
     best = _BARTLETT * np.cbrt(n * (2 * rho / (1 - rho * rho)) ** 2)
-    lags: Array = np.minimum(best, _LONGEST_WINDOW * n).astype(np.intp)
+    lags: Array = np.minimum(best, LONGEST_WINDOW * n).astype(np.intp)
     return lags
 
 
 def bartlett(frames: Array, residuals: Array, lags: Array) -> Array:
-    """Newey and West (1987), for rows in order of time, and lags of shape (G, K).
+    """Newey and West (1987), for rows in order of time, and lags below n, of shape (G, K).
 
     Two rows l apart share L + 1 − l of the windows of L + 1 rows, which is Bartlett's weight times L + 1.
     """
@@ -74,9 +74,8 @@ def bartlett(frames: Array, residuals: Array, lags: Array) -> Array:
     for lag in np.unique(flat).tolist():
         own = flat == lag
         some = totals if own.all() else totals[own]
-        # Windows longer than the series add only its whole sum, which is zero.
-        width = min(lag + 1, n)
+        width = lag + 1
         sums = np.concatenate([some, np.repeat(some[..., -1:], width - 1, axis=-1)], axis=-1)
         sums[..., width:] -= some[..., :-1]
-        found[own] = sums @ sums.mT / (lag + 1)
+        found[own] = sums @ sums.mT / width
     return found.reshape(*lags.shape, rank, rank)

@@ -78,6 +78,18 @@ def test_it_is_the_dense_reml_fit():
     assert_allclose(np.column_stack(list(examined.tables["matrix"].values())[1:]), smoother, atol=1e-5)
 
 
+def test_a_robust_covariance_replaces_the_sampling_part_of_the_posterior():
+    data = two_curves(0, 60)
+    keys = {"data": data, "formula": "y ~ s(x, k=7) + s(z, k=7)", "weights": "w", "predict": data}
+    _, _, smoother, _, spread = dense_fit(data, ["x", "z"], 7)
+    left_out = (data["y"] - smoother @ data["y"]) / (1 - np.diag(smoother))
+    sd = lsqlab.fit(**keys).summary["residual_sd"]
+    wanted = smoother**2 @ left_out**2 + sd**2 * (spread - smoother**2 @ (1 / data["w"]))
+    assert_allclose(lsqlab.fit(**keys, covariance="hc3").tables["predictions"]["se"] ** 2, wanted, rtol=1e-4)
+    with pytest.raises(lsqlab.LsqlabError, match="covariance cannot be 'hac'"):
+        lsqlab.fit(**keys, covariance="hac")
+
+
 def test_with_ar1_errors_it_is_the_dense_reml_fit():
     data = two_curves(1, 70, sd=0) | {"x": np.linspace(0, 1, 70)}
     data["y"] = np.sin(6 * data["x"]) + lfilter([1], [1, -0.5], np.random.default_rng(1).normal(0, 0.2, 70))
@@ -85,6 +97,8 @@ def test_with_ar1_errors_it_is_the_dense_reml_fit():
     result = lsqlab.fit(data=shuffled, formula="y ~ s(x, k=8)", weights="w", errors="ar1", predict=data)
     _, rho, smoother, variance, spread = dense_fit(data, ["x"], 8, correlated=True)
     assert_allclose(result.summary["rho"], rho, atol=1e-5)
+    errors = (data["y"] - smoother @ data["y"], data["y"] - np.average(data["y"], weights=data["w"]))
+    assert_allclose(1 - result.summary["r_squared"], np.divide(*np.square(errors) @ data["w"]), rtol=1e-4)
     assert_allclose(result.tables["predictions"]["predicted"], smoother @ data["y"], atol=1e-5)
     assert_allclose(result.tables["predictions"]["se"] ** 2, variance * spread, rtol=1e-4)
 

@@ -49,7 +49,7 @@ def test_statsmodels_agrees(kind, weights):
     assert (result.summary["f"], result.summary["f_p"]) == approx((peer.fvalue, peer.f_pvalue), rel=1e-8)
 
 
-def test_hac_states_its_lags_and_takes_more_than_there_are_rows():
+def test_hac_states_its_lags_and_takes_as_many_as_the_rows_allow():
     keys = {"data": table(), "formula": FORMULA, "covariance": "hac", "time": "t"}
     chosen = lsqlab.fit(**keys)
     assert f"over {chosen.summary['lags']} lags" in str(chosen) and chosen.summary["lags"] > 1
@@ -57,7 +57,7 @@ def test_hac_states_its_lags_and_takes_more_than_there_are_rows():
     frame = keys["data"].sort_values("t")
     rows, apart = design(frame), np.abs(np.subtract.outer(*[np.arange(60)] * 2))
     scores = np.linalg.pinv(rows) * sm.OLS(frame.y, rows).fit().resid.to_numpy()
-    assert matrix(lsqlab.fit(**keys, lags=99)) == approx(scores @ (1 - apart / 100) @ scores.T * 60 / 56)
+    assert matrix(lsqlab.fit(**keys, lags=59)) == approx(scores @ (1 - apart / 60) @ scores.T * 60 / 56)
 
 
 @pytest.mark.parametrize("cluster", [None, "k"])

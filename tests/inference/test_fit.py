@@ -78,6 +78,26 @@ def test_a_curve_is_followed_past_the_data_only_until_it_turns():
     assert found["x"] == approx([-2, np.nan], abs=0.01, nan_ok=True)
 
 
+def test_a_reading_gives_its_own_weight():
+    data = {"x": X, "y": 3 * X * (1 + NOISE / 20)}
+    result = lsqlab.fit(data=data, formula="y ~ x", weights="1/y^2", inverse=[6, 90])
+    for end, band in (("ci_low", "pi_high"), ("ci_high", "pi_low")):
+        assert result.predict({"x": result.tables["inverse"][end], "y": [6, 90]})[band] == approx([6, 90])
+
+
+def test_too_many_lags_are_not_passed_over():
+    with pytest.raises(LsqlabError, match="lags is 18, but there are only 18 rows"):
+        lsqlab.fit(x=X, y=X + NOISE, covariance="hac", lags=18)
+    for lags in (4, 5):
+        notes = " ".join(lsqlab.fit(x=X, y=X + NOISE, covariance="hac", lags=lags).notes)
+        assert ("too narrow" in notes) == (lags > 4)
+
+
+def test_a_study_shows_the_error_on_held_out_rows():
+    keys = {"data": {"x": X, "y": X + NOISE}, "formula": "y ~ x", "grid": {"estimator": ["ols", "huber"]}}
+    assert "test_mse" in lsqlab.study(experiment="fit", test="x > 30", **keys).views[0].columns
+
+
 def test_inverse_needs_one_number():
     with pytest.raises(LsqlabError, match="needs a curve in one numeric x"):
         lsqlab.fit(data={"x": X, "z": NOISE, "y": X + NOISE**2}, formula="y ~ x + z", inverse=[3])

@@ -14,6 +14,7 @@ X, Z, NOISE = np.arange(1.0, 121), _RNG.integers(0, 4, 120), _RNG.normal(size=12
 COLUMNS = {
     "x": X,
     "z": Z,
+    "pair": X // 2,
     "g": _RNG.choice(["a", "b"], 120),
     "a typo": np.round(X + np.where(X == 30, 25, NOISE), 2),
     "bent": (X / 30) ** 2 + NOISE / 4,
@@ -43,6 +44,7 @@ def fit(cli):
         ("--formula 'bent ~ x * g'", "--formula 'bent ~ ns(x, 4) * g'"),
         ("--formula 'stepped ~ x + z'", "--formula 'stepped ~ x + factor(z)'"),
         ("--x x --y fanned --estimator ridge", "--estimator ols --covariance hc3"),
+        ("--formula 'fanned ~ s(x) + g'", "--covariance hc3"),
         ("--x x --y wandering --estimator huber", "--estimator ols --errors ar1"),
     ],
 )
@@ -60,7 +62,7 @@ def test_a_spline_is_sent_to_the_additive_model(fit):
 
 
 def test_no_flag_is_offered_that_would_be_ignored_or_refused(fit):
-    assert "ns(x, 4) in place of each s(x), and --covariance hc3" in fit("--formula", "fanned ~ s(x)")
+    assert "No smoother allows for that" in fit("--formula", "wandering ~ s(z, k=3)", "--time", "pair")
     assert "huber" not in fit("--x", "x", "--y", "a typo", "--covariance", "hc3")
     assert "with --where," in fit("--formula", "I(2 * `a typo`) ~ x")
     assert "a freer curve in x" in fit("--formula", "bent ~ log(x) + g")

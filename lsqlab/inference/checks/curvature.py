@@ -38,7 +38,7 @@ def _sources(fit: LeastSquares, fitted: Array) -> list[Source]:
     """Those that vary. The row numbers, which stand in when a model has no input, are not one."""
     data, found = fit.data, []
     numbers = [at for at, each in enumerate(data.schema.variables) if each.kind != "factor"]
-    if len(numbers) > _MOST_INPUTS or (data.names == ("row",) and fit.span.design.size == 1):
+    if len(numbers) > _MOST_INPUTS or not data.schema.columns:
         numbers = []
     for at, values in [*((at, data.inputs[at]) for at in numbers), (None, fitted)]:
         low, high = float(values.min()), float(values.max())
