@@ -70,10 +70,8 @@ class Cells:
             return parsed if typed is None else typed
         if typed is None:
             return parsed.take(self.codes)
-        found, rows = (
-            typed.astype(np.result_type(typed, parsed), copy=False),
-            np.flatnonzero(self.codes != TYPED),
-        )
+        found = typed.astype(np.result_type(typed, parsed), copy=False)
+        rows = np.flatnonzero(self.codes != TYPED)
         found[rows] = parsed[self.codes[rows]]
         return found
 

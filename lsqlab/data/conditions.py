@@ -14,7 +14,8 @@ from lsqlab.data.expressions import Expression, parse
 from lsqlab.data.scope import Literal, indicator
 from lsqlab.data.table import Table
 from lsqlab.data.values import moments
-from lsqlab.errors import LsqlabError, listing, quoted
+from lsqlab.errors import LsqlabError, counted, listing, quoted
+from lsqlab.notes import Routine
 
 
 class Match(NamedTuple):
@@ -76,7 +77,7 @@ def labels_in(condition: Condition) -> list[str]:
     return [condition.name] if isinstance(condition, Match) else sorted(condition.equated())
 
 
-def meeting(conditions: list[Condition], table: Table) -> Array:
+def _meeting(conditions: list[Condition], table: Table) -> Array:
     """1 in the kept rows that meet every condition, NaN where a missing value leaves it open, and else 0."""
     before, unknown = table.keep, np.zeros(len(table.keep), bool)
     for condition in conditions:
@@ -89,3 +90,34 @@ def meeting(conditions: list[Condition], table: Table) -> Array:
         table.keep = table.keep & (values != 0)  # so the next condition need not make sense of the other rows
     met, table.keep = table.keep, before
     return np.where(met, np.where(unknown, np.nan, 1.0), 0.0)
+
+
+def keep_where(table: Table, where: list[Condition]) -> None:
+    if not where:
+        return
+    met = _meeting(where, table)
+    table.keep = met == 1
+    if not table.keep.any():
+        raise LsqlabError(
+            f"{table.source.label}: no row has {' and '.join(each.text for each in where)}. Change `where`."
+        )
+    kept = f"`where` kept {np.count_nonzero(table.keep):,} of {counted(len(met), 'row')}"
+    if unknown := np.count_nonzero(np.isnan(met)):
+        table.note(f"{kept}. A missing value left out {unknown:,} of the others.")
+    else:
+        table.note(Routine(f"{kept}.", kept))
+
+
+def held_out(table: Table, test: list[Condition]) -> Array:
+    if not test:
+        return np.zeros(len(table.keep), bool)
+    met = _meeting(test, table)
+    table.drop("the column of `test`", np.isnan(met))
+    held: Array = met == 1
+    if not held.any() or not (table.keep & ~held).any():
+        raise LsqlabError(
+            f"{table.source.label}: `test` holds out {'all' if held.any() else 'none'} of the usable rows. "
+            "Choose some to test on, and leave the others to fit."
+        )
+    table.note(Routine(f"`test` held out {counted(np.count_nonzero(held), 'row')}."))
+    return held

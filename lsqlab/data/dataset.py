@@ -1,6 +1,6 @@
 """The points of one experiment."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -40,9 +40,8 @@ class Schema(Struct, frozen=True):
     """What it takes to read new rows as the training rows were read. It is saved with a model."""
 
     variables: tuple[Variable, ...] = (Variable("x"),)  # one for each input
-    positions: dict[str, int] = msgspec.field(
-        default_factory=lambda: {"x": 0}
-    )  # for each name in expressions
+    # The input that each name in an expression means.
+    positions: dict[str, int] = msgspec.field(default_factory=lambda: {"x": 0})
     y_name: str = "y"
     weights: str | None = None  # a column or an expression
     weight_columns: tuple[str, ...] = ()  # the names in `weights` that are columns, or `weights` itself
@@ -118,6 +117,13 @@ class Dataset:
     @cached_property
     def root_weights(self) -> Array | None:
         return None if self.weights is None else np.sqrt(self.weights)
+
+    def with_source(self, key: str, notes: Iterable[str], sha256: str | None) -> "Dataset":
+        """With the notes on the table that a key gave, and its hash if it was a file."""
+        if key != "data":
+            notes = [type(note)(f"In {key}: {note}") for note in notes]  # a routine note stays one
+        hashes = {f"{key}_sha256": sha256} if sha256 else {}
+        return replace(self, notes=(*self.notes, *notes), provenance={**self.provenance, **hashes})
 
     def taken(self, rows: Array | slice) -> "Dataset":
         """Some of the points, with the same schema and domain."""

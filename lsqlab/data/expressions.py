@@ -197,36 +197,42 @@ def parse(text: str) -> Expression:
             tree = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise LsqlabError(f"{quoted(text)} is not an expression. {_HELP}") from None
-    variables: dict[str, str] = {}
-    spellings: dict[str, str] = {}
+    walk = _Walk(text, source, ticked)
+    tree = walk.visit(tree, 0)
+    # NumPy floats, so that 9**9**9 overflows instead of running on.
+    numbers = {identifier: np.float64(written) for identifier, written in walk.spellings.items()}
+    return Expression(text.strip(), tree, walk.variables, numbers, walk.spellings)
 
-    def visit(node: ast.AST, depth: int) -> Any:
-        _check(node := _without_lists(node), depth, text)
-        if isinstance(node, ast.Constant) and isinstance(node.value, bool):
-            return ast.Constant(str(node.value).lower())
-        if isinstance(node, ast.Constant) and not isinstance(node.value, str):
-            written = (
-                str(ast.get_source_segment(source, node))
-                if isinstance(node.value, float)
-                else str(node.value)
-            )
-            spellings[identifier := f"_number_{len(spellings)}"] = written.replace("_", "")
-            return ast.Name(identifier)
-        if isinstance(node, ast.Name):
-            if node.id in ("true", "false", "TRUE", "FALSE"):
-                return ast.Constant(node.id.lower())
-            variables[node.id] = ticked.get(node.id, node.id)
+
+class _Walk:
+    """Checks each node, and gathers the columns and the numbers, which become names in the tree."""
+
+    def __init__(self, text: str, source: str, ticked: Mapping[str, str]) -> None:
+        self.text, self.source, self.ticked = text, source, ticked
+        self.variables: dict[str, str] = {}
+        self.spellings: dict[str, str] = {}
+
+    def visit(self, node: ast.AST, depth: int) -> Any:
+        _check(node := _without_lists(node), depth, self.text)
+        match node:
+            case ast.Constant(value=bool(truth)) | ast.Name(id="true" | "false" | "TRUE" | "FALSE" as truth):
+                return ast.Constant(str(truth).lower())
+            case ast.Constant(value=int(number)):
+                return self._number(str(number))
+            case ast.Constant(value=float()):
+                return self._number(str(ast.get_source_segment(self.source, node)))
+            case ast.Name(id=identifier):
+                self.variables[identifier] = self.ticked.get(identifier, identifier)
         for name, child in ast.iter_fields(node):
             if isinstance(child, list):
-                setattr(node, name, [visit(item, depth + 1) for item in child])
+                setattr(node, name, [self.visit(item, depth + 1) for item in child])
             elif isinstance(child, ast.AST) and name != "func":
-                setattr(node, name, visit(child, depth + 1))
+                setattr(node, name, self.visit(child, depth + 1))
         return node
 
-    tree = visit(tree, 0)
-    # NumPy floats, so that 9**9**9 overflows instead of running on.
-    numbers = {identifier: np.float64(written) for identifier, written in spellings.items()}
-    return Expression(text.strip(), tree, variables, numbers, spellings)
+    def _number(self, written: str) -> ast.Name:
+        self.spellings[identifier := f"_number_{len(self.spellings)}"] = written.replace("_", "")
+        return ast.Name(identifier)
 
 
 def _check(node: ast.AST, depth: int, text: str) -> None:

@@ -30,8 +30,8 @@ class Roles(NamedTuple):
     cluster: int | None
     where: list[Condition]
     test: list[Condition]
-    used: list[int]
-    as_text: set[int]
+    used: list[int]  # every column that must be read
+    as_text: set[int]  # those whose spelling must be kept
 
 
 def expressions_of(settings: Settings) -> list[Expression]:
@@ -127,6 +127,15 @@ def _rest(source: Source, mentions: Mentions, taken: Iterable[int], conditions: 
     return [j for j, name in enumerate(source.names) if name and j not in left_out]
 
 
+def _in_conditions(
+    source: Source, conditions: list[Condition], expressions: list[Expression], aliases: Mapping[str, int]
+) -> tuple[Iterable[int], Iterable[int]]:
+    """The columns that conditions name, and those that are equated to something, and so read as labels."""
+    named = [name for condition in conditions for name in names_in(condition)]
+    equated = [name for each in (*conditions, *expressions) for name in labels_in(each)]
+    return _columns(source, named, aliases).values(), _columns(source, equated, aliases).values()
+
+
 def roles_of(source: Source, settings: Settings, mentions: Mentions | None, test: list[Condition]) -> Roles:
     written = [name for each in expressions_of(settings) for name in each.variables.values()]
     written = [name for name in written if name not in CONSTANTS or name in source.names]
@@ -151,11 +160,8 @@ def roles_of(source: Source, settings: Settings, mentions: Mentions | None, test
     inputs = xs + [j for j in dict.fromkeys(means.values()) if j not in xs]
     positions = {name: inputs.index(j) for name, j in means.items()}
     labels = {means[name] for name in mentions.labels if name in means} if mentions else set()
-
-    tested = [name for condition in (*where, *test) for name in names_in(condition)]
-    equated = [name for condition in (*where, *test) for name in labels_in(condition)]
-    equated += [name for each in measures if each.expression for name in each.expression.equated()]
-    used = [*inputs, *measured, *_columns(source, tested, aliases).values(), *clusters]
-    used += [] if time is None else [time]
-    as_text = {*labels, *_columns(source, equated, aliases).values(), *clusters}
+    expressions = [each.expression for each in measures if each.expression]
+    tested, equated = _in_conditions(source, [*where, *test], expressions, aliases)
+    used = [*inputs, *measured, *tested, *(j for j in (cluster, time) if j is not None)]
+    as_text = {*labels, *equated, *clusters}
     return Roles(inputs, positions, labels, response, weights, time, cluster, where, test, used, as_text)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.config.keys import Settings
+from lsqlab.config.keys import MAX_N, Settings
 from lsqlab.data import labels
 from lsqlab.data.dataset import Variable
 from lsqlab.data.expressions import CONSTANTS
@@ -117,6 +117,13 @@ class Table:
             self.keep = self.keep & ~missing
             self.dropped += int(count)
             self.gaps.append(name)
+
+    def require_rows(self) -> None:
+        if not 0 < (count := np.count_nonzero(self.keep)) <= MAX_N:
+            why = f" ({listing(self.gaps)} has missing values)" if self.gaps else ""
+            raise LsqlabError(
+                f"{self.source.label}: {count:,} rows can be used{why}. A fit takes from 1 to {MAX_N:,}."
+            )
 
     def note_dropped(self) -> None:
         if self.dropped:

@@ -1,5 +1,7 @@
 """Numbers, dates and times in text: read in the one way that the used columns allow, or refused."""
 
+from datetime import datetime
+
 import pytest
 
 
@@ -83,7 +85,7 @@ def test_dates_and_durations(load, cells, expected, origin):
         (["15-Jun-30", "15-Jun-72"], "century"),
         (["13/01/2024", "01/14/2024"], "is not a date"),
         (["Jan-24", "Feb-24"], "--date-format"),
-        (["2024-01-05T03", "2024-01-06T04"], "--date-format"),
+        (["2024-01-05_03", "2024-01-06_04"], "--date-format"),
         (["3. März 2024", "4. Mai 2024"], "--date-format"),
     ],
 )
@@ -97,3 +99,16 @@ def test_the_reading_of_a_short_time_is_stated_and_can_be_changed(load):
     assert load(text, date_format="%M:%S").x.tolist() == [585, 615]
     assert not any("hours and" in note for note in load(column(["09:45:00", "10:15:00"])).notes)
     assert load(column(["23:00:00", "23:30:00", "00:00:00"]), date_format="%H:%M:%S").x[-1] == 0
+
+
+@pytest.mark.parametrize("form", ["%Y%m%dT%H%M", "%Y%m%dT%H%M%SZ", "%G-W%V-%u", "%Y-%m-%dT%H"])
+def test_the_rarer_forms_of_iso_8601_are_dates(load, form):
+    rows = "".join(f"{datetime(2024, 1, day, 10):{form}},{day}\n" for day in (1, 9, 30))
+    assert load("x,y\n" + rows).x.tolist() == [0, 8, 29]
+
+
+@pytest.mark.parametrize("form", ["%a %b %d %H:%M:%S %Y", "%d%b%Y:%H:%M:%S"])
+def test_a_time_stamp_in_an_unknown_form_is_no_factor(load, refusal, form):
+    rows = "".join(f"{datetime(2024, 1, day, 10):{form}},{day}\n" for day in (1, 9, 30))
+    assert "--date-format" in refusal("x,y\n" + rows)
+    assert load("x,y\n" + rows, date_format=form).x.tolist() == [0, 8, 29]

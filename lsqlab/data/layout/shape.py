@@ -12,6 +12,7 @@ from lsqlab.data.values.numbers import is_missing
 
 _VALUE = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/'’TZ+eED−-]*(?:[AP]M|[A-Z]{3,4})?")
 _RULE = re.compile(r"[-=_~+|:\s]{3,}$|\W*[-=<>*_]{3}")
+_ALL_VALUES = 100  # lines of prose, which one row of nothing but values outweighs
 _FEW = 10  # rows, of which none can be spared
 _TYPICAL = 200  # rows, from which the shape is judged
 
@@ -19,7 +20,7 @@ _TYPICAL = 200  # rows, from which the shape is judged
 @lru_cache(maxsize=2**13)  # the search for a layout asks of each cell many times
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number, a date or a time."""
-    return len(cell) < 80 and bool(
+    return len(cell) < dates.LONGEST_VALUE and bool(
         _VALUE.fullmatch(cell) or (cell[-1:].isdigit() and dates.looks_like_date(cell))
     )
 
@@ -60,14 +61,18 @@ def shape_of(rows: Sequence[Record]) -> Shape:
     typical = valued[len(valued) // 2 :][:_TYPICAL] if len(valued) > _FEW else valued
     weights: Counter[int] = Counter()
     for row in typical:
-        weights[len(row.cells)] += 1 + round(100 * (sum(map(is_value, row.cells)) / len(row.cells)) ** 2)
+        share = sum(map(is_value, row.cells)) / len(row.cells)
+        weights[len(row.cells)] += 1 + round(_ALL_VALUES * share**2)
     width = weights.most_common(1)[0][0] if typical else 0
     alike = [row for row in typical if len(row.cells) == width]
-    votes: Counter[int] = Counter()
-    for row in typical:
-        if len(row.cells) >= width:
-            votes.update(
-                {j: 1 if is_value(cell) else -1 for j, cell in enumerate(row.cells) if not is_missing(cell)}
-            )
-    numeric = frozenset(j for j, vote in votes.items() if vote > 0)
-    return Shape(width, numeric, alike, weights[width] / max(weights.total(), 1))
+    return Shape(width, _numeric(typical, width), alike, weights[width] / max(weights.total(), 1))
+
+
+def _numeric(rows: Sequence[Record], width: int) -> frozenset[int]:
+    """The columns that have more values than words."""
+    votes = [0] * max((len(row.cells) for row in rows), default=0)
+    for row in rows:
+        for j, cell in enumerate(row.cells if len(row.cells) >= width else ()):
+            if not is_missing(cell):
+                votes[j] += 1 if is_value(cell) else -1
+    return frozenset(j for j, vote in enumerate(votes) if vote > 0)

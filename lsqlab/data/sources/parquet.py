@@ -29,9 +29,8 @@ class Parquet(Source):
             self.file = ParquetFile(file, pre_buffer=False)
             names = self.file.schema_arrow.names
         self.stored = names
-        super().__init__(
-            label, ["" if name.startswith("__index_level_") else name for name in names]
-        )  # of pandas
+        # pandas stores its index under such a name.
+        super().__init__(label, ["" if name.startswith("__index_level_") else name for name in names])
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
         size = 2 * self.file.metadata.num_rows * len(indices)

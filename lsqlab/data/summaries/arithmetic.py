@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _ROUNDOFF = 1e-12  # relative, of a sum of doubles
 _PARTLY = 100  # times more agreement is asked of a total of which some numbers are neither sums nor means
 _CENTRE = 3  # and of a mean that stands where a replicated design has its centre point
 _TOTALS = ("sum", "mean")  # which one row may mix
-_STATISTICS: dict[str, Callable[[Array], float]] = {
+_STATISTICS: dict[str, Callable[[Array], Any]] = {
     "sum": np.sum,
     "mean": np.mean,
     "median": np.median,
@@ -77,7 +77,7 @@ def _by_design(cell: Cell, name: str, is_marked: bool) -> bool:
     parts, own = cell.parts.values, cell.value
     if name == "sum":
         steps = np.diff(np.r_[parts[-3:], own])
-        return np.count_nonzero(parts) < 2 or np.allclose(steps, steps[0], rtol=1e-9, atol=0)
+        return bool(np.count_nonzero(parts) < 2) or np.allclose(steps, steps[0], rtol=1e-9, atol=0)
     at_centre = math.isclose(own - parts.min(), parts.max() - own)
     return at_centre and (not is_marked or len(np.unique(parts)) < len(parts))
 

@@ -10,11 +10,20 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.data.values import clocks
 
+LONGEST_VALUE = 80  # characters; longer text is not searched for a number or a date
+_LONGEST_STAMP = 45  # characters; longer text with a time in it is a remark
+_SAMPLE = 200  # texts, from which a column's format is judged
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _WEEKDAY = re.compile(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
-_DATE_LIKE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}[T _]\d|\d\d?\.?[ -][^\W\d]{3,12}\.?[ -]\d{4}\b")
+# The rarer forms of ISO 8601: with no marks, by weeks, and to the hour.
+_RARE_ISO = re.compile(r"\d{8}T\d\d[\d.,Z+-]*|\d{4}-W\d\d-\d|\d{4}-\d\d-\d\dT\d\d")
+_DATE_LIKE = re.compile(
+    r"\d{1,4}([-/.])\d\d?\1\d{2,4}[T _]\d"  # a day in numbers, and then a time
+    r"|\d\d?\.?[ -][^\W\d]{3,12}\.?[ -]\d{4}\b"  # a month's name in any language
+    r"|(?=.*(?:19|20)\d\d).*\b\d\d?:\d\d\b"  # a year and a time, in any order
+)
 _MOMENT = re.compile(
     r"(?P<day>[^:]{4,30}?)(?:T|,? {1,3}| at )"
     r"(?P<clock>\d\d?:[\d:.,]++(?:\s?[AaPp]\.?[Mm]\b\.?)?) ?(?P<zone>\S*)"
@@ -28,6 +37,7 @@ _NAMED = [
 # For each shape of date, the readings that compete for it. A reading is formats, with spaces for marks.
 _SHAPES: dict[str, list[list[str]]] = {
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/]\d\d?|\d{4}年\d\d?月(\d\d?日)?": [["%Y %m %d", "%Y %m"]],
+    _RARE_ISO.pattern: [["%Y %m %d"]],
     r"\d\d?/\d{4}": [["%m %Y"]],
     r"\d\d?\. ?\d\d?\. ?\d{4}": [["%d %m %Y"]],
     r"\d\d?[-/]\d\d?[-/]\d{4}": [["%d %m %Y"], ["%m %d %Y"]],
@@ -65,12 +75,12 @@ def _readings(text: str) -> list[list[str]]:
 
 
 def looks_like_date(text: str) -> bool:
-    return len(text) < 80 and bool(_readings(text))
+    return len(text) < LONGEST_VALUE and bool(_readings(text))
 
 
 def is_meant_as_date(text: str) -> bool:
     """Even in a form that needs `date_format`: such a column is refused, not taken for a factor."""
-    return looks_like_date(text) or bool(_DATE_LIKE.match(text))
+    return looks_like_date(text) or (len(text) <= _LONGEST_STAMP and bool(_DATE_LIKE.match(text)))
 
 
 def by_format(text: str, date_format: str) -> datetime | None:
@@ -84,12 +94,21 @@ def names_a_day(date_format: str) -> bool:
     return bool(re.search(r"%[YyGmbBdjcx]", date_format))
 
 
+def _moment_of(found: datetime, *, short_year: bool = False) -> Moment:
+    day = datetime(found.year, found.month, found.day)
+    return Moment(day, clocks.since_midnight(found), found.tzinfo, short_year)
+
+
+def _in_iso(text: str) -> Moment | None:
+    try:
+        return _moment_of(datetime.fromisoformat(text))
+    except ValueError:
+        return None
+
+
 def _day(text: str, formats: Sequence[str]) -> Moment | None:
     if _ISO.fullmatch(text):
-        try:
-            return Moment(datetime.fromisoformat(text))
-        except ValueError:
-            return None
+        return _in_iso(text)
     words = re.findall(r"\d+|(?!(?<=\d)(?:st|nd|rd|th))(?<![A-Za-z])[A-Za-z]+", text.replace("Sept ", "Sep "))
     for form in formats if looks_like_date(text) else ():
         if day := by_format(" ".join(words), form):
@@ -101,6 +120,8 @@ def _moments(texts: Iterable[str], formats: Sequence[str]) -> list[Moment | None
     days: dict[str, Moment | None] = {}
 
     def read(text: str) -> Moment | None:
+        if _RARE_ISO.fullmatch(text):
+            return _in_iso(text)
         match = _MOMENT.fullmatch(text := _WEEKDAY.sub("", text))
         if (name := match["day"] if match else text) not in days:
             days[name] = _day(name, formats)
@@ -116,8 +137,7 @@ def _moments(texts: Iterable[str], formats: Sequence[str]) -> list[Moment | None
 
 def _stated(text: str, date_format: str) -> Moment | None:
     if found := by_format(text, date_format):
-        day = datetime(found.year, found.month, found.day)
-        return Moment(day, clocks.since_midnight(found), found.tzinfo, "%y" in date_format)
+        return _moment_of(found, short_year="%y" in date_format)
     return _moments([text], [])[0]
 
 
@@ -125,7 +145,7 @@ def readings(texts: Sequence[str], date_format: str | None) -> dict[str, list[Mo
     """The texts under each format that fits the most of them, by the format as a user would give it."""
     if date_format:
         return {date_format: [_stated(text, date_format) for text in texts]}
-    dated = [text for text in texts[:: len(texts) // 200 + 1] if looks_like_date(text)]
+    dated = [text for text in texts[:: len(texts) // _SAMPLE + 1] if looks_like_date(text)]
     typical = next((text for text in dated if not _ISO.match(text)), "2000-01-01")
     mark = next((mark for mark in "/.-" if mark in _day_of(typical)), " ")
     found = {formats[0].replace(" ", mark): _moments(texts, formats) for formats in _readings(typical)}
