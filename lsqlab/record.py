@@ -27,6 +27,8 @@ class View(Struct, frozen=True, omit_defaults=True):
     name: str = ""  # for `--table`, where several views share a table
     digits: dict[str, int] = {}  # significant digits, for a column that needs more than its usual format
     spare: list[str] = []  # columns to leave out, in this order, before a wide table is split
+    named: list[int] = []  # rows that the caption speaks of, which stay when the table is cut
+    dates: dict[str, tuple[str, str]] = {}  # the unit and origin of each column that holds dates or times
 
 
 @dataclass(frozen=True, repr=False, eq=False)

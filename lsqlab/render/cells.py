@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -10,11 +11,12 @@ import numpy as np
 from lsqlab.arrays import Array, Table
 from lsqlab.quantities import quantity
 from lsqlab.record import Record, View
-from lsqlab.render.dates import Calendar, calendar, x_key
+from lsqlab.render.dates import Calendar, calendar, calendar_from, x_key
 from lsqlab.tables import CONSTANT, row_count, spoken
 
 SHOWN_ROWS = 200
 UNDEFINED = "–"
+MCSE, EXACT = "MCSE", "exact"  # headings that refer to the quantity on their left
 SMALLEST_P = 1e-16  # no model's assumptions hold well enough to tell smaller ones apart
 _STEPS = {"b", "df", "penalty"}  # the columns that lead a path
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -106,17 +108,32 @@ def _summary(result: Record, view: View) -> list[Column]:
 
 
 def _kept(table: Table, rows: Array, view: View, most: int) -> list[int]:
-    """The first rows; but of a path an even spread, and of several estimators the first of each."""
-    lead = view.columns[0] if view.columns else ""
-    if len(rows) > most and (view.marks or lead in _STEPS):
-        rows = _spread(rows, list(view.marks.values()), most)
-    elif len(rows) > most and lead == "estimator" and lead in table:
-        owners = table[lead][rows]
-        names = list(dict.fromkeys(owners.tolist()))[:most]
-        rows = np.sort(np.concatenate([rows[owners == name][: most // len(names)] for name in names]))
-    else:
-        rows = rows[:most]
-    return list(rows.tolist())
+    """The rows that the caption names, and then the first; but of a path an even spread."""
+    if len(rows) <= most:
+        return list(rows.tolist())
+    if view.marks or (view.columns and view.columns[0] in _STEPS):
+        return list(_spread(rows, [*view.marks.values(), *view.named], most).tolist())
+    ranked = rows[np.argsort(~np.isin(rows, view.named), kind="stable")]
+    keys = [name for name in view.columns[: view.keys] if name in table]
+    if "term" in keys and len(keys) > 1:
+        ranked = _whole_terms(table["term"], ranked, view.named, most)
+    elif keys[:1] == ["estimator"]:
+        ranked = _first_of_each(table["estimator"], ranked, most)
+    return list(rows[np.isin(rows, ranked[:most])].tolist())
+
+
+def _whole_terms(terms: Array, rows: Array, named: list[int], most: int) -> Array:
+    """Every row of a few terms, so that estimators or cells are still compared. The constant comes last."""
+    counts = Counter(terms[rows].tolist())
+    of_caption = set(terms[rows[np.isin(rows, named)]].tolist())
+    names = sorted(counts, key=lambda term: (term not in of_caption, term == CONSTANT))
+    kept: Array = rows[np.isin(terms[rows], names[: max(most // max(counts.values()), 1)])]
+    return kept
+
+
+def _first_of_each(owners: Array, rows: Array, most: int) -> Array:
+    names = list(dict.fromkeys(owners[rows].tolist()))
+    return np.concatenate([rows[owners[rows] == name][: max(most // len(names), 1)] for name in names])
 
 
 def _spread(rows: Array, marked: list[int], most: int) -> Array:
@@ -134,7 +151,7 @@ def _labels(result: Record, view: View, names: list[str]) -> list[str]:
     for name in names:
         base = name.removesuffix("_mcse").removeprefix("theory_")
         if base != name and base == previous:
-            labels.append("MCSE" if name.endswith("_mcse") else "exact")
+            labels.append(MCSE if name.endswith("_mcse") else EXACT)
         elif name == "residual_df" and _is_n_less_b(result, view):
             labels.append("n − b")
         elif view.table == "predictions" and name.startswith("x_"):
@@ -161,7 +178,7 @@ def _cells(result: Record, view: View, name: str, rows: list[int], as_stored: bo
     if name == "term" and not as_stored:
         values = term_names(values)
     cells = [formatted(name, value, view.digits.get(name)) for value in values]
-    if column.dtype.kind in "fi" and (dates := _calendar_of(result, view.table, table, name)):
+    if column.dtype.kind in "fi" and (dates := _calendar_of(result, view, name)):
         return [date or cell for date, cell in zip(dates.written(column), cells)]
     return cells
 
@@ -170,7 +187,10 @@ def _x_key(result: Record, table_name: str | None) -> str:
     return x_key(result) if table_name in ("points", "influential", "group_curves") else "x"
 
 
-def _calendar_of(result: Record, table_name: str | None, table: Table, name: str) -> Calendar | None:
+def _calendar_of(result: Record, view: View, name: str) -> Calendar | None:
+    table_name, table = view.table, result.tables[view.table or ""]
+    if name in view.dates:
+        return calendar_from(*view.dates[name])
     if name == "time":
         return calendar(result, "time")
     is_inverse = table_name == "inverse" and name in ("ci_low", "ci_high")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from lsqlab.render.cells import Column, Shown
+from lsqlab.render.cells import EXACT, MCSE, Column, Shown
 
 GAP = 2
 _NAME_WIDTHS = (44, 28, 20)  # longer names fold: at the first of these that lets the table fit
@@ -58,13 +58,26 @@ def _split(view: Shown, width: int) -> Iterator[list[Column]]:
     if view.keys > 1 and _total(view.columns[: view.keys], _SPLIT_NAME_WIDTH) > _KEY_SHARE * width:
         numbers = Column("#", [str(row + 1) for row in range(len(view.columns[0].cells))])
         view = view._replace(columns=[numbers, *view.columns], keys=1)
-    keys, part = view.columns[: view.keys], view.columns[: view.keys + 1]
-    for column in view.columns[view.keys + 1 :]:
-        if _total([*part, column], _SPLIT_NAME_WIDTH) > width:
+    keys = view.columns[: view.keys]
+    part = list(keys)
+    for group in _quantities(view.columns[view.keys :], keys, width):
+        if len(part) > len(keys) and _total([*part, *group], _SPLIT_NAME_WIDTH) > width:
             yield part
             part = list(keys)
-        part.append(column)
+        part += group
     yield part
+
+
+def _quantities(columns: list[Column], keys: list[Column], width: int) -> list[list[Column]]:
+    """Each column with those whose short headings refer to it, as far as they fit side by side."""
+    groups: list[list[Column]] = []
+    for column in columns:
+        refers = bool(groups) and column.label in (MCSE, EXACT)
+        if refers and _total([*keys, *groups[-1], column], _SPLIT_NAME_WIDTH) <= width:
+            groups[-1].append(column)
+        else:
+            groups.append([column])
+    return groups
 
 
 def doubled(view: Shown, width: int) -> Shown:

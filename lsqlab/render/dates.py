@@ -52,8 +52,10 @@ def x_key(result: Record) -> str:
 
 def calendar(result: Record, key: str) -> Calendar | None:
     """How to read the numbers that the summary describes under `key`, if they are dates or times."""
-    summary = result.summary
-    unit, origin = summary.get(f"{key}_unit"), str(summary.get(f"{key}_origin"))
+    return calendar_from(str(result.summary.get(f"{key}_unit")), str(result.summary.get(f"{key}_origin")))
+
+
+def calendar_from(unit: str, origin: str) -> Calendar | None:
     if unit not in _MICROSECONDS:
         return None
     if origin == _MIDNIGHT:

@@ -253,3 +253,36 @@ def test_the_printed_coefficients_of_a_quartic_in_years_give_its_curve(cli):
 def test_ordinary_coefficients_keep_six_digits():
     assert digits_to_reproduce(np.array([0.5, -1.1, 0.6]), np.ones(3), 2.0) == 6
     assert digits_to_reproduce(np.array([0.0]), np.ones(1), 0.0) == 6
+
+
+def cells_of(view, name):
+    return next(column.cells for column in view.columns if column.name == name)
+
+
+def test_a_cut_keeps_the_row_that_the_caption_names_and_its_rivals():
+    terms, owners = np.repeat(["1", "a", "b", "c"], 2), np.tile(["one", "two"], 4)
+    record = Record({}, {"t": {"term": terms, "estimator": owners, "mse": np.arange(8.0)}}, [])
+    view = View("T", "t", ["term", "estimator", "mse"], keys=2, named=[7])
+    assert cells_of(shown(record, view, 5), "term") == ["a", "a", "c", "c"]
+    assert cells_of(shown(record, view, 1), "estimator") == ["two"]
+
+
+def test_a_cut_study_keeps_every_cell_of_fewer_terms():
+    table = {"n": np.repeat([10, 20, 30], 3), "term": np.tile(["1", "a", "b"], 3), "mse": np.arange(9.0)}
+    cut = shown(Record({}, {"t": table}, []), View("T", "t", list(table), keys=2), 4)
+    assert cells_of(cut, "n") == ["10", "20", "30"]
+    assert cells_of(cut, "term") == ["a"] * 3
+
+
+def test_a_split_table_keeps_a_short_heading_beside_its_quantity():
+    result = lsqlab.montecarlo(estimators="ols,ols(covariance=bootstrap)", reps=20, b=2)
+    text = printed(result, Request(["standard_errors"]))
+    headings = [line.split()[2] for line in text.splitlines() if line.startswith("term")]
+    assert len(headings) > 1
+    assert not {"MCSE", "exact"} & set(headings)
+
+
+def test_a_view_prints_its_own_date_columns():
+    record = Record({}, {"t": {"x_end": np.array([2.0])}}, [])
+    view = View("T", "t", ["x_end"], dates={"x_end": ("days", "2020-02-28")})
+    assert cells_of(shown(record, view), "x_end") == ["2020-03-01"]
