@@ -15,6 +15,7 @@ from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.tables import row_count, stacked, taken
 
 _LISTED = 12  # steps in a note
+_MOST_PATHS = 2  # more tables than this may not fit on a screen, so one that compares them leads
 
 
 class Studied(NamedTuple):
@@ -42,6 +43,8 @@ def views(found: list[Studied], repetitions: Repetitions, verdict: Verdict) -> l
     whole = stacked([each.tables["decomposition"] for each in found])
     groups = _groups(found, whole)
     shown = [_errors(group, taken(whole, np.array(group.rows)), repetitions) for group in groups]
+    if len(groups) > _MOST_PATHS:
+        shown = [_best_of_each(groups, whole, repetitions), *shown]
     details = [_precision(group, taken(whole, np.array(group.rows))) for group in groups]
     if verdict.disagreeing:
         return [View("", None, [], verdict.sentence), *shown, *details]
@@ -71,17 +74,39 @@ def _measured(table: Table) -> str:
     return "in_sample_mse" if "in_sample_mse" in table else "test_mse"
 
 
+def _setting(repetitions: Repetitions) -> str:
+    setting = f"over {repetitions.settings.reps:,} training sets, {repetitions.description()}"
+    if repetitions.settings.data or repetitions.truth.population:
+        return f"{setting}; error {repetitions.truth.judged(repetitions.data)}"
+    return setting
+
+
+def _best_of_each(groups: list[_Group], whole: Table, repetitions: Repetitions) -> View:
+    rows: list[int] = []
+    for group in groups:
+        rows += group.rows if group.path is None else [group.rows[lowest(whole["total"][group.rows])]]
+    table = taken(whole, np.array(rows))
+    steps = [name for name in ("b", "k", "df") if name in table and np.isfinite(table[name]).all()]
+    return View(
+        f"Each estimator at its best row, {_setting(repetitions)}",
+        "decomposition",
+        ["estimator", *steps[:1], "bias2", "variance", "noise", "total", "total_mcse"],
+        _reading(table, None),
+        rows,
+        {"total": rows[lowest(table["total"])]},
+        name="best",
+        spare=["noise"],
+    )
+
+
 def _errors(group: _Group, table: Table, repetitions: Repetitions) -> View:
     settings, best = repetitions.settings, lowest(table["total"])
     columns = [*group.keys, "bias2", "variance", "noise", "total", _measured(table), "train_mse"]
     if settings.resample_x or _is_shaky(table, settings.reps).any():
         columns.append("median_total")
     subject = "Fits that set their own complexity," if group.path is None else group.name
-    title = f"{subject} over {settings.reps:,} training sets, {repetitions.description()}"
-    if settings.data or repetitions.truth.population:
-        title += f"; error {repetitions.truth.judged(repetitions.data)}"
     return View(
-        title,
+        f"{subject} {_setting(repetitions)}",
         "decomposition",
         _defined(table, columns),
         _reading(table, group.path) if len(group.rows) > 1 or group.path else "",

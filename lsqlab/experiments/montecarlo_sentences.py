@@ -104,15 +104,26 @@ def standard_errors(measures: Table) -> str:
     )
 
 
+def _falls_short(measures: Table, level: float) -> Array:
+    short: Array = level - measures["coverage"] > _CLEAR * measures["coverage_mcse"]
+    return short
+
+
+def worst_coverage(measures: Table, level: float) -> list[int]:
+    """The row that falls shortest, if any falls short."""
+    short = np.flatnonzero(_falls_short(measures, level))
+    return [int(short[measures["coverage"][short].argmin()])] if len(short) else []
+
+
 def coverage(measures: Table, level: float) -> str:
     rates = measures["coverage"]
     sentence = (
         f"Intervals of level {level:g} held the truth in {_between(rates, _percent)} of the repetitions."
     )
-    short = level - rates > _CLEAR * measures["coverage_mcse"]
+    short = _falls_short(measures, level)
     if not short.any():
         return sentence
-    worst = np.flatnonzero(short)[rates[short].argmin()]
+    (worst,) = worst_coverage(measures, level)
     if short.all():
         return f"{sentence} They fall short, worst for {_row(measures, worst)}."
     verb = "falls" if short.sum() == 1 else "fall"
@@ -147,7 +158,7 @@ def _paired_errors(table: Table, first: str) -> str:
         if abs(gap) <= _CLEAR * mcse:
             alike.append(name)
         elif np.isfinite(gap):
-            error = f" ± {mcse:.2g}" if np.isfinite(mcse) else ""
+            error = f" ± {mcse:.2g}" if mcse > 0 else ""
             clauses.append(f"{'lower' if gap < 0 else 'higher'} by {abs(gap):.3g}{error} for {name}")
     if alike:
         clauses.append(f"not clearly different for {listing(alike)}")

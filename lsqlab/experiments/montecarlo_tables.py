@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqlab.arrays import Table
 from lsqlab.config.keys import Settings
-from lsqlab.errors import counted
+from lsqlab.errors import counted, listing
 from lsqlab.notes import Routine
 from lsqlab.simulation import agreement, theory
 from lsqlab.simulation.histograms import histogram_table
@@ -67,7 +67,20 @@ def target_note(target: str, settings: Settings) -> str:
     return Routine(text) if settings.truth is None else Routine(text, f"the truth is projected {where}")
 
 
-def notes_on(found: Performance) -> list[str]:
+def notes_on(found: list[Performance]) -> list[str]:
+    notes = [note for each in found for note in _cautions(each)]
+    finished = [each for each in found if each.reps]
+    if names := [each.name for each in finished if not each.has_coefficients]:
+        lack = f"{listing(names)} {'has' if len(names) == 1 else 'have'} no coefficients"
+        notes.append(Routine(f"{lack}: only the curve is judged.", lack))
+    with_terms = [each for each in finished if each.has_coefficients]
+    if names := [each.name for each in with_terms if np.isnan(each.by_term["model_se"].value).all()]:
+        lack = f"{listing(names)} {'gives' if len(names) == 1 else 'give'} no standard errors"
+        notes.append(Routine(f"{lack} here, and so no intervals or tests.", lack))
+    return notes
+
+
+def _cautions(found: Performance) -> list[str]:
     name, failed = found.name, found.repetitions.settings.reps - found.reps
     notes = []
     if failed:
@@ -77,11 +90,4 @@ def notes_on(found: Performance) -> list[str]:
         )
     if found.is_unsettled:
         notes.append(f"The mean squared errors of {name} have not settled: a few repetitions rule them.")
-    if found.reps and not found.has_coefficients:
-        notes.append(
-            Routine(f"{name} has no coefficients: only its curve is judged.", f"{name} has no coefficients")
-        )
-    elif found.reps and np.isnan(found.by_term["model_se"].value).all():
-        lack = f"{name} gives no standard errors"
-        notes.append(Routine(f"{lack} here, and so no intervals or tests.", lack))
     return notes

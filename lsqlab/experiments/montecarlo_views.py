@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from lsqlab.arrays import Table
 from lsqlab.config.keys import Settings
@@ -13,6 +14,9 @@ from lsqlab.simulation.agreement import Verdict
 from lsqlab.tables import row_count, taken
 
 _RARE = 0.005  # a size that is chosen less often than this gets no printed row
+_FINE, _SMALL = 0.005, 0.1  # with a spread and a mean below these, four decimals would hide a bias
+_FINE_DIGITS = 6  # as many as `truth` has
+_SAME = 1e-9  # of a spread: two solvers of one estimator differ by less
 
 
 class Setting(NamedTuple):
@@ -26,11 +30,14 @@ class Setting(NamedTuple):
 def views(
     tables: dict[str, Table], summary: dict[str, Any], setting: Setting, verdict: Verdict
 ) -> list[View]:
+    of_terms = [*_selection(tables), *_intervals(tables, setting)]
+    of_curves = _prediction(tables, summary, setting)
+    # A full screen drops the last tables first, and an estimator without coefficients is in only one.
+    with_terms = set(tables["estimates"]["estimator"][np.isfinite(tables["estimates"]["mean"])])
+    all_have_terms = len(with_terms) == row_count(tables["prediction"])
     found = [
         *_estimates(tables, summary, setting),
-        *_selection(tables),
-        *_intervals(tables, setting),
-        *_prediction(tables, summary, setting),
+        *(of_terms + of_curves if all_have_terms else of_curves + of_terms),
         *_details(tables, summary, setting),
     ]
     if verdict.disagreeing:
@@ -45,13 +52,18 @@ def _view(
     title: str,
     columns: list[str],
     sentence: Callable[[Table], str],
+    names: Callable[[Table], list[int]] = lambda _: [],
     **how: Any,
 ) -> list[View]:
-    """The rows in which the first column is defined, if there are any. The sentence is of those rows."""
+    """The rows in which the first column is defined, if there are any.
+
+    The sentence is of those rows, and `names` says which of them it singles out.
+    """
     whole = tables.get(table, {})
     if columns[0] not in whole or not len(rows := np.flatnonzero(np.isfinite(whole[columns[0]]))):
         return []
     shown = taken(whole, rows)
+    how["named"] = rows[names(shown)].tolist()
     if "term" in whole:  # a term's estimators together, so that a table that is cut still compares them
         places = {term: at for at, term in enumerate(dict.fromkeys(shown["term"].tolist()))}
         rows = rows[np.argsort([places[term] for term in shown["term"].tolist()], kind="stable")]
@@ -81,18 +93,27 @@ def _estimates(tables: dict[str, Table], summary: dict[str, Any], setting: Setti
     sentence = say.centre(taken(tables["performance"], shown), noisy=bool(summary["sigma"]))
     rows = None if shown.all() else np.flatnonzero(shown).tolist()
     caption = " ".join([sentence, *say.repeated(repeats)])
-    return [View(title, "estimates", keys + columns, caption, rows, keys=len(keys), name="estimates")]
+    most_biased = np.where(shown, np.abs(tables["performance"]["bias"]), -1.0).argmax()
+    is_fine = ((table["sd"] > 0) & (table["sd"] < _FINE) & (np.abs(table["mean"]) < _SMALL))[shown].any()
+    digits = dict.fromkeys(["mean", "median"], _FINE_DIGITS) if is_fine else {}
+    view = View(title, "estimates", keys + columns, caption, rows, keys=len(keys), name="estimates")
+    return [structs.replace(view, named=[int(most_biased)], digits=digits)]
 
 
 def _repeats(estimates: Table) -> dict[str, str]:
-    """For each estimator whose means and spreads are to the last bit those of an earlier one, that one."""
-    firsts: dict[bytes, str] = {}
-    repeats = {}
-    for name, own in say.by_estimator(estimates).items():
-        first = firsts.setdefault(own["mean"].tobytes() + own["sd"].tobytes(), name)
-        if first != name and (own["sd"] > 0).any():
+    """For each estimator whose means and spreads are, but for rounding, those of an earlier one, that one."""
+    groups, repeats = say.by_estimator(estimates), {}
+    for name, own in groups.items():
+        first = next((other for other, theirs in groups.items() if _are_same(own, theirs)), name)
+        if first != name:
             repeats[name] = first
     return repeats
+
+
+def _are_same(one: Table, other: Table) -> bool:
+    if row_count(one) != row_count(other):
+        return False
+    return all((np.abs(one[name] - other[name]) < _SAME * one["sd"]).all() for name in ("mean", "sd"))
 
 
 def _selection(tables: dict[str, Table]) -> list[View]:
@@ -104,7 +125,10 @@ def _selection(tables: dict[str, Table]) -> list[View]:
     if table["rate"][rows].sum() < table["rate"].sum() - 1e-9:
         title += f", if at least {_RARE:.1%} of the time"
     sentence = say.selection(table, tables["estimates"])
-    return [View(title, "selection", list(table), sentence, rows.tolist(), keys=2)] if len(rows) else []
+    owners, rates = table["estimator"], table["rate"]
+    modes = [int(row) for row in rows if rates[row] == rates[owners == owners[row]].max()]
+    view = View(title, "selection", list(table), sentence, rows.tolist(), keys=2, named=modes)
+    return [view] if len(rows) else []
 
 
 def _intervals(tables: dict[str, Table], setting: Setting) -> list[View]:
@@ -116,6 +140,7 @@ def _intervals(tables: dict[str, Table], setting: Setting) -> list[View]:
         "Intervals and tests",
         _beside("coverage", "power"),
         lambda shown: say.coverage(shown, level) + caveat,
+        lambda shown: say.worst_coverage(shown, level),
         name="coverage",
         spare=["theory_power", "power_mcse", "power"],
     )

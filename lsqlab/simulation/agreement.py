@@ -63,6 +63,8 @@ def verdict(scores: dict[str, float], reps: int) -> Verdict:
             f"Simulation and theory DISAGREE by more than chance in {len(beyond)} of {len(sizes)} "
             f"comparisons; the worst is {worst}, by {gap}."
         )
+    elif len(sizes) == 1:
+        sentence = f"Simulation agrees with theory in its one comparison; the gap is {gap}."
     else:
         sentence = f"Simulation agrees with theory in all {len(sizes)} comparisons; the widest gap is {gap}."
     return Verdict(len(sizes), beyond, sentence)

@@ -93,3 +93,39 @@ def test_the_answer_takes_at_most_45_lines(cli, arguments):
     ran = cli(*arguments.split(), "--no-save")
     assert ran.status == 0
     assert len((ran.out + ran.err).splitlines()) <= 45
+
+
+def test_the_rows_that_sentences_single_out_are_printed():
+    result = lsqlab.montecarlo(predictors=30, truth=[0] * 30 + [5], estimators="ols,ridge(df=15)", n=60)
+    text = str(result)
+    assert "of 62 rows" in text
+    assert any(line.startswith("ridge(df=15)") and " x30 " in line for line in text.splitlines())
+    table, (worst,) = result.tables["performance"], view(result, "coverage").named
+    assert table["coverage"][worst] == table["coverage"].min()
+
+
+def test_an_estimator_without_coefficients_is_on_the_screen_and_in_the_picture():
+    result = lsqlab.montecarlo(estimators="ols,huber,ridge,spline,spline(df=4)", reps=20)
+    assert any(line.startswith("spline(df=4)") for line in str(result).splitlines())
+    assert "spline, spline(df=4) have no coefficients" in str(result).replace("\n", " ")
+    assert "The curve's error" in [axes.get_title("left") for axes in result.plot().axes]
+
+
+@pytest.mark.parametrize(("rival", "drawn"), [("ols(covariance=hc3)", True), ("huber", False)])
+def test_coverage_is_drawn_where_only_the_intervals_differ(rival, drawn):
+    figure = lsqlab.montecarlo(estimators=["ols", rival], reps=20, b=2).plot()
+    assert any(axes.get_ylabel().startswith("coverage") for axes in figure.axes) == drawn
+
+
+def test_small_coefficients_keep_their_digits():
+    result = lsqlab.montecarlo(truth=[1, 0.00123], b=2, sigma=1e-5, reps=20)
+    assert f"{result.tables['estimates']['mean'][1]:.6g}" in str(result)
+
+
+def test_many_paths_are_led_by_the_best_of_each():
+    result = lsqlab.biasvar(estimators="ols,ridge,spline,spline(select=gcv)", reps=20)
+    table, first = result.tables["decomposition"], result.views[0]
+    names = table["estimator"][first.rows]
+    assert list(names) == ["ols", "ridge", "spline", "spline(select=gcv)"]
+    assert list(table["total"][first.rows]) == [table["total"][table["estimator"] == n].min() for n in names]
+    assert lsqlab.biasvar(estimators="ols,spline", reps=20).views[0].name == "ols"

@@ -1,5 +1,7 @@
 """How simulated estimates are distributed, against the truth and against theory."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -11,15 +13,17 @@ from lsqlab.render.plots.sheet import Sheet
 from lsqlab.tables import taken
 
 MOST_TERMS = 12
+_MOST_FILLED = 2  # more translucent histograms than this mix to mud, and are drawn as outlines
 _NOISE_LABELS = {"noise_variance": "RSS/(n − b)", "noise_variance_naive": "RSS/n"}
 
 
-def _histogram(axes: Axes, bins: Table, colour: str, label: str) -> None:
+def _histogram(axes: Axes, bins: Table, colour: str, label: str, filled: bool = True) -> None:
     """The end bins also hold the tails, so they are not drawn."""
     edges, counts = np.r_[bins["bin_low"], bins["bin_high"][-1:]], bins["count"]
     if len(counts) > 2 and np.all(np.diff(edges) > 0) and counts.any():
         density = counts / counts.sum() / np.diff(edges)
-        axes.stairs(density[1:-1], edges[1:-1], fill=True, color=colour, alpha=0.45, label=label)
+        look: dict[str, Any] = {"fill": True, "alpha": 0.45} if filled else {"lw": 1.4}
+        axes.stairs(density[1:-1], edges[1:-1], color=colour, label=label, **look)
 
 
 def _normal(axes: Axes, mean: float, sd: float) -> None:
@@ -37,7 +41,8 @@ def _term(sheet: Sheet, result: Record, term: str) -> None:
     for row in rows:
         name = table["estimator"][row]
         own = taken(histogram, (histogram["estimator"] == name) & (histogram["term"] == term))
-        _histogram(axes, own, style.series(estimators.index(name))["color"], style.named(name))
+        colour = style.series(estimators.index(name))["color"]
+        _histogram(axes, own, colour, style.named(name), filled=len(estimators) <= _MOST_FILLED)
         if bias is not None and "theory_sd" in table:
             _normal(axes, table["truth"][row] + bias[row], table["theory_sd"][row])
     truth, (low, high) = table["truth"][rows[0]], axes.get_xlim()

@@ -1,5 +1,7 @@
 """How each estimator did, term by term, with the Monte Carlo error of each figure."""
 
+from itertools import combinations
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -10,6 +12,7 @@ from lsqlab.render.plots.sheet import Sheet
 from lsqlab.tables import taken
 
 MOST_TERMS = 24
+_SAME = 1e-9  # two solvers of one estimator differ by less
 
 
 def _terms_axes(sheet: Sheet, result: Record, title: str, ylabel: str) -> tuple[Axes, list[str], Table]:
@@ -28,6 +31,8 @@ def _by_term(
 ) -> None:
     estimators = style.groups(table, "estimator")
     for number, (estimator, rows) in enumerate(estimators.items()):
+        if np.isnan(rows[name]).all():
+            continue
         x = np.array([terms.index(term) for term in rows["term"]]) + style.beside(number, len(estimators))
         look = {"color": style.series(number)["color"], "marker": style.marker(number), "ls": "", "ms": 7}
         if hollow:
@@ -103,8 +108,21 @@ def _prediction(sheet: Sheet, result: Record) -> None:
     _from_zero(axes, values)
 
 
-def _has_no_terms(result: Record) -> bool:
-    return not PANELS["estimates"].is_available(result)
+def _some_have_no_terms(result: Record) -> bool:
+    """Such an estimator is in no other panel."""
+    with_terms = set(result.tables.get("histogram", {}).get("estimator", ()))
+    return not with_terms.issuperset(result.tables["prediction"]["estimator"])
+
+
+def _some_differ_only_in_intervals(result: Record) -> bool:
+    """Their histograms lie on one another."""
+    table = result.tables["performance"]
+    own = style.groups(taken(table, np.isfinite(table["coverage"])), "estimator").values()
+    return any(
+        np.array_equal(one["term"], other["term"])
+        and np.allclose(one["empirical_se"], other["empirical_se"], rtol=_SAME, atol=0)
+        for one, other in combinations(own, 2)
+    )
 
 
 PANELS: dict[str, Panel] = {
@@ -114,9 +132,11 @@ PANELS: dict[str, Panel] = {
     "spread": Panel(_spread, ("performance.empirical_se", "estimates"), usual=False),
     "mse": Panel(_mse, ("performance.mse",), usual=False),
     "standard_errors": Panel(_standard_errors, ("performance.model_se",), usual=False),
-    "coverage": Panel(_coverage, ("performance.coverage",), usual=False),
+    "coverage": Panel(
+        _coverage, ("performance.coverage", "performance.empirical_se"), _some_differ_only_in_intervals
+    ),
     "intervals": Panel(intervals.hits_and_misses, ("intervals", "performance.coverage"), usual=False),
     "pair": Panel(intervals.pair, ("intervals", "estimates"), usual=False),
     "noise": Panel(histograms.noise, ("noise_histogram",), usual=False),
-    "prediction": Panel(_prediction, ("prediction.prediction_mse",), _has_no_terms),
+    "prediction": Panel(_prediction, ("prediction.prediction_mse",), _some_have_no_terms),
 }
