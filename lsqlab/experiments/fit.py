@@ -78,14 +78,16 @@ def _summary(estimator: Estimator, fit: Fit, residual: Array) -> Part:
         summary |= overall_test(smoother, estimated)
     summary |= fit.summary
     hidden = ["df"] if "rank" in summary else []
-    if summary.get("rank") == 1 and is_centred(smoother):  # a mean alone explains nothing, and has no F
+    caption = _share(fit, summary["r_squared"])
+    if summary.get("rank") == 1 and is_centred(smoother) and np.isfinite(summary["r_squared"]):
         hidden += ["f", "f_p", "r_squared", "adjusted_r_squared"]
+        caption = f"The model is only the mean of {data.y_name}."
     if np.isnan(smoother.df):
         del summary["residual_df"]
         hidden = ["df", "residual_sd", "adjusted_r_squared"]
     shown = [name for name in summary if name not in hidden]
     title = "Fit" if isinstance(smoother, LeastSquares) else estimator.title
-    return Part({}, [View(title, None, shown, _share(fit, summary["r_squared"]))], [], summary)
+    return Part({}, [View(title, None, shown, caption)], [], summary)
 
 
 def _share(fit: Fit, r_squared: float) -> str:

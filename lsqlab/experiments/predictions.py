@@ -4,7 +4,7 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
-from lsqlab.data.dataset import Dataset, NewRows
+from lsqlab.data.dataset import Dataset, NewRows, Variable
 from lsqlab.design.design import Design
 from lsqlab.errors import counted, listing
 from lsqlab.estimators.model import or_nan
@@ -80,9 +80,8 @@ def at_new_rows(predictor: Predictor, new: NewRows) -> Part:
     intervals = [name for name in _INTERVALS if np.isfinite(table[name]).any()]
     details = list(found)[list(found).index("pi_high") + 1 :]
     caption = _intervals_mean(intervals, predictor)
-    view = View(
-        "Predictions", "predictions", [*keys, "predicted", *intervals, *details], caption, keys=len(keys)
-    )
+    columns, dates = [*keys, "predicted", *intervals, *details], _dates(dict(zip(inputs, variables)))
+    view = View("Predictions", "predictions", columns, caption, keys=len(keys), dates=dates)
     notes = []
     if outside.any():
         notes.append(
@@ -90,6 +89,15 @@ def at_new_rows(predictor: Predictor, new: NewRows) -> Part:
             f"outside the range of the data{predictor.model.beyond_the_data}."
         )
     return Part({"predictions": table}, [view], notes)
+
+
+def _dates(columns: dict[str, Variable]) -> dict[str, tuple[str, str]]:
+    """The unit and the origin of each column that holds dates or times."""
+    if not (dated := {name: each for name, each in columns.items() if each.kind in ("date", "time")}):
+        return {}
+    from lsqlab.data.values.moments import described
+
+    return {name: described(each) for name, each in dated.items()}
 
 
 def _intervals_mean(intervals: list[str], predictor: Predictor) -> str:

@@ -47,9 +47,10 @@ def _usual(tables: Mapping[str, Table], config: Mapping[str, Any]) -> Sequence[s
     """For `montecarlo`, what the things that vary are meant to change."""
     if config["experiment"] != "montecarlo":
         return [f"summary.{name}" for name in ("test_mse", *EXPERIMENTS[config["experiment"]].headline)]
-    if "selection" in tables:
-        return ["selection.rate"]
     labels = set(tables["prediction"]["estimator"].tolist())
+    if "selection" in tables:
+        every_one_selects = labels <= set(tables["selection"]["estimator"].tolist())
+        return ["selection.rate"] if every_one_selects else ["prediction_mse", "selection.rate"]
     methods = {text.partition("(")[0] for text in labels}
     options_of_intervals = any(f"{key}=" in text.replace(" ", "") for key in _OF_INTERVALS for text in labels)
     varies_intervals = options_of_intervals or (_OF_INTERVALS | _OF_THE_NOISE_SHAPE) & set(config["grid"])
@@ -81,7 +82,16 @@ def _view(name: str, table: Table, grid: list[str], measures: list[str]) -> View
     keys = _keys(table, grid, measures)
     columns = [each for measure in measures for each in (measure, f"{measure}_mcse") if each in table]
     title = "Study" if name == "summary" else f"Study: {name}"
-    return View(title, name, list(dict.fromkeys(keys + columns)), keys=len(keys))
+    rows = None if name == "summary" else _telling_rows(table, measures)
+    return View(title, name, list(dict.fromkeys(keys + columns)), rows=rows, keys=len(keys))
+
+
+def _telling_rows(table: Table, measures: list[str]) -> list[int] | None:
+    """Those with some value, or some size that was ever selected. None stands for every row."""
+    if any(table[name].dtype.kind != "f" for name in measures):
+        return None
+    telling = np.any([table[name] > 0 if name == "rate" else ~np.isnan(table[name]) for name in measures], 0)
+    return None if telling.all() or not telling.any() else np.flatnonzero(telling).tolist()
 
 
 def _keys(table: Table, grid: list[str], measures: list[str]) -> list[str]:
@@ -124,4 +134,5 @@ def _best_of_each(table: Table, grid: list[str]) -> View:
     best = {name: column[rows] for name, column in table.items()}
     view = _view("decomposition", best, grid, [_own("df", grid), "total"])
     title = "Study: each estimator at its least total error"
-    return View(title, view.table, view.columns, rows=rows.tolist(), keys=view.keys)
+    columns = [name for name in view.columns if name != "df_mcse"]  # most paths fix their df
+    return View(title, view.table, columns, rows=rows.tolist(), keys=view.keys)

@@ -142,6 +142,16 @@ def test_a_missed_curve_comes_before_the_correlation_that_it_causes(keys):
     assert not failed(lsqlab.fit(x=x, y=y, b=3, **keys))
 
 
+def test_unequal_noise_comes_before_the_curve_that_it_feigns():
+    rng, x, feigned = np.random.default_rng(12), np.linspace(0, 1, 100), 0
+    for _ in range(40):
+        result = lsqlab.fit(x=x, y=x + (0.05 + x**4) * rng.normal(size=100))
+        if "lack_of_fit" in failed(result):
+            feigned += 1
+            assert not said(result).startswith("Check failed. There is lack of fit")
+    assert feigned
+
+
 def test_one_repeated_x_does_not_hide_a_curve():
     x = np.r_[np.arange(20.0), 7]
     assert "lack_of_fit" in failed(

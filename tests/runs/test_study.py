@@ -285,3 +285,12 @@ def test_a_cluster_gives_the_same_numbers_though_a_worker_is_killed(cli, cluster
     np.testing.assert_equal(lsqlab.study(scheduler=address, **keys).tables, lsqlab.study(**keys).tables)
     keys = OWN | {"estimators": {"own": shrunk_mean(0.5)}}
     np.testing.assert_equal(lsqlab.study(scheduler=address, **keys).tables, lsqlab.study(**keys).tables)
+
+
+def test_a_study_shows_every_estimator_and_no_empty_rows():
+    keys = {"experiment": "montecarlo", "reps": 20, "estimators": ["ols", "ols(select=bic)", "knn"]}
+    result = lsqlab.study(**keys, grid={"n": [30, 40]})
+    assert [view.table for view in result.views] == ["prediction", "selection"]
+    rates = result.tables["selection"]["rate"]
+    assert rates[result.views[1].rows].tolist() == rates[rates > 0].tolist()
+    assert "knn" not in str(lsqlab.study(**keys, grid={"n": [30]}, measure="mse")).split("cell")[0]

@@ -21,7 +21,7 @@ def checks(evidence: Evidence) -> list[Check]:
     size = NoiseSize(evidence)
     varying = unequal_noise(size)
     neighbours = autocorrelation(evidence, varying.failed or evidence.allowance.unequal)
-    return [varying, neighbours, outlier(size), lack_of_fit(evidence, neighbours.failed)]
+    return [varying, neighbours, outlier(size), lack_of_fit(evidence, neighbours.failed, varying.failed)]
 
 
 def by_likely_cause(found: Sequence[Check]) -> list[Check]:
@@ -30,6 +30,8 @@ def by_likely_cause(found: Sequence[Check]) -> list[Check]:
     def place(check: Check) -> int:
         if check.name == "outlier":
             return 0 if check.facts["alone"] else 5
+        if check.name == "lack_of_fit" and check.facts.get("may_be_unequal_noise"):
+            return 6
         if check.name == "lack_of_fit":
             return 1 if check.facts.get("explains_correlation", True) else 3
         return 2 if check.name == "autocorrelation" else 4

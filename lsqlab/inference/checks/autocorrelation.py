@@ -79,13 +79,13 @@ def _moments(fit: LeastSquares, order: Array) -> tuple[float, float]:
 
     def sums(places: slice) -> Array:
         """QᵀAQ, flat; and then ‖AQ‖² but for the two ends."""
-        steps = np.diff(fit.frame(order[places.start : places.stop + 2]))  # type: ignore[arg-type]
+        steps = np.diff(fit.frame(order[places.start : places.stop + 2]))
         own = steps[:, : places.stop - places.start]
         return np.append(own @ own.T, np.sum(np.diff(steps) ** 2))
 
     found = fit.summed(sums)
     inner = found[:-1].reshape(fit.df, fit.df)
-    ends = np.diff(fit.frame(order[[0, 1, -2, -1]]))[:, [0, 2]]  # type: ignore[arg-type]
+    ends = np.diff(fit.frame(order[[0, 1, -2, -1]]))[:, [0, 2]]
     first = 2 * (n - 1) - np.trace(inner)
     second = 2 * (3 * n - 4) - 2 * (found[-1] + np.sum(ends**2)) + np.sum(inner**2)
     mean = float(first / df)

@@ -67,10 +67,10 @@ def _against_pure_error(evidence: Evidence, groups: Array) -> Found | None:
     return Found(Test(round(df), f, float(fdtrc(df, pure_df, f))), float(ratio), "replicates")
 
 
-def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
+def lack_of_fit(evidence: Evidence, correlated: bool, unequal: bool) -> Check:
     """Against pure error if rows are replicated, with a second look for curvature; or else by curvature.
 
-    `correlated` says that the residuals are autocorrelated, which may be cause or effect of what it finds.
+    `correlated` and `unequal` name other failures, which may be cause or effect of this one.
     """
     allowance, plain = evidence.allowance, evidence.plain
     groups = replicates(evidence.fit.data.inputs)
@@ -89,7 +89,9 @@ def lack_of_fit(evidence: Evidence, correlated: bool) -> Check:
         found = curved._replace(test=careful)
     negligible = _NO_CORRELATION / np.sqrt(curvature.fit.data.n)
     explains = not correlated or abs(curvature.under_ar1()[0]) < negligible
-    return _check(found, input=curvature.most_curved(), explains_correlation=explains)
+    doubtful = unequal and found.by == "curvature" and curvature.robust_test(None).p >= ALARM
+    facts = {"input": curvature.most_curved(), "explains_correlation": explains}
+    return _check(found, may_be_unequal_noise=doubtful, **facts)
 
 
 def _no_curves(evidence: Evidence) -> str | None:
