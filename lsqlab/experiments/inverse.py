@@ -116,7 +116,8 @@ def _brackets(y: float, grid: Array, mean: Array, reach: Array) -> tuple[Array, 
     ends[0] = grid[[left, right]]
     if np.isnan(reach[[left, right]]).all():
         return ends, "there is no interval, as nothing says how noisy a new reading is"
-    held, refused = np.abs(mean - y) <= reach, np.abs(mean - y) > reach
+    held = np.abs(mean - y) <= reach
+    refused = ~held  # which includes any x where the model or its weights are undefined
     within = first + np.flatnonzero(held[first:last])
     below = np.flatnonzero(refused[: min([left + 1, *within[:1]])])
     start = max([right - 1, *within[-1:]]) + 1

@@ -85,6 +85,12 @@ def test_a_reading_gives_its_own_weight():
         assert result.predict({"x": result.tables["inverse"][end], "y": [6, 90]})[band] == approx([6, 90])
 
 
+def test_an_interval_stops_where_the_weights_end():
+    data = {"x": X, "y": 3 * X + np.sqrt(X) * NOISE}
+    found = lsqlab.fit(data=data, formula="y ~ x", weights="1/x", inverse=[0.6]).tables["inverse"]
+    assert found["ci_low"][0] == approx(0, abs=1e-12) and 0 < found["x"][0] < found["ci_high"][0] < 2
+
+
 def test_too_many_lags_are_not_passed_over():
     with pytest.raises(LsqlabError, match="lags is 18, but there are only 18 rows"):
         lsqlab.fit(x=X, y=X + NOISE, covariance="hac", lags=18)
