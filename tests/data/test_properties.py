@@ -215,6 +215,13 @@ def test_the_quick_way_agrees_with_the_rules(load, odd, separator, end, keys, fo
         assert outcome() == by_the_rules
 
 
+@pytest.mark.parametrize("later", ["2.5", "b", "2024-01-31"])
+@pytest.mark.parametrize("gap", ["", ".", "?"])
+def test_a_column_may_start_with_thousands_of_gaps(load, later, gap):
+    data = load("x,y\n" + f"{gap},1.5\n" * 10_000 + f"{later},2.5\n{gap},3.5\n" * 15_000)
+    assert data.n == 15_000 and set(data.x.tolist()) == {2.5 if later == "2.5" else 0}
+
+
 @pytest.mark.parametrize("separator", ",;\t ")
 @pytest.mark.parametrize("form", ["{}", "{}.25", "2024-01-01T10:00:{:02}Z"])
 def test_a_regular_file_goes_the_quick_way(load, monkeypatch, separator, form):

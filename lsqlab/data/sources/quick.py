@@ -21,7 +21,8 @@ from lsqlab.data.values.columns import has_format
 _COMMENT = re.compile(rb"[\r\n] *[#%]")
 _QUOTE_IN_NUMBER = re.compile(rb'"(?<=[\d."]")[\d.eE]')  # Arrow would read "7"1 as 71
 _HEXADECIMAL = re.compile(rb"0[xX]")  # which Arrow would read as a whole number
-_MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL"]
+# The usual spellings. Any other sends its block the way of text, which is slower and reads the same.
+_MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", ".", "?", "***"]
 _WHOLE = re.compile(r"-?\d{1,15}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[-+]\d\d:\d\d)?)?")
 
@@ -35,9 +36,10 @@ class Plan(NamedTuple):
 
 
 def _type_of(texts: list[str], decimal: str | None, separator: str, settings: Settings) -> str:
-    if not texts or (settings.date_format and has_format(texts[0], settings.date_format)):
+    """A column whose first rows are all empty is tried as numbers."""
+    if settings.date_format and (not texts or has_format(texts[0], settings.date_format)):
         return "text"
-    if all(moments := [_ISO.fullmatch(text) for text in texts]):
+    if texts and all(moments := [_ISO.fullmatch(text) for text in texts]):
         return "zoned" if moments[0] and moments[0]["zone"] else "date"
     if decimal is None and all(map(_WHOLE.fullmatch, texts)):
         return "whole"  # until the mark is known, a later 1.210 must be looked at as text
@@ -58,7 +60,7 @@ def plan_for(
     decimal = settings.decimal or numbers.mark_agreed(
         each for each in texts.values() if all(map(numbers.is_number, each))
     )
-    types = {j: _type_of(texts.get(j, []), decimal, separator, settings) for j in first}
+    types = {j: _type_of(texts[j], decimal, separator, settings) if j in texts else "text" for j in first}
     return Plan(separator, width, types, numbers.MARKS[decimal or "point"], _MISSING + markers)
 
 
