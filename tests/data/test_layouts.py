@@ -135,9 +135,11 @@ PARTS = "A,1,2.1\nB,2,3.9\nC,3,6.2\nD,5,9.9\n"
         ("a,1,2.1\nb,2,3.9\nc,3,6.2\nd,4,7.8\nMittel,2.5,5.0\n", 6, "mean"),
         ("a,10.7,2.1\nb,21.3,3.9\nc,30.2,6.2\nTotal,62.2,4.7\n", 5, "sum"),
         ("North,11,22.1\n" + PARTS + "South,11,22.1\n" + PARTS, 7, "sum"),
+        ("A,12,21\nB,25,39\nC,31,62\nD,44,78\nE,59,101\nMean,34,60\n", 7, "mean"),
+        ("A,1,2\nA,2,5\nA all,3,7\nB,4,8\nB,5,9\nB all,9,17\nBoth,12,24\n", 4, "sum"),
         (PARTS * 5000 + "all,55000,110500\n", 20002, "sum"),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_summary_rows_are_known_by_their_arithmetic(load, refusal, rows, line, kind):
     assert f"line {line}: this is a summary row" in (message := refusal("site,x,y\n" + rows))

@@ -90,8 +90,9 @@ def _width(cell: Cell, name: str, is_marked: bool) -> float | None:
     rounding = 0.0 if parts.step >= 0.5 else parts.step * root if name == "sum" else parts.step / root
     if not miss <= cell.shown + rounding + noise:
         return None
-    if _by_design(cell, name, is_marked) or (miss > noise and cell.shown >= 0.5):
-        return math.inf  # a count is often the whole number nearest to a statistic
+    is_rounded_whole = miss > noise and cell.shown >= 0.5  # as an unmarked count often is
+    if _by_design(cell, name, is_marked) or (is_rounded_whole and not (is_marked and name == "mean")):
+        return math.inf
     if cell.shown < parts.step and name != "sum":
         return 2 * max(cell.shown, miss) * _FINER
     return max(parts.spacing, 2 * miss)

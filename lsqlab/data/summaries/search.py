@@ -31,8 +31,8 @@ class _Rows(NamedTuple):
     rows: Array | range
     columns: dict[int, Array]
 
-    def reversed(self) -> "_Rows":
-        return _Rows(self.table, self.rows[::-1], {j: values[::-1] for j, values in self.columns.items()})
+    def taken(self, places: slice) -> "_Rows":
+        return _Rows(self.table, self.rows[places], {j: values[places] for j, values in self.columns.items()})
 
     def is_marked(self, place: int) -> bool:
         return self.table.source.stands_out(self.rows[place], self.rows[max(place - _NEIGHBOURS, 0) : place])
@@ -83,6 +83,14 @@ def _near_running_totals(rows: _Rows) -> list[int]:
     return found
 
 
+def _chance_of_next_subtotal(rest: _Rows) -> float:
+    """A subtotal that is followed by another needs less evidence of its own."""
+    for place in _near_running_totals(rest)[:_NEIGHBOURS]:
+        if found := rest.finding(place, rest.parts(place), rest.is_marked(place)):
+            return min(1.0, found.chance * place)
+    return 1.0
+
+
 def _running_totals(rows: _Rows) -> Iterator[tuple[int, str]]:
     """Totals and first subtotals, at any place. Among rows that all have names, a name marks none."""
     count = len(rows.rows)
@@ -90,7 +98,12 @@ def _running_totals(rows: _Rows) -> Iterator[tuple[int, str]]:
         is_marked = rows.is_marked(place) and not all(map(rows.is_marked, range(max(place - 2, 1), place)))
         rivals = 1 if place == count - 1 else min(count, _SEARCHED)
         found = rows.finding(place, rows.parts(place), is_marked)
-        if found and found.chance * rivals < (_RISK_IF_MARKED if is_marked else _RISK):
+        if found is None:
+            continue
+        chance = found.chance * rivals
+        if found.statistic == "sum" and found.chance < 1:
+            chance *= _chance_of_next_subtotal(rows.taken(slice(place + 1, place + _SEARCHED)))
+        if chance < (_RISK_IF_MARKED if is_marked else _RISK):
             yield place, found.statistic
 
 
@@ -133,4 +146,4 @@ def refuse_summary_rows(table: Table, indices: Sequence[int]) -> None:
     for rows in orders:
         _refuse_among(rows, "above")
         if 3 < len(rows.rows) <= _SEARCHED:
-            _refuse_among(rows.reversed(), "below")
+            _refuse_among(rows.taken(slice(None, None, -1)), "below")
