@@ -113,6 +113,8 @@ class Problem:
             return np.empty((len(rss), 0)), contrasts * np.log(rss + np.vecdot(targets, targets)) + shift
         columns, groups = rest.T @ self.factor[:, curved] / roots[curved], np.sign(self._roots[:, curved])
         penalties, deviance = best_penalties(Reduced(columns, groups, targets, rss, contrasts))
+        # Where straight lines fit exactly, only rounding is left for a curve to follow.
+        penalties[responses.rss + np.vecdot(targets, targets) <= responses.exact_below] = np.inf
         return penalties, deviance + shift
 
     def posterior(self, responses: Responses, penalties: Array) -> Posterior:

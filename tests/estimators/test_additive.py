@@ -315,3 +315,10 @@ def test_a_clearly_better_maximum_of_the_likelihood_is_not_missed():
     deviances = 210 * np.log(200 + lost @ targets[0] ** 2) - np.log(lost).sum(axis=1)
     assert deviances[-1] < deviances[len(penalties) // 2] and deviances.min() < deviances[-1] - 5
     assert_allclose(best_penalties(problem)[0][0], penalties[deviances.argmin()], rtol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_exact_line_gets_no_curve_from_rounding(seed):
+    x = np.random.default_rng(seed).uniform(size=50_000)
+    result = lsqlab.fit(data={"x": x, "y": 2 * x + 1}, formula="y ~ s(x)")
+    assert_allclose(result.tables["smooths"]["df"], 1, atol=1e-9)
