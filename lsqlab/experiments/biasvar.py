@@ -46,6 +46,8 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
             "With data, biasvar needs truth and sigma: a fit has no bias against itself. Give both."
         )
     truth, (sizes, config) = stated_truth(settings, data, settings.sigma), _sizes(settings, data, estimators)
+    if settings.formula:
+        truth = truth._replace(only_levels=bool(build_design(settings, data).discrete))
     flexibility = max(*config.values(), 0, *(each.flexibility for each in estimators.values()))
     count = int(np.clip(_TEST_POINTS_PER_DF * flexibility, *_TEST_POINTS))
     test = truth.test_points(data, count, is_curved(estimators.values()))

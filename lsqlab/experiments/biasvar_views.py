@@ -138,11 +138,12 @@ def _reading(table: Table, path: Studied | None) -> str:
     beyond = f"{error} is least at {step} = {path.best:.4g}, which `sizes` leaves out."
     if row_count(table) == 1:
         return "" if steps[0] == path.best else beyond
-    course = (
-        f"From {step} = {steps[0]:.4g} to {steps[-1]:.4g}, variance goes from {table['variance'][0]:.3g} to "
-        f"{table['variance'][-1]:.3g}, and training error from {table['train_mse'][0]:.3g} to "
-        f"{table['train_mse'][-1]:.3g}."
-    )
+    changes = [
+        f"{what} goes from {table[name][0]:.3g} to {table[name][-1]:.3g}"
+        for name, what in (("variance", "variance"), ("train_mse", "training error"))
+        if np.isfinite(table[name][[0, -1]]).all()
+    ]
+    course = f"From {step} = {steps[0]:.4g} to {steps[-1]:.4g}, {', and '.join(changes)}."
     if path.best in steps:
         return f"{course} {error} is least (*) at {step} = {steps[marked]:.4g}."
     return f"{course} {beyond} The best of these rows is marked (*)."
@@ -162,7 +163,7 @@ def cautions(name: str, table: Table, step: str | None, reps: int) -> list[str]:
         )
     if failed := table["failed"].max():
         notes.append(
-            f"{name}: up to {counted(failed, 'training set')} gave no fit, and are left out. The usual "
-            "causes are a redrawn design that lost rank, and an iteration that did not settle."
+            f"{name}: up to {counted(failed, 'training set')} gave no fit; the figures are of the rest. The "
+            "usual causes are a redrawn design that lost rank, and an iteration that did not settle."
         )
     return notes

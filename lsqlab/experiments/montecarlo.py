@@ -32,6 +32,7 @@ _TEST_POINTS_PER_DF = 4
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
     design, truth = build_design(settings, data), stated_truth(settings, data, settings.sigma or 0.0)
+    truth = truth._replace(only_levels=bool(design.discrete))
     if not settings.data:
         return _simulated(Repetitions(settings, data, truth), design, estimators, contradicted=False)
     from lsqlab.experiments.montecarlo_assumed import assumed  # its checks would slow every start

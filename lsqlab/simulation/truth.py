@@ -33,6 +33,7 @@ class Truth(NamedTuple):
     domain: tuple[float, float]
     population: Population | None = None  # of simulated predictors
     linear: bool = False  # whether the truth and the model's terms are all linear in those
+    only_levels: bool = False  # whether the model takes an x as a factor, and has no value between levels
 
     def function(self, inputs: Array) -> Array:
         return require_finite(self.unchecked(inputs), inputs, "truth")
@@ -55,8 +56,8 @@ class Truth(NamedTuple):
     def test_points(self, data: Dataset, count: int, curved: bool = False) -> TestPoints:
         """At least `count` points that average over the held-out rows, the population or the domain.
 
-        A file with several x has none of these, and gives its own rows. `curved` says that a fit may be
-        more than a combination of the model's terms.
+        A file with several x, or with a factor, has none of these, and gives its own rows. `curved` says that
+        a fit may be more than a combination of the model's terms.
         """
         inputs, weights = self._rule(data, count, curved)
         spread = self.spread(inputs[0]) * np.ones(len(weights))
@@ -67,7 +68,7 @@ class Truth(NamedTuple):
     def is_in_sample(self, data: Dataset) -> bool:
         """Whether predictions can be judged only at the data's own rows."""
         one_number = len(data.names) == 1 and data.schema.variables[0].kind != "factor"
-        return self.population is None and data.test is None and not one_number
+        return self.population is None and data.test is None and (self.only_levels or not one_number)
 
     def judged(self, data: Dataset) -> str:
         """Where the test points lie."""
