@@ -5,13 +5,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, without_rounding
 from lsqlab.simulation.histograms import bin_counts, bin_edges
 from lsqlab.simulation.moments import moments, total
 from lsqlab.simulation.outcomes import Outcome, Piece, Simulation
 
 PILOT_REPS = 2000  # whole blocks with at least this many are kept, for medians and the histograms' ranges
 _BLOCKS_TOGETHER = 16  # blocks of few repetitions are tallied together, as a tally has a fixed cost
+_SAME_ERROR = 1e-10  # two ways to one fit differ by less, and enough repetitions would call even that clear
 Tally: TypeAlias = dict[str, Any]  # values that `total` can combine
 
 
@@ -116,8 +117,9 @@ def _differences(outcome: Outcome, reference: Outcome, truth: Array) -> Tally:
     others = np.full_like(own.estimate, np.nan)
     others[: len(other.estimate)] = other.estimate[: len(others)]
     gap = own.estimate - others
+    error_gap = without_rounding(own.prediction_mse - other.prediction_mse, other.prediction_mse, _SAME_ERROR)
     return {
         "bias_difference": moments(gap),
         "mse_difference": moments(gap * (own.estimate + others - 2 * truth)),
-        "prediction_mse_difference": moments(own.prediction_mse - other.prediction_mse),
+        "prediction_mse_difference": moments(error_gap),
     }
