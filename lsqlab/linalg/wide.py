@@ -69,7 +69,10 @@ def wide_directions(design: Design, data: Dataset, standardize: bool) -> Wide | 
     scales = spreads if standardize else np.ones(design.size)
     divisors = np.where(scales > 0, scales, 1.0)[:, None]
     scaled = data.weighted(centred / divisors)
-    tasks: tuple[Callable[[], Any], ...] = (lambda: _eigenvectors(scaled, np.sqrt(shares)), lambda: _least_norm(matrix, data.y))
+    tasks: tuple[Callable[[], Any], ...] = (
+        lambda: _eigenvectors(scaled, np.sqrt(shares)),
+        lambda: _least_norm(matrix, data.y),
+    )
     found, plain = on_threads(lambda task: task(), tasks)
     if found is None:
         return None

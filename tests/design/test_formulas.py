@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from lsqlab.config.keys import Settings
 from lsqlab.design import (
     expand,
-    factored,
     formula_design,
     has_smooths,
     left_out,
@@ -19,6 +18,7 @@ from lsqlab.design import (
     sizes,
     summands,
 )
+from lsqlab.design.algebra import factored
 from lsqlab.errors import LsqlabError
 from tests.design.tables import dataset, design_of, mixed
 

@@ -231,12 +231,12 @@ def test_a_column_in_other_units_is_dependent_whatever_its_origin(origin):
 def test_minimum_norm_is_unmoved_by_a_large_constant():
     data = {
         "a": 2**19 + np.array([3, -5, 1, 2]) / 8,
-        "b": 2**17 * np.array([135.0, 136, 128, 127]),
+        "b": 2**24 + np.array([135.0, 136, 128, 127]),
         "y": [1, 3, 2, 7],
     }
     table = lsqlab.fit(data=data, terms="1, a, b, b + a/2").tables["coefficients"]
     _, first, second, third = table["estimate"]
-    assert_allclose(first / 2 + second, third, rtol=1e-9)  # orthogonal to the dependence
+    assert_allclose(first / 2 + second, third, rtol=1e-12)  # orthogonal to the dependence
     assert np.isfinite(table["se"]).tolist() == [True, False, False, False]
 
 

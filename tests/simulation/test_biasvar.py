@@ -122,7 +122,7 @@ def test_fits_are_the_first_training_sets_curves():
 def test_each_estimators_view_leads_with_its_complexity():
     result = lsqlab.biasvar(estimators="ols,knn,ridge,ridge(select=gcv),ols(select=bic)", reps=20)
     leads = [view.columns[0] for view in result.views if view.table and not view.extra]
-    assert leads == ["b", "k", "df", "estimator"]
+    assert leads == ["estimator", "b", "k", "df", "estimator"]  # after the best row of each
     assert result.tables["decomposition"]["estimator"][-3:].tolist() == [
         "ridge",
         "ridge(select=gcv)",
