@@ -11,6 +11,8 @@ Table: TypeAlias = dict[str, Array]
 
 _KINDS = {"f": "float", "i": "int", "u": "int", "b": "bool"}
 _LARGEST_SPARSE = 10**8  # above any design's matrices; a few damaged bytes must not claim all the memory
+_FEW_PAIRS = 16  # of rows, up to which BLAS is faster a row at a time
+_FIRST_FEW = 2**16
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 
 
@@ -19,17 +21,40 @@ def without_rounding(values: Array, magnitude: Array | float, tolerance: float =
     return np.where(np.abs(values) <= tolerance * magnitude, 0.0, values)
 
 
+def inner(left: Array, right: Array) -> Array:
+    """left @ right.T, for long rows. Unlike `dot`, `@` keeps the interpreter lock if its answer is small."""
+    if left.ndim == right.ndim == 2 and len(left) * len(right) <= _FEW_PAIRS:
+        return np.array([np.dot(right, row) for row in left]).reshape(len(left), len(right))
+    return np.asarray(np.dot(left, right.T))
+
+
 def triangular(matrices: Array) -> Array:
     """The R of the QR factorisation, of one matrix or a stack."""
     factor: Any = np.linalg.qr(matrices, mode="r")
     return np.asarray(factor)
 
 
+def are_distinct(values: Array) -> bool:
+    """A rising series, or a tie among the first few, spares sorting them all."""
+    if np.all(values[1:] > values[:-1]):
+        return True
+    ordered = (np.sort(some) for some in (values[:_FIRST_FEW], values))
+    return not any(np.any(each[1:] == each[:-1]) for each in ordered)
+
+
+def has_distinct(values: Array, count: int) -> bool:
+    """Whether there are so many distinct values, which the first few nearly always settle."""
+    return any(len(np.unique(some)) >= count for some in (values[: 4 * count], values))
+
+
 def spread_rows(n: int, count: int) -> Array:
     """Rows from all over the data, at steps of the golden ratio, which keep time with no cycle of levels."""
     if n <= count:
         return np.arange(n)
-    return np.unique((np.arange(count) * (math.sqrt(5) - 1) / 2 % 1 * n).astype(np.intp))
+    turns = np.arange(count) * (math.sqrt(5) - 1) / 2
+    rows = np.sort(((turns - np.floor(turns)) * n).astype(np.intp))
+    distinct: Array = rows[np.diff(rows, prepend=-1) > 0]
+    return distinct
 
 
 class _Saved(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):

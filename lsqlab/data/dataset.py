@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, are_distinct
 
 
 class Variable(Struct, frozen=True, omit_defaults=True):
@@ -117,6 +117,20 @@ class Dataset:
     @cached_property
     def root_weights(self) -> Array | None:
         return None if self.weights is None else np.sqrt(self.weights)
+
+    @cached_property
+    def weight_ratio(self) -> float:
+        """The largest weight over the smallest."""
+        return 1.0 if self.weights is None else float(self.weights.max()) / float(self.weights.min())
+
+    @cached_property
+    def ranges(self) -> Array:
+        """Each input's least and greatest value: (columns, 2)."""
+        return np.stack([self.inputs.min(axis=1), self.inputs.max(axis=1)], axis=1)
+
+    @cached_property
+    def x_is_distinct(self) -> bool:
+        return are_distinct(self.x)
 
     def with_source(self, key: str, notes: Iterable[str], sha256: str | None) -> "Dataset":
         """With the notes on the table that a key gave, and its hash if it was a file."""

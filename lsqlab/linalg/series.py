@@ -10,7 +10,6 @@ from lsqlab.data.dataset import Dataset
 _ONE_STEP = 1.25  # gaps within this factor of the least are one step, as months of 28 and 31 days are
 _OFF_A_STEP = 0.15  # how far from a whole number of steps such a gap may be
 _FINEST = 10  # a unit of time counts as the step while the median gap is at most this many
-_FIRST_FEW = 2**16
 
 Source = Literal["time", "x", "rows"]  # the column `time`, the one x, or the order of the rows
 
@@ -33,12 +32,7 @@ def order_source(data: Dataset) -> Source:
         return "time"
     if len(data.inputs) != 1 or data.schema.variables[0].kind == "factor":
         return "rows"
-    return "x" if are_distinct(data.x) else "rows"
-
-
-def are_distinct(values: Array) -> bool:
-    """A tie among the first few spares sorting them all."""
-    return all(np.diff(np.sort(some)).all() for some in (values[:_FIRST_FEW], values))
+    return "x" if data.x_is_distinct else "rows"
 
 
 def row_order(data: Dataset) -> tuple[Array, Source]:

@@ -48,11 +48,14 @@ def test_the_statistics_agree_with_statsmodels(formula, weights):
     assert result.tables["checks"]["statistic"][:3] == approx(wanted, rel=1e-9)
 
 
-def test_curvature_is_the_f_of_two_more_powers():
+@pytest.mark.parametrize("estimator", ["ols", "ridge"])
+@pytest.mark.parametrize("heaviest", [1, 50])
+def test_curvature_is_the_f_of_two_more_powers(estimator, heaviest):
     rng = np.random.default_rng(1)
-    x, y = rng.uniform(size=(2, 40))
-    line, cubic = (sm.OLS(y, np.vander(x, size)).fit() for size in (2, 4))
-    found = check(lsqlab.fit(x=x, y=y), "lack_of_fit")
+    (x, y), weights = rng.uniform(size=(2, 40)), rng.uniform(1, heaviest, 40)
+    line, cubic = (sm.WLS(y, np.vander(x, size), weights).fit() for size in (2, 4))
+    keys = {"weights": weights} if heaviest > 1 else {}
+    found = check(lsqlab.fit(x=x, y=y, estimator=estimator, **keys), "lack_of_fit")
     assert (found["statistic"], found["p"]) == approx(cubic.compare_f_test(line)[:2])
 
 
@@ -173,7 +176,7 @@ def test_rows_sorted_by_the_response_are_not_a_series():
 
 
 def test_very_many_shuffled_rows_are_checked_in_a_stated_window(monkeypatch):
-    monkeypatch.setattr(import_module("lsqlab.inference.checks.autocorrelation"), "MANY_TO_SORT", 8000)
+    monkeypatch.setattr(import_module("lsqlab.inference.checks.autocorrelation"), "_MANY_TO_SORT", 8000)
     rng = np.random.default_rng(9)
     x = rng.permutation(30_000)
     result = lsqlab.fit(x=x, y=wandering(rng, 30_000)[x])

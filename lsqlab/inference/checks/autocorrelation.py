@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, inner
 from lsqlab.data.dataset import Dataset
-from lsqlab.inference.checks.evidence import MANY_TO_SORT, Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import Check, Evidence, impossible
 from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import order_source, row_order
+from lsqlab.machine.parallel import slices
 
+_MANY_TO_SORT = 2**20  # rows, past which putting them in order would take longer than all the rest of a fit
 _MANY_ROWS = 20_000
 _SMALL_SHIFT = 0.05  # fitting moves the statistic by at most rank/√n standard deviations; less is ignored
 _BY_CHANCE = 7  # this many rows are sorted by chance once in 2,520 times
@@ -23,8 +25,9 @@ def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
     if order is None and _sorted_by_y(data):
         return impossible("autocorrelation", "the rows are sorted by the response, and `time` is not given")
     residual = evidence.residual if order is None else evidence.residual[order]
-    n, steps = len(residual), np.diff(residual)
-    statistic = float(steps @ steps / (residual @ residual))
+    n = len(residual)
+    steps = (np.diff(residual[rows.start : rows.stop + 1]) for rows in slices(n, _MANY_ROWS))
+    statistic = float(sum(each @ each for each in steps) / (residual @ residual))
     spread = _scatter(residual) if unequal else 1.0
     if not isinstance(fit, LeastSquares):
         # A smoother's residuals alternate of themselves, so only a likeness of neighbours is evidence.
@@ -43,8 +46,8 @@ def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
 def _neighbours(data: Dataset) -> Array | None:
     """The rows in order, or None for their own. Of very many along a shuffled x, only the middle ones."""
     source = order_source(data)
-    if source == "x" and data.n > MANY_TO_SORT and np.any(data.x[1:] < data.x[:-1]):
-        share = MANY_TO_SORT / 8 / data.n
+    if source == "x" and data.n > _MANY_TO_SORT and np.any(data.x[1:] < data.x[:-1]):
+        share = _MANY_TO_SORT / 8 / data.n
         low, high = np.quantile(data.x[:: data.n // _MANY_ROWS], [0.5 - share, 0.5 + share])
         rows = np.flatnonzero((data.x >= low) & (data.x <= high))
         return rows[np.argsort(data.x[rows])]
@@ -81,13 +84,13 @@ def _moments(fit: LeastSquares, order: Array) -> tuple[float, float]:
         """QᵀAQ, flat; and then ‖AQ‖² but for the two ends."""
         steps = np.diff(fit.frame(order[places.start : places.stop + 2]))
         own = steps[:, : places.stop - places.start]
-        return np.append(own @ own.T, np.sum(np.diff(steps) ** 2))
+        return np.append(inner(own, own), np.sum(np.diff(steps) ** 2))
 
     found = fit.summed(sums)
-    inner = found[:-1].reshape(fit.df, fit.df)
+    within = found[:-1].reshape(fit.df, fit.df)
     ends = np.diff(fit.frame(order[[0, 1, -2, -1]]))[:, [0, 2]]
-    first = 2 * (n - 1) - np.trace(inner)
-    second = 2 * (3 * n - 4) - 2 * (found[-1] + np.sum(ends**2)) + np.sum(inner**2)
+    first = 2 * (n - 1) - np.trace(within)
+    second = 2 * (3 * n - 4) - 2 * (found[-1] + np.sum(ends**2)) + np.sum(within**2)
     mean = float(first / df)
     return mean, float(2 * (second - first * mean) / (df * (df + 2)))
 

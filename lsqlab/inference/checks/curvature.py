@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, inner
 from lsqlab.inference.covariance import Covariance
 from lsqlab.inference.wald import Estimated, Test
 from lsqlab.linalg.ar1 import LARGEST_RHO, best_rho, lagged
@@ -40,16 +40,18 @@ def _sources(fit: LeastSquares, fitted: Array) -> list[Source]:
     numbers = [at for at, each in enumerate(data.schema.variables) if each.kind != "factor"]
     if len(numbers) > _MOST_INPUTS or not data.schema.columns:
         numbers = []
-    for at, values in [*((at, data.inputs[at]) for at in numbers), (None, fitted)]:
-        low, high = float(values.min()), float(values.max())
+    is_line = fit.span.design.known_rank == 2 and len(numbers) == 1  # whose fitted values only repeat x
+    for at in [*numbers] if is_line else [*numbers, None]:
+        values = fitted if at is None else data.inputs[at]
+        low, high = map(float, (values.min(), values.max()) if at is None else data.ranges[at])
         if high - low > (_FLAT * np.sqrt(fit.rss / data.total_weight) if at is None else 0):
             found.append(Source(at, values, (low + high) / 2, (high - low) / 2))
     return found
 
 
 class Curvature:
-    def __init__(self, fit: LeastSquares, fitted: Array, residual: Array) -> None:
-        self.fit, self._residual, self.sources = fit, residual, _sources(fit, fitted)
+    def __init__(self, fit: LeastSquares, fitted: Array, weighted_residual: Array) -> None:
+        self.fit, self._weighted_residual, self.sources = fit, weighted_residual, _sources(fit, fitted)
         of_one = len(self.sources) <= 2 and any(source.input is not None for source in self.sources[:1])
         self.powers = [  # a source's position, and its power
             (at, power)
@@ -60,16 +62,19 @@ class Curvature:
 
     def residual(self, rows: Rows) -> Array:
         """Weighted, and of length 1 over all the rows."""
-        return self.fit.data.weighted(self._residual[rows] / math.sqrt(self.fit.rss), rows)
+        unit: Array = self._weighted_residual[rows] / math.sqrt(self.fit.rss)
+        return unit
 
     def candidates(self, rows: Rows) -> Array:
         """Weighted: (candidates, rows). The constant is the first, for a model that lacks it."""
         scaled = [(values[rows] - centre) / reach for _, values, centre, reach in self.sources]
-        out = np.ones((1 + len(self.powers), len(self._residual[rows])))
+        out = np.empty((1 + len(self.powers), len(self._weighted_residual[rows])))
+        out[0] = 1.0 if self.fit.data.root_weights is None else self.fit.data.root_weights[rows]
         for row, (source, power) in zip(out[1:], self.powers):
-            for _ in range(power):
+            np.multiply(out[0], scaled[source], out=row)
+            for _ in range(power - 1):
                 row *= scaled[source]
-        return self.fit.data.weighted(out, rows)
+        return out
 
     @cached_property
     def _sums(self) -> tuple[Array, Array, Array]:
@@ -78,8 +83,8 @@ class Curvature:
 
         def block(rows: slice) -> Array:
             own = self.candidates(rows)
-            working = data.weighted(own, rows) @ span.working(data.inputs[:, rows]).T
-            return np.column_stack([working, own @ own.T, own @ self.residual(rows)])
+            working = inner(own, data.weighted(span.working(data.inputs[:, rows]), rows))
+            return np.column_stack([working, inner(own, own), inner(own, self.residual(rows))])
 
         sums = self.fit.summed(block)
         return sums[:, : span.rank] @ span.inverse, sums[:, span.rank : -1], sums[:, -1]

@@ -20,7 +20,6 @@ from lsqlab.streams import Purpose, stream
 # Four checks at this level, and a second look for curvature at half of it, alarm at most 3.6% of sound fits.
 # That leaves room under 5% for the p-values that are approximate.
 ALARM = 0.008
-MANY_TO_SORT = 2**20  # rows, past which putting them in order would take longer than all the rest of a fit
 FEWEST_DF = 3  # with fewer residual degrees of freedom, the design alone all but fixes every statistic
 TIED = 1e-9  # values this close differ by rounding, which must not decide between them
 _ENOUGH_ROWS = 2**16  # to show any fault that matters, and spare a second fit of them all

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, are_distinct
 from lsqlab.inference.checks.curvature import Curvature
-from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, MANY_TO_SORT, Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, Check, Evidence, impossible
 from lsqlab.inference.wald import Test
-from lsqlab.linalg.series import are_distinct
 
 _NAME = "lack_of_fit"
 _NO_CORRELATION = 2.65  # standard errors, within which ρ would raise no alarm
+_MANY_ROWS = 2**17  # among more, a few repeats say less than curvature does, and are not worth a sort
 _AT_A_GLANCE = 4096  # rows that show which input has the most distinct values
 
 
@@ -24,7 +24,7 @@ class Found(NamedTuple):
 def replicates(inputs: Array) -> Array | None:
     """A number for each distinct row of inputs, from 0. None without repeats, or with few among very many."""
     glances = [len(np.unique(column[:_AT_A_GLANCE])) for column in inputs]
-    if inputs.shape[1] > MANY_TO_SORT and max(glances) > _AT_A_GLANCE / 2:
+    if inputs.shape[1] > _MANY_ROWS and max(glances) > _AT_A_GLANCE / 2:
         return None
     groups = np.zeros(inputs.shape[1], np.intp)
     for at in np.argsort(glances)[::-1]:

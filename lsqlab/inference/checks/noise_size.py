@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, inner
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evidence, impossible
 from lsqlab.linalg.least_squares import LeastSquares, least_squares, over_blocks
 from lsqlab.machine.parallel import slices
@@ -41,7 +41,7 @@ class NoiseSize:
 
         def sums(rows: slice) -> Array:
             centred = squares[..., rows] - mean
-            products = centred @ span.working(inputs[:, rows]).T
+            products = inner(centred, span.working(inputs[:, rows]))
             return np.concatenate([products, np.vecdot(centred, centred)[..., None]], axis=-1)
 
         found = self.even.summed(sums)
