@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 MAX_WORKERS = 1024
+_KEPT_NUMBERS = 2**21  # 16 MB, more than the arrays of one block of work
 
 
 class Resources(NamedTuple):
@@ -65,9 +67,19 @@ def users_settings() -> Iterator[None]:
         yield
 
 
+@cache
+def _keep_freed_memory() -> None:
+    """glibc keeps free memory only up to twice the largest block that it has seen freed.
+
+    Without this one, which is never touched, each block of work would get its pages from the kernel anew.
+    """
+    np.empty(_KEPT_NUMBERS)
+
+
 @contextmanager
 def computing(available: Resources) -> Iterator[None]:
     """The setting of all numerical work. What cannot be computed becomes NaN, and gets a note later."""
+    _keep_freed_memory()
     with (
         _holding(resources, available._replace(workers=available.cores)),
         _holding(_callers_errors, callers_errors()),

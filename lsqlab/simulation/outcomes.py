@@ -1,8 +1,9 @@
 """What each estimator of `montecarlo` makes of each repetition."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from lsqlab.inference.intervals import critical_value
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.streams import Purpose, stream
 
+SOLVED_TOGETHER = 4  # blocks; on shorter arrays, threads spend their time waiting for the interpreter
 _TEST_CHOICES = 4096  # places for a new observation
 _CHOICES_PER_POINT = 8  # of a population, whose many points differ in weight
 
@@ -50,6 +52,14 @@ class Piece(NamedTuple):
     outcomes: dict[str, Outcome]
 
 
+class _Drawn(NamedTuple):
+    """Training sets, and the one new observation that each meets."""
+
+    sets: TrainingSets
+    at: Array  # its test point
+    observed: Array
+
+
 @dataclass(frozen=True, eq=False)
 class Simulation:
     repetitions: Repetitions
@@ -65,20 +75,27 @@ class Simulation:
             count = max(count, _CHOICES_PER_POINT * len(weights))
         return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
 
-    def pieces(self, block: int) -> Iterator[Piece]:
-        """A block's outcomes. Each repetition also meets one new observation."""
-        repetitions, test, choices = self.repetitions, self.stage.test, self._test_choices
-        seed, level = repetitions.settings.seed, repetitions.settings.level
-        places, noises = stream(seed, Purpose.TEST_POINTS, block), stream(seed, Purpose.TEST_NOISE, block)
+    def pieces(self, blocks: Sequence[int]) -> Iterator[Piece]:
+        """The outcomes of consecutive blocks."""
+        repetitions, level = self.repetitions, self.repetitions.settings.level
         at_once = min(self.stage.at_once(), *(each.solver.at_once for each in self.entrants.values()))
-        for sets in repetitions.draws(block, at_once):
-            at = choices[np.asarray(places.random(len(sets)) * len(choices), np.intp)]
-            noise = repetitions.truth.noise.draw(noises, at.shape, repetitions.settings.reps)
-            observed = test.truth[at] + test.spread[at] * noise
+        together = 1 if self.stage.redraws else min(max(at_once // repetitions.size, 1), SOLVED_TOGETHER)
+        drawn = (each for block in blocks for each in self._drawn(block, at_once))
+        while some := list(islice(drawn, together)):
+            sets, at, observed = _as_one(some)
             outcomes = {
                 name: _outcome(each, sets, level, at, observed) for name, each in self.entrants.items()
             }
             yield Piece(self._least_squares_rss(sets), outcomes)
+
+    def _drawn(self, block: int, at_once: int) -> Iterator[_Drawn]:
+        repetitions, test, choices = self.repetitions, self.stage.test, self._test_choices
+        seed = repetitions.settings.seed
+        places, noises = stream(seed, Purpose.TEST_POINTS, block), stream(seed, Purpose.TEST_NOISE, block)
+        for sets in repetitions.draws(block, at_once):
+            at = choices[np.asarray(places.random(len(sets)) * len(choices), np.intp)]
+            noise = repetitions.truth.noise.draw(noises, at.shape, repetitions.settings.reps)
+            yield _Drawn(sets, at, test.truth[at] + test.spread[at] * noise)
 
     def _least_squares_rss(self, sets: TrainingSets) -> Array:
         if not (self.with_least_squares and self.stage.in_one_frame):
@@ -86,6 +103,15 @@ class Simulation:
         projected = self.stage.project(sets)
         rss: Array = projected.rss[projected.frames.sound].ravel()
         return rss
+
+
+def _as_one(some: list[_Drawn]) -> _Drawn:
+    """Consecutive draws on a fixed design."""
+    if len(some) == 1:
+        return some[0]
+    sets, at, observed = zip(*some)
+    whole = TrainingSets(np.concatenate([each.noise for each in sets]), None, sets[0].first)
+    return _Drawn(whole, np.concatenate(at), np.concatenate(observed))
 
 
 def _outcome(entrant: Entrant, sets: TrainingSets, level: float, at: Array, observed: Array) -> Outcome:

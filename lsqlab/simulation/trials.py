@@ -8,10 +8,11 @@ import numpy as np
 from lsqlab.arrays import Array, without_rounding
 from lsqlab.simulation.histograms import bin_counts, bin_edges
 from lsqlab.simulation.moments import moments, total
-from lsqlab.simulation.outcomes import Outcome, Piece, Simulation
+from lsqlab.simulation.outcomes import SOLVED_TOGETHER, Outcome, Piece, Simulation
 
 PILOT_REPS = 2000  # whole blocks with at least this many are kept, for medians and the histograms' ranges
 _BLOCKS_TOGETHER = 16  # blocks of few repetitions are tallied together, as a tally has a fixed cost
+_FEWEST_TASKS = 16  # so that a slow estimator's few blocks still reach every core
 _SAME_ERROR = 1e-10  # two ways to one fit differ by less, and enough repetitions would call even that clear
 Tally: TypeAlias = dict[str, Any]  # values that `total` can combine
 
@@ -33,15 +34,14 @@ class Trials(NamedTuple):
 def run_trials(simulation: Simulation) -> Trials:
     repetitions = simulation.repetitions
     blocks, first = repetitions.blocks, -(-PILOT_REPS // repetitions.size)
-    in_blocks = repetitions.run(lambda block: list(simulation.pieces(block)), blocks[:first])
+    in_blocks = repetitions.run(lambda block: list(simulation.pieces([block])), blocks[:first])
     pilot = _joined(list(chain.from_iterable(in_blocks)))
     edges = {name: bin_edges(each.only(each.sound).estimate) for name, each in pilot.outcomes.items()}
     noise_edges = bin_edges(pilot.rss[None])
-
-    together = min(first, _BLOCKS_TOGETHER)
+    together = max(min(first, _BLOCKS_TOGETHER), min(len(blocks) // _FEWEST_TASKS, SOLVED_TOGETHER))
 
     def tallied(start: int) -> dict[tuple[str | None, str], Any]:
-        pieces = [piece for block in blocks[start : start + together] for piece in simulation.pieces(block)]
+        pieces = list(simulation.pieces(blocks[start : start + together]))
         return _tally(simulation, _joined(pieces), edges, noise_edges)
 
     rest = repetitions.run(tallied, blocks[first::together])
