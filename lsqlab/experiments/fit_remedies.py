@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from lsqlab.arrays import has_distinct
 from lsqlab.config.keys import Settings
 from lsqlab.errors import FitError
 from lsqlab.estimators.base import Estimator
@@ -174,7 +175,7 @@ class Checked(NamedTuple):
         data = self.fit.smoother.data
         name = in_a_formula(data.names[at])
         curve = f"s({name})" if self._smooths else f"ns({name}, {_SUGGESTED_DF})"
-        if len(np.unique(data.inputs[at])) <= _SUGGESTED_DF + 1:
+        if not has_distinct(data.inputs[at], _SUGGESTED_DF + 2):
             curve = f"factor({name})"
         formula = self.settings.formula or ""
         is_crossed = re.search(rf"[*:]\s*{re.escape(name)}|{re.escape(name)}\s*[*:]", formula)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lsqlab.arrays import Array, Table
+from lsqlab.arrays import Array, Table, spread_rows
 from lsqlab.data.dataset import Dataset, Variable
 from lsqlab.design.design import Design
 from lsqlab.errors import listing
@@ -19,6 +19,7 @@ from lsqlab.tables import most_influential, spoken, taken
 
 _SHOWN_POINTS = 5
 _QUANTILES = 200
+_SAMPLE, _TAIL = 2**16, 2**10  # between the tails, the sample's quantiles are right to about 0.01 sd
 
 
 def observations(data: Dataset) -> Table:
@@ -80,12 +81,25 @@ def quantiles(studentized: Array) -> Table:
     """The studentized residuals against normal quantiles, thinned evenly along the normal axis."""
     from scipy.special import ndtr, ndtri
 
-    ordered = np.sort(studentized)
-    count = int(np.count_nonzero(np.isfinite(ordered)))
-    ranks = np.arange(count)
-    if count > _QUANTILES:
+    finite = np.isfinite(studentized)
+    values = studentized if finite.all() else studentized[finite]
+    if (count := len(values)) <= _QUANTILES:
+        ranks = np.arange(count)
+    else:
         ranks = np.unique((ndtr(np.linspace(1, -1, _QUANTILES) * ndtri(0.5 / count)) * count).astype(int))
-    return {"normal_quantile": ndtri((ranks + 0.5) / max(count, 1)), "studentized": ordered[ranks]}
+    return {"normal_quantile": ndtri((ranks + 0.5) / max(count, 1)), "studentized": _ranked(values, ranks)}
+
+
+def _ranked(values: Array, ranks: Array) -> Array:
+    """The values of these ranks. Of very many, only the tails are sorted, and a sample gives the rest."""
+    if (count := len(values)) <= 2 * _SAMPLE:
+        return np.sort(values)[ranks]
+    sample = np.sort(values[spread_rows(count, _SAMPLE)])
+    found: Array = sample[ranks * len(sample) // count]
+    low, high = np.sort(values[values < sample[_TAIL]]), np.sort(values[values > sample[-_TAIL]])
+    in_low, in_high = ranks < len(low), ranks >= count - len(high)
+    found[in_low], found[in_high] = low[ranks[in_low]], high[ranks[in_high] - count]
+    return np.sort(found)
 
 
 def dependence(span: Span) -> list[str]:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
+from scipy.special import ndtr
 from sklearn.tree import DecisionTreeRegressor
 
 import lsqlab
@@ -134,3 +135,13 @@ def test_each_group_has_its_own_curve():
         own, rows = curves["group"] == group, points["group"] == group
         drawn = np.interp(X[rows], curves["x"][own], curves["predicted"][own])
         assert rows.sum() == 6 and drawn == approx(points["fitted"][rows])
+
+
+def test_the_normal_plot_of_many_rows_has_exact_tails_and_a_close_middle():
+    rng = np.random.default_rng(0)
+    result = lsqlab.fit(x=rng.uniform(size=300_000), y=rng.standard_t(5, 300_000))
+    ordered, table = np.sort(result.tables["points"]["studentized"]), result.tables["quantiles"]
+    exact = ordered[np.round(ndtr(table["normal_quantile"]) * len(ordered) - 0.5).astype(int)]
+    tails = np.abs(table["normal_quantile"]) > 2.3
+    assert np.array_equal(table["studentized"][tails], exact[tails])
+    assert table["studentized"] == pytest.approx(exact, abs=0.02)
