@@ -17,6 +17,9 @@ from lsqlab.design.layout import Layout
 from lsqlab.design.notation import Crossing, Formula, read_formula, response, sides
 from lsqlab.design.term import ONE, crossed, require_room
 from lsqlab.errors import LsqlabError, quoted
+from lsqlab.machine.parallel import on_threads
+
+_MANY = 10**5  # rows, from which placing a spline's knots repays a thread
 
 
 def formula_design(text: str, data: Dataset, within: str | None = None) -> Design:
@@ -43,7 +46,8 @@ def formula_layout(text: str, data: Dataset, knots: Mapping[str, int], within: s
         raise LsqlabError(
             f"The formula {quoted(text)} has its response {data.y_name} on the right too. Take it out."
         )
-    blocks = {at: block(formula.variables[at], data, knots) for at in used}
+    made = on_threads(lambda at: block(formula.variables[at], data, knots), used, worthwhile=data.n > _MANY)
+    blocks = dict(zip(used, made))
     _require_sense(text, formula, blocks)
     layout = Layout(text if within is None else None)
     if formula.constant:

@@ -17,11 +17,13 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design, only_constant, whole_basis
 from lsqlab.design.functions import Newton, Orthogonal
 from lsqlab.design.recipes import Basis
+from lsqlab.machine.parallel import on_threads, slices
 
 _DRIFT = 60  # a column is rescaled, exactly, once its size passes this power of two
 _RUN = 512  # neighbours that share one bound
 _EVEN_ENOUGH = 10.0  # √w within this ratio do not change which nodes are good
 _SEARCHED_WHOLE = 20_000  # points, below which sorting them saves nothing
+_SORTED_APART = 2**18  # points; neighbours among so many are close enough, and threads can share the sorting
 _FEW_NODES = 2  # a pass over all the points for each of these is quicker than a sort
 
 
@@ -30,14 +32,35 @@ class Leja(NamedTuple):
     sizes: Array  # about the largest √w·|pₖ|/max √w, from p₀; 0 once the distinct x are used up
 
 
-def _runs(x: Array, root_weights: Array | None, degree: int) -> tuple[Array, Array]:
+def _few_nodes(x: Array, roots: Array, degree: int, first: float) -> list[int]:
+    """The rows of the nodes after the first, by a pass over the points for each."""
+    found: list[int] = []
+
+    def sizes(rows: slice | list[int]) -> Array:
+        product = math.prod((x[rows] - node for node in [first, *x[found]]), start=roots[rows])
+        return np.asarray(np.abs(product, out=product))
+
+    for _ in range(degree):
+        best = [rows.start + int(sizes(rows).argmax()) for rows in slices(len(x), _SEARCHED_WHOLE)]
+        found.append(best[sizes(best).argmax()])
+    return found
+
+
+def _runs(x: Array, root_weights: Array | None, degree: int, first: float) -> tuple[Array, Array]:
     """x and √w as rows of neighbours in x. Few points make a single row."""
     roots = np.broadcast_to(1.0 if root_weights is None else root_weights, len(x))
-    if len(x) <= _SEARCHED_WHOLE or degree <= _FEW_NODES:
+    if len(x) <= _SEARCHED_WHOLE:
         return x[None], roots[None]
+    if degree <= _FEW_NODES:
+        heaviest = 0 if root_weights is None else int(root_weights.argmax())
+        rows = [heaviest, *_few_nodes(x, roots, degree, first)]
+        return x[None, rows], roots[None, rows]
     padding = (0, -len(x) % _RUN)
     if roots.max() <= _EVEN_ENOUGH * roots.min():
-        x = np.pad(np.sort(x), padding, "edge").reshape(-1, _RUN)
+        x = np.pad(x, padding, "edge")
+        for _ in on_threads(lambda rows: x[rows].sort(), slices(len(x), _SORTED_APART)):
+            pass
+        x = x.reshape(-1, _RUN)
         return x, np.broadcast_to(roots.max(), x.shape)
     order = np.pad(np.argsort(x), padding, "edge").reshape(-1, _RUN)
     return x[order], roots[order]
@@ -49,7 +72,7 @@ def leja(points: Array, root_weights: Array | None, degree: int, first: float, d
     Every x is a candidate, but a run of neighbours is looked into only when a bound on its |pₖ| is over
     twice the best found so far. A node is thus within a factor of two of the best, at little cost.
     """
-    runs, roots = _runs(points, root_weights, degree)
+    runs, roots = _runs(points, root_weights, degree, first)
     roots = roots if root_weights is None else roots / roots.max()
     low, high = runs.min(axis=1), runs.max(axis=1)
     nodes, scales, sizes = np.full(degree, first), np.ones(degree), np.r_[1.0, np.zeros(degree)]
@@ -77,9 +100,9 @@ def leja(points: Array, root_weights: Array | None, degree: int, first: float, d
 
 def _first_node(data: Dataset) -> float:
     """The row to eliminate first: the heaviest; or among even weights, the farthest from the mean."""
-    if data.root_weights is not None and data.root_weights.max() > _EVEN_ENOUGH * data.root_weights.min():
+    if data.root_weights is not None and data.weight_ratio > _EVEN_ENOUGH**2:
         return float(data.x[data.root_weights.argmax()])
-    low, high, mean = data.x.min(), data.x.max(), data.mean(data.x)
+    (low, high), mean = data.ranges[0], data.mean(data.x)
     return float(high if high - mean >= mean - low else low)
 
 
