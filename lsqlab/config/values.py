@@ -67,6 +67,8 @@ def _scalar(value: Any, text: bool) -> Any:
 
 def _plain(value: Any, text: bool) -> Any:
     """Built-in types, from arrays, paths and dates."""
+    if type(value) is str:
+        return _scalar(value, text)
     if is_frame(value):  # among a grid's values
         return value
     if isinstance(value, Mapping):

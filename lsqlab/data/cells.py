@@ -112,7 +112,7 @@ def _is_missing(value: Any) -> bool:
     return isinstance(value, float | np.generic) and bool(value != value)
 
 
-def with_gaps(values: Array, missing: Array) -> Cells:
+def with_gaps(values: Array, missing: Array | np.bool_) -> Cells:
     if not missing.any():
         return Cells(values)
     if values.dtype.kind in "iu":  # which have no NaN, and whose digits doubles would lose

@@ -99,8 +99,8 @@ def _by_keys(source: Source, settings: Settings, variables: list[str]) -> tuple[
     xs = [source.require(name) for name in names]
     y = settings.y or ("y" if source.find("y") is not None else None)
     response = measure_of(source, y, aliases_of(source, xs)) if y else None
-    others = [j for j, name in enumerate(source.names) if name and j not in xs]
-    others = [j for j in others if not response or j not in response.columns.values()]
+    taken = {*xs, *(response.columns.values() if response else ())}
+    others = [j for j, name in enumerate(source.names) if name and j not in taken]
     if not xs and ("x" in variables or not variables):
         named = source.find("x")
         xs = [named] if named is not None else others[:1] if len(others) == (1 if response else 2) else []

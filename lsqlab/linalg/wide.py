@@ -6,7 +6,7 @@ as fast as factoring the design, which remains the way for all others.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads, slices
 
 _WORTHWHILE = 2**16  # entries of the design; a smaller one is factored in a moment
-_TERMS_AT_ONCE = 256  # rows of a product that one thread takes
+_TERMS_AT_ONCE = 384  # rows of a product that one thread takes
 _SPREAD = 1e5  # the widest ratio of the Gram matrix's eigenvalues, which leaves eleven digits
 _FAR_FROM_ZERO = 1e4  # a column's mean, over its spread, past which its centring costs more than that
 
@@ -56,21 +56,21 @@ def wide_directions(design: Design, data: Dataset, standardize: bool) -> Wide | 
     if design.constant is None or design.size <= data.n or design.size * data.n < _WORTHWHILE:
         return None
     require_memory(6 * design.size * data.n, f"Ridge on {design.size} terms", "Use fewer terms.")
-    matrix, shares = (
-        design.matrix(data.inputs),
-        data.weighted(data.weighted(np.ones(data.n))) / data.total_weight,
-    )
+    matrix = design.matrix(data.inputs)
+    shares = (np.ones(data.n) if data.weights is None else data.weights) / data.total_weight
     means = matrix @ shares
     centred = matrix - means[:, None]
     centred[np.ptp(matrix, axis=1) == 0] = 0.0
-    spreads = np.sqrt(centred**2 @ shares)
+    spreads = np.sqrt(np.einsum("ji,ji,i->j", centred, centred, shares))
     if not np.all((np.abs(means) <= _FAR_FROM_ZERO * spreads) | (spreads == 0)):
         return None
     scales = spreads if standardize else np.ones(design.size)
     divisors = np.where(scales > 0, scales, 1.0)[:, None]
-    scaled = data.weighted(centred / divisors)
+    scaled = data.weighted(np.divide(centred, divisors, out=centred))
+    blocks = slices(design.size, _TERMS_AT_ONCE)
+    gram = reduce(np.add, on_threads(lambda some: scaled[some].T @ scaled[some], blocks))
     tasks: tuple[Callable[[], Any], ...] = (
-        lambda: _eigenvectors(scaled, np.sqrt(shares)),
+        lambda: _eigenvectors(gram, np.sqrt(shares)),
         lambda: _least_norm(matrix, data.y),
     )
     found, plain = on_threads(lambda task: task(), tasks)
@@ -78,9 +78,8 @@ def wide_directions(design: Design, data: Dataset, standardize: bool) -> Wide | 
         return None
     squares, vectors = found
     per_square = vectors.T / squares
-    blocks = slices(design.size, _TERMS_AT_ONCE)
     loadings = np.concatenate(
-        list(on_threads(lambda some: scaled[some] / divisors[some] @ per_square, blocks))
+        list(on_threads(lambda some: scaled[some] @ per_square / divisors[some], blocks))
     )
     # The constant takes the first direction, and makes up for the other columns' means.
     level = np.eye(1, data.n)[0] / np.sqrt(data.total_weight) - means @ loadings
@@ -91,9 +90,8 @@ def wide_directions(design: Design, data: Dataset, standardize: bool) -> Wide | 
     return Wide(data, design, offset, scales, turned, vectors, plain)
 
 
-def _eigenvectors(scaled: Array, constant: Array) -> tuple[Array, Array] | None:
+def _eigenvectors(gram: Array, constant: Array) -> tuple[Array, Array] | None:
     """The squared singular values and the directions, the constant first and then by falling size."""
-    gram = scaled.T @ scaled
     if not np.isfinite(gram.trace()):
         return None
     squares, vectors = np.linalg.eigh(gram)  # the least is the constant's 0, as the columns are centred

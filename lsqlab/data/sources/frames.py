@@ -101,7 +101,7 @@ def cells_of(column: Any, name: str) -> Cells:
 
 
 def _from_numpy(array: Any) -> Cells:
-    values, masked = np.ma.getdata(array), np.ma.getmaskarray(array)
+    values, masked = np.asarray(array), np.ma.getmask(array)
     if values.dtype.kind in "fiuMm":
         return with_gaps(values, masked)
     if values.dtype.kind == "b":
