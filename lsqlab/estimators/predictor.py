@@ -60,8 +60,7 @@ class Predictor(NamedTuple):
 
 
 def predictor_of(estimator: Estimator, model: Model, data: Dataset, level: float) -> Predictor:
-    ranges = np.c_[data.inputs.min(axis=1), data.inputs.max(axis=1)]
-    return Predictor(model, data.schema, level, ranges, registered_name(estimator))
+    return Predictor(model, data.schema, level, data.ranges, registered_name(estimator))
 
 
 def opened(saved: msgspec.Raw) -> Predictor:

@@ -117,8 +117,10 @@ def _linear(source: str, text: str, size: int) -> Array:
             left, right = value(node.left), value(node.right)
             if isinstance(node.op, ast.Add | ast.Sub):
                 return left + right if isinstance(node.op, ast.Add) else left - right
-            if isinstance(node.op, ast.Mult | ast.Div) and not right[:-1].any():
-                return np.asarray(left * right[-1] if isinstance(node.op, ast.Mult) else left / right[-1])
+            if isinstance(node.op, ast.Div) and right[-1] and not right[:-1].any():
+                return np.asarray(left / right[-1])
+            if isinstance(node.op, ast.Mult) and not right[:-1].any():
+                return np.asarray(left * right[-1])
             if isinstance(node.op, ast.Mult) and not left[:-1].any():
                 return np.asarray(left[-1] * right)
         raise problem

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsqlab.arrays import Array, spread_rows
+from lsqlab.arrays import Array, inner, spread_rows
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.design.subset import reassembled
@@ -63,7 +63,7 @@ class Refits:
 
 def _inside(small: LeastSquares, large: LeastSquares) -> Array:
     """The projection of one frame on another."""
-    return large.summed(lambda rows: small.frame(rows) @ large.frame(rows).T)
+    return large.summed(lambda rows: inner(small.frame(rows), large.frame(rows)))
 
 
 def _telling_rows(span: Span, data: Dataset) -> Array:

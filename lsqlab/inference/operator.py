@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, inner
 from lsqlab.linalg.least_squares import over_blocks
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
@@ -77,8 +77,8 @@ def measure_hat(fit: Factored) -> Measured:
     def products(rows: slice) -> Array:
         working = data.weighted(span.working(data.inputs[:, rows]), rows)
         frame = span.inverse.T @ working
-        probe = probes[:, rows.start % _SHIFTS :][:, : working.shape[1]].T
-        return np.hstack([frame @ working.T, frame @ probe, working @ probe])
+        probe = probes[:, rows.start % _SHIFTS :][:, : working.shape[1]]
+        return np.hstack([inner(frame, working), inner(frame, probe), inner(working, probe)])
 
     sums = reduce(operator.add, over_blocks(products, data.n, fit.block_rows))
     crossed, coordinates, loads = np.split(sums, [span.rank, span.rank + _PROBES], axis=1)

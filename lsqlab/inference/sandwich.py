@@ -7,7 +7,7 @@ scores q·e: one by one, by cluster, or over a moving window. Every function tak
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, inner
 from lsqlab.linalg.smoother import LEVERAGE_ONE
 
 _MOST_PRODUCTS = 2**22  # numbers in a table of every product of two of a frame's functions
@@ -18,6 +18,8 @@ LONGEST_WINDOW = 0.25  # of the series; residuals sum to zero, so a longer windo
 def weighted_grams(frames: Array, weights: Array) -> Array:
     """Σ weight·q·qᵀ for M vectors of weights, (G, M, n) or (1, M, n)."""
     (count, rank, n), many = frames.shape, weights.shape[1]
+    if count == many == 1:
+        return inner(frames[0] * weights[0], frames[0])[None, None]
     if many <= rank or frames.size * rank > _MOST_PRODUCTS:
         grams: Array = (frames[:, None] * weights[:, :, None]) @ frames.mT[:, None]
         return grams

@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from lsqlab.arrays import Array, without_rounding
+from lsqlab.arrays import Array, inner, without_rounding
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.linalg.rank import aliases_of, column_errors, independent_columns, polynomial_rank
@@ -109,7 +109,7 @@ class LeastSquares:
     def project(self, values: Array) -> Array:
         """Qᵀ·√w·values."""
         weighted = self.data.weighted(values)
-        return self.summed(lambda rows: self.frame(rows) @ weighted[rows])
+        return self.summed(lambda rows: inner(self.frame(rows), weighted[rows]))
 
     def remainder(self, frame: Array, rows: slice | Array) -> tuple[Array, Array]:
         """The weighted residuals and the leverages, given the frame at these rows."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array, spread_rows, triangular
+from lsqlab.arrays import Array, inner, spread_rows, triangular
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.machine.blas import scipy_linalg
@@ -19,7 +19,7 @@ from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads, resources, slices
 
 _BLOCK_NUMBERS = 2**18  # 2 MB
-_MOST_BLOCK_ROWS = 2**14  # so that the many single rows that are made from a narrow block stay in cache too
+_MOST_BLOCK_ROWS = 2**15  # so that the many single rows that are made from a narrow block stay in cache too
 _REFLECTED_NUMBERS = 60_000  # Householder's QR passes over its block many times, so that must stay in cache
 _BLOCKS_PER_TASK = 8  # enough to repay handing them to a thread
 _SMALL = 2**20  # numbers, below which NumPy's slower QR spares a run SciPy's import
@@ -40,7 +40,7 @@ def block_rows(width: int) -> int:
 
 
 def is_stiff(data: Dataset) -> bool:
-    return data.weights is not None and bool(data.weights.max() > _STIFF * data.weights.min())
+    return data.weight_ratio > _STIFF
 
 
 def heaviest_first(matrix: Array) -> Array:
@@ -206,5 +206,5 @@ def _gram(guide: Array, blocks: Iterable[Array]) -> Array:
     to_frame, gram = np.ascontiguousarray(np.linalg.inv(guide).T), np.zeros(guide.shape)
     for block in blocks:
         frame = lower_product(to_frame, block)
-        gram += frame @ frame.T
+        gram += inner(frame, frame)
     return gram

@@ -151,7 +151,7 @@ def test_a_wave_that_vanishes_on_monthly_data_adds_no_rank():
     assert fit_of(data, formula="y ~ fourier(t, 6, period=1)").df == 12
 
 
-@pytest.mark.parametrize("right", ["x * g + poly(u, 4)", "rare + x", "x + I(x + 1e-9*z)", "x + spike"])
+@pytest.mark.parametrize("right", ["x * g + poly(u, 4)", "rare + x", "x + I(x + 1e-7*z)", "x + spike"])
 def test_many_rows_match_one_householder_factor(right):
     columns = mixed(n=300_000)
     columns |= {"rare": np.arange(300_000) == 12345, "spike": np.r_[columns["z"][:-1], 1e9]}
@@ -162,7 +162,7 @@ def test_many_rows_match_one_householder_factor(right):
     assert_allclose(
         np.abs(np.diag(fit.span.triangle)),
         np.abs(np.diag(whole))[:-1],
-        rtol=1e-6 if "1e-9" in right else 1e-12,
+        rtol=1e-8 if "1e-7" in right else 1e-12,
     )
 
 
