@@ -24,12 +24,11 @@ from lsqlab.estimators.penalised import interpolation_notes
 from lsqlab.estimators.stage import Stage
 from lsqlab.inference.covariance import Covariance
 from lsqlab.inference.robust import Robust
-from lsqlab.linalg import ar1
-from lsqlab.linalg.additive import AdditiveFit, Posterior, Problem, Responses
-from lsqlab.linalg.least_squares import over_blocks, response_offset, rounding_rss
+from lsqlab.linalg.additive import AdditiveFit
+from lsqlab.linalg.additive_fits import Correlated, with_independent_errors
+from lsqlab.linalg.least_squares import over_blocks
 from lsqlab.linalg.series import series_of
 from lsqlab.linalg.smoother import noise_variance
-from lsqlab.linalg.triangle import triangles
 
 _USUAL_DF = 24.0  # few useful smooths spend more
 
@@ -99,7 +98,10 @@ class Additive(Estimator, frozen=True, kw_only=True):
     def smoother(self, design: Design, data: Dataset) -> tuple[AdditiveFit, tuple[str, ...]]:
         """With as many knots as it needs; and the notes on it."""
         while True:
-            fit = _correlated(design, data) if self.errors == "ar1" else _independent(design, data)
+            if self.errors == "ar1":
+                fit = Correlated(design, data, series_of(data)).best()
+            else:
+                fit = with_independent_errors(design, data)
             dfs = fit.posterior.df @ fit.problem.members.T
             (presses,) = pressing(design, data, dfs, partial(_whitened_residuals, fit)).tolist()
             if not (knots := more_knots(design, data.n, presses)):
@@ -124,44 +126,6 @@ class Additive(Estimator, frozen=True, kw_only=True):
 
     def path(self, stage: Stage) -> Iterator[Steps]:
         yield self.one_step(stage, {})
-
-
-def _response(data: Dataset, offset: float, whole: Array) -> Responses:
-    """From the triangle of the design and y."""
-    target = whole[:, -1]
-    return Responses(
-        target[None], np.zeros(1), np.array([rounding_rss(data, offset, float(target @ target))])
-    )
-
-
-def _solved(problem: Problem, response: Responses) -> Posterior:
-    return problem.posterior(response, problem.best_penalties(response)[0])
-
-
-def _independent(design: Design, data: Dataset) -> AdditiveFit:
-    offset = response_offset(design, data)
-    (whole,) = triangles(design, data, offset)
-    problem = Problem(design, data, whole[:, :-1])
-    return AdditiveFit(problem, _solved(problem, _response(data, offset, whole)), offset)
-
-
-def _correlated(design: Design, data: Dataset) -> AdditiveFit:
-    """ρ has the greatest restricted likelihood, with the λ set anew for each trial."""
-    offset, series = response_offset(design, data), series_of(data)
-    pairs = ar1.lagged_design(series, design, data, offset)
-    plain = Problem(design, data, pairs.triangle(0.0)[:, :-1])
-
-    def whitened(rho: float) -> tuple[Problem, Responses]:
-        whole = pairs.triangle(rho)
-        return plain.with_factor(whole[:, :-1]), _response(data, offset, whole)
-
-    def deviance(rho: float) -> float:
-        problem, response = whitened(rho)
-        return float(problem.best_penalties(response)[1][0]) + pairs.log_determinant(rho)
-
-    exact = not _solved(*whitened(0.0)).rss[0]  # and so there is no noise to be correlated
-    problem, response = whitened(rho := 0.0 if exact else ar1.best_rho(deviance, series))
-    return AdditiveFit(problem, _solved(problem, response), offset, rho, ar1.whitening(series, rho))
 
 
 def _whitened_residuals(fit: AdditiveFit) -> Array:

@@ -35,6 +35,12 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
             f"The noise is unequal: the noisiest third of the rows has {said_ratio(facts['ratio'])} "
             f"times the sd of the quietest ({p})."
         )
+    if "followed" in facts:
+        return (
+            f"The noise looks autocorrelated along {ordered_by(data, settings)} "
+            f"(ρ ≈ {facts['followed']:.2f}, {p}). If it is, the curve follows some of it, which hides it "
+            "from the residuals, and the bands are too narrow."
+        )
     if check.name == "autocorrelation":
         return (
             f"The residuals are autocorrelated: neighbours along {ordered_by(data, settings)} have "

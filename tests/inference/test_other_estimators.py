@@ -1,9 +1,12 @@
 """The checks of fits that are not least squares."""
 
+import re
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
 from pytest import approx
+from scipy.signal import lfilter
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
@@ -71,3 +74,39 @@ def test_a_spline_takes_a_formula_for_its_response():
     data = {"a": A, "y": np.exp(np.sin(6 * A) + NOISE)}
     found = lsqlab.spline(data=data, formula="log(y) ~ a").summary["df"]
     assert found == approx(lsqlab.spline(x=A, y=np.log(data["y"])).summary["df"])
+
+
+def _series(rho, seed):
+    t, noise = np.arange(150.0), np.random.default_rng(seed).normal(size=200)
+    return {"t": t, "y": 2 * np.sin(t / 50) + lfilter([1], [1, -rho], noise)[50:] * np.sqrt(1 - rho**2)}
+
+
+@pytest.mark.parametrize("keys", [{"formula": "y ~ s(t)"}, {"formula": "y ~ t", "estimator": "spline"}])
+def test_correlated_noise_is_found_though_the_curve_follows_it(keys):
+    def found(rho):
+        return [lsqlab.fit(data=_series(rho, seed), **keys).tables["checks"] for seed in range(12)]
+
+    hidden = [table for table in found(0.8) if table["statistic"][1] > 1.7]
+    assert len(hidden) >= 3 and all(table["failed"][1] for table in hidden)
+    assert not any(table["failed"][1] for table in found(0.0))
+
+
+def test_followed_noise_is_sought_along_time_and_its_rho_is_that_of_the_remedy():
+    shuffle = np.random.default_rng(0).permutation(150)
+    data = {name: values[shuffle] for name, values in _series(0.8, 1).items()} | {"z": Z[:150]}
+    keys = {"data": data, "formula": "y ~ s(t, k=50) + z", "time": "t"}
+    said = " ".join(str(lsqlab.fit(**keys)).split())
+    remedied = lsqlab.fit(**keys, errors="ar1")
+    assert "--errors ar1" in said and not remedied.tables["checks"]["failed"].any()
+    assert float(re.search(r"along t \(ρ ≈ ([\d.]+)", said)[1]) == approx(remedied.summary["rho"], abs=0.03)
+
+
+def test_a_fine_wave_is_not_taken_for_correlated_noise():
+    t = np.arange(200.0)
+    table = lsqlab.fit(data={"t": t, "y": np.sin(t / 3) + 5 * NOISE}, formula="y ~ s(t)").tables["checks"]
+    assert not table["failed"].any()
+
+
+def test_the_remedy_for_a_spline_keeps_its_time():
+    data = _series(0.8, 0) | {"x": A[:150]}
+    assert "time='t'" in str(lsqlab.fit(data=data, formula="y ~ x", estimator="spline", time="t"))

@@ -4,7 +4,8 @@ import numpy as np
 
 from lsqlab.arrays import Array, inner
 from lsqlab.data.dataset import Dataset
-from lsqlab.inference.checks.evidence import Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import ALARM, Check, Evidence, impossible
+from lsqlab.inference.checks.followed_noise import CLEAR, followed_noise
 from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import order_source, row_order
@@ -40,7 +41,12 @@ def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
     facts: dict[str, object] = {"correlation": float(lag_one(residual))}
     if n < data.n:
         facts["among"] = f"the {n:,} rows of middling {data.names[0]}"
-    return Check("autocorrelation", statistic, min(1.0, 2 * tail), evidence.allowance.correlated, facts)
+    if (p := min(1.0, 2 * tail)) >= ALARM:
+        followed = followed_noise(fit, residual)
+        followed = followed._replace(statistic=followed.statistic / spread**2)
+        if followed.rho > 0 and followed.p < CLEAR:
+            p, facts = followed.p, {"followed": followed.rho}
+    return Check("autocorrelation", statistic, p, evidence.allowance.correlated, facts)
 
 
 def _neighbours(data: Dataset) -> Array | None:

@@ -5,6 +5,7 @@ residuals. So both models are fitted, by a Kalman filter on (f, f′, noise) for
 The filter runs on y, 1 and x, and the straight line is then removed by least squares.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,10 @@ class Serial(NamedTuple):
     rho: float
     statistic: float  # twice the log of the likelihoods' ratio: about χ²(1) if the noise is independent
 
+    @property
+    def p(self) -> float:
+        return math.erfc(math.sqrt(max(self.statistic, 0.0) / 2))
+
 
 def serial_correlation(x: Array, y: Array, roots: Array, steps: Array) -> Serial:
     """For rising x, √w of mean square about 1, and the `steps` of time between neighbours."""
@@ -35,23 +40,23 @@ def serial_correlation(x: Array, y: Array, roots: Array, steps: Array) -> Serial
     deviances = deviances.reshape(len(grid), len(rates))
     if not np.isfinite(deviances).all() or not deviances[_INDEPENDENT - first].argmin():
         return Serial(0.0, 0.0)  # it is best to interpolate, so there is no noise to speak of
-    by_rho = np.array([_bottom(row)[1] for row in deviances])
-    place, least = _bottom(by_rho)
+    by_rho = np.array([bottom(row)[1] for row in deviances])
+    place, least = bottom(by_rho)
     rho = np.tanh(np.interp(place, np.arange(len(grid)), grid))
     bandwidth = (rates[deviances[_INDEPENDENT - first].argmin()] / n**3) ** 0.25
-    if _is_white_above(min(bandwidth, _HIGHEST), y * roots, rho):
+    if is_white_above(bandwidth, y * roots, rho):
         return Serial(0.0, 0.0)
     return Serial(float(rho), float(by_rho[_INDEPENDENT - first] - least))
 
 
-def _is_white_above(frequency: float, values: Array, rho: float) -> bool:
+def is_white_above(frequency: float, values: Array, rho: float) -> bool:
     """Whether the spectrum above a frequency is clearly more like white noise's than AR(1) noise's.
 
     A fine, regular wave suits neither model, and would pass for correlated noise but for this.
     Differences keep the curve from leaking into the periodogram. The likelihood is Whittle's.
     """
     angles = 2 * np.pi * np.fft.rfftfreq(len(values) - 1)
-    high = angles > frequency
+    high = angles > min(frequency, _HIGHEST)
     cosines = np.cos(angles[high])
     power = np.abs(np.fft.rfft(np.diff(values))[high]) ** 2 / (1 - cosines)
     inverse = 1 + rho * rho - 2 * rho * cosines
@@ -59,7 +64,7 @@ def _is_white_above(frequency: float, values: Array, rho: float) -> bool:
     return bool(2 * len(power) * gain > _WHITER)
 
 
-def _bottom(values: Array) -> tuple[float, float]:
+def bottom(values: Array) -> tuple[float, float]:
     """The place and the value of the least, on the parabola through it and its neighbours."""
     at = int(values.argmin())
     if at in (0, len(values) - 1):
