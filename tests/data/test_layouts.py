@@ -169,6 +169,23 @@ def test_observations_are_not_taken_for_summaries(load, rows):
     assert load("site,x,y\n" + rows).n == rows.count("\n")
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1,.2,5\n2,.1,3\n6,.5,4\n3,.3,8\n4,.35,9\n6,.5,***\n",  # the latest year is not yet complete
+        "1,.2,5\n2,.1,3\n6,.5,4\n3,.3,8\n4,.35,9\n6,.5,\n",
+        "".join(f"{x},{5 + x // 10},\n" * 2 for x in (0, 10, 20, 50, 100, 200)) + "500,55,\n500,55,repeat\n",
+        "".join(f"{2**i},{2 ** (i + 1) + i % 3 / 2},\n" for i in range(11)) + "2048,4099,check\n",
+        "1,1.1,a\n1,1.2,a\n2,2.3,a\n4,4.6,a\n8,9.2,a\n16,18.4,last\n",
+        "1,2,ash\n1,2,elm\n1,2,fir\n2,4,gum\n2,4,oak\n2,4,yew\n5,10,box\n5,10,ivy\n5,10,bay\n",
+        "1,1.02,low\n2,2.01,low\n3,3.03,high\n4,4.1,high\n5,4.9,high\n",
+    ],
+    ids=["gap", "empty", "replicate", "doubling", "running sum", "named replicates", "next group"],
+)
+def test_designs_and_gaps_make_no_summary_row(load, rows):
+    assert load("x,y,note\n" + rows).n == rows.count("\n")
+
+
 def test_chance_seldom_makes_a_summary_row(load):
     random, refused = np.random.default_rng(3), 0
     for _ in range(300):

@@ -8,7 +8,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.layout.records import SPACES, Record
 from lsqlab.data.layout.search import Layout
 from lsqlab.data.layout.shape import is_rule, is_value
-from lsqlab.data.sources.source import Source
+from lsqlab.data.sources.source import Mark, Source
 from lsqlab.data.values.numbers import is_missing
 from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.notes import Routine
@@ -141,22 +141,27 @@ class Grid(Source):
         breaks = [at for at in range(1, len(lines)) if lines[at] > lines[at - 1] + 1]
         if self.last is not None or len(breaks) != 1 or (apart := len(lines) - breaks[0]) > _FOOT:
             return
-        if 2 * apart < count and self.stands_out(count - apart, range(count - apart - 3, count - apart)):
+        if 2 * apart < count and self.mark(count - apart, range(count - apart - 3, count - apart)):
             last, start = lines[-apart - 1], lines[-apart]
             self.notes.append(
                 f"{self.label}: The rows from line {start} on stand apart from the others, and "
                 f"were read as data. To leave them out, give `--lines {self.layout.first},{last}`."
             )
 
-    def stands_out(self, row: int, around: Iterable[int]) -> bool:
+    def mark(self, row: int, around: Iterable[int]) -> Mark:
         others = [self.remembered[at] for at in around if at in self.remembered]
         if row not in self.remembered or not others:
-            return False
+            return None
+        found: Mark = None
         for j, cell in enumerate(self.remembered[row]):
             patterns = (_pattern(other[j]) if j < len(other) else "" for other in others)
-            if not is_value(cell) and _pattern(cell) not in patterns:
-                return True
-        return False
+            if is_value(cell) or _pattern(cell) in patterns:
+                continue
+            if not is_missing(cell):
+                return "label"
+            if not cell:  # `NA` or `***` was written for a reading that is lacking, and marks nothing
+                found = "gap"
+        return found
 
     def remember(self, rows: Sequence[Record], before: int) -> None:
         """`before` rows have come already."""

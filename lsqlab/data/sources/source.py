@@ -5,9 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from typing import Literal
 
 from lsqlab.data.cells import Cells
 from lsqlab.errors import LsqlabError, quoted, suggestion
+
+Mark = Literal["label", "gap"] | None  # what sets a row apart from its neighbours
 
 
 def folded(name: str) -> str:
@@ -37,9 +40,9 @@ class Source:
     def place(self, row: int) -> str:
         return f"row {row + 1}"
 
-    def stands_out(self, row: int, around: Iterable[int]) -> bool:
-        """Whether a row has a label, or a gap, unlike those of the rows around it."""
-        return False
+    def mark(self, row: int, around: Iterable[int]) -> Mark:
+        """Whether a row has a label, or at least a gap, unlike those of the rows around it."""
+        return None
 
     def no_column(self, name: str) -> str:
         return f"{self.label}: no column {quoted(name)}. {suggestion(name, filter(None, self.names), 30)}"

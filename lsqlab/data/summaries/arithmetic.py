@@ -1,7 +1,8 @@
 """Whether a row's numbers are statistics of other rows, and how often an observation would agree as well.
 
 The chance for one number is the width within which it agrees, times the density of observations there. Evenly
-spaced values and the centre of a symmetric design agree by construction, so they are no evidence.
+spaced or doubling values, replicates and the centre of a symmetric design agree by construction, so they are
+no evidence.
 """
 
 import math
@@ -13,13 +14,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.data.sources.source import Mark
 
 NEARBY = 100  # rows, which show how a column is spelled and how it varies
 _FINER = 0.02  # how seldom an observation shows more digits than all those before it
 _ROUNDOFF = 1e-12  # relative, of a sum of doubles
+_ROUNDOFF_OF_STEPS = 1e-9  # a difference of neighbours has fewer good digits than they have
+_REPLICATED = 1 / 3  # of the rows repeat the one before, where each setting is run at least twice
 _PARTLY = 100  # times more agreement is asked of a total of which some numbers are neither sums nor means
 _CENTRE = 3  # and of a mean that stands where a replicated design has its centre point
 _TOTALS = ("sum", "mean")  # which one row may mix
+_EXTREMES = ("minimum", "maximum", "range")  # the last, from a blank of 0, is the maximum
 _STATISTICS: dict[str, Callable[[Array], Any]] = {
     "sum": np.sum,
     "mean": np.mean,
@@ -73,11 +78,19 @@ class Finding(NamedTuple):
     statistic: str
 
 
+def _continues_a_series(values: Array) -> bool:
+    """As in 1, 2, 3, or in 1, 1, 2, 4, where each is the sum of all before it."""
+    steps = np.diff(values)
+    is_even = np.allclose(steps, steps[0], rtol=_ROUNDOFF_OF_STEPS, atol=0)
+    return is_even or np.allclose(steps[-2:], values[-3:-1], rtol=_ROUNDOFF_OF_STEPS, atol=0)
+
+
 def _by_design(cell: Cell, name: str, is_marked: bool) -> bool:
     parts, own = cell.parts.values, cell.value
     if name == "sum":
-        steps = np.diff(np.r_[parts[-3:], own])
-        return bool(np.count_nonzero(parts) < 2) or np.allclose(steps, steps[0], rtol=1e-9, atol=0)
+        return bool(np.count_nonzero(parts) < 2) or not own or _continues_a_series(np.r_[parts[-3:], own])
+    if name in _EXTREMES and own == parts[-1] and np.mean(np.diff(parts) == 0) >= _REPLICATED:
+        return True
     at_centre = math.isclose(own - parts.min(), parts.max() - own)
     return at_centre and (not is_marked or len(np.unique(parts)) < len(parts))
 
@@ -104,16 +117,29 @@ def _density(cell: Cell, given: Sequence[Cell]) -> float:
     block = block[np.isfinite(block).all(axis=1)]
     if len(block) < len(given) + 2:
         return _density(cell, ()) if given else math.inf
-    centred = block - block.mean(axis=0)
+    centre = block.mean(axis=0)
+    centred, df = block - centre, len(block) - len(given) - 1
     contrast = np.r_[-np.linalg.lstsq(centred[:, :-1], centred[:, -1])[0], 1.0]
     residuals = centred @ contrast
-    spread = max(math.sqrt(residuals @ residuals / (len(block) - len(given) - 1)), cell.parts.step)
-    distance = ([each.value for each in (*given, cell)] - block.mean(axis=0)) @ contrast
+    spread = max(math.sqrt(residuals @ residuals / df), cell.parts.step)
+    distance = ([each.value for each in (*given, cell)] - centre) @ contrast
     return float(1 / (np.pi * spread * (1 + (distance / spread) ** 2)))
 
 
-def _as_one_of(cells: Sequence[Cell], names: Sequence[str], is_marked: bool) -> Finding | None:
-    """None unless each number is one of these statistics."""
+def _repeats(cell: Cell, given: Sequence[Cell]) -> float:
+    """How often this very number recurs, among the rows that share the row's other numbers."""
+    alike = np.ones(len(cell.parts.nearby), bool)
+    for each in given:
+        alike &= each.parts.nearby == each.value
+    same = cell.parts.nearby == cell.value
+    # The row that a minimum or a median was taken from is no repeat.
+    return max((np.count_nonzero(same[rows]) - 1) / max(len(same[rows]), 1) for rows in (slice(None), alike))
+
+
+def _as_one_of(
+    cells: Sequence[Cell], names: Sequence[str], is_marked: bool, others: Sequence[Cell] = ()
+) -> Finding | None:
+    """None unless each number is one of these statistics. `others` are the rest of the row's numbers."""
     agreeing = []
     for cell in cells:
         widths = ((_width(cell, name, is_marked), name) for name in names)
@@ -122,23 +148,24 @@ def _as_one_of(cells: Sequence[Cell], names: Sequence[str], is_marked: bool) -> 
         agreeing.append(found)
     chance = 1.0
     for at, (cell, (width, _)) in enumerate(zip(cells, agreeing)):
-        repeats = (np.count_nonzero(cell.parts.nearby == cell.value) - 1) / len(cell.parts.nearby)
-        chance *= max(min(1.0, width * _density(cell, cells[:at])), repeats)
+        given = [*others, *cells[:at]]
+        chance *= max(min(1.0, width * _density(cell, given)), _repeats(cell, given))
     return Finding(chance, " or ".join(sorted({name for _, name in agreeing})))
 
 
-def as_summary(cells: Sequence[Cell], is_marked: bool) -> Finding | None:
-    """The statistic that a row most surely is. With no label to mark it, only a sum or a mean counts."""
-    if not is_marked:
+def as_summary(cells: Sequence[Cell], mark: Mark) -> Finding | None:
+    """The statistic that a row most surely is. With no label to name another, only a sum or a mean counts."""
+    if mark is None:
         return min(filter(None, (_as_one_of(cells, [name], False) for name in _TOTALS)), default=None)
     if total := _as_one_of(cells, _TOTALS, True):
         is_centre = total.statistic == "mean" and any(_by_design(cell, "mean", True) for cell in cells)
         found = [total._replace(chance=total.chance * _CENTRE) if is_centre else total]
     else:  # a row of totals may hold a ratio or a weighted mean
         sums = [cell for cell in cells if _width(cell, "sum", True) is not None]
-        total = _as_one_of(sums, ["sum"], True) if sums else None
+        rest = [cell for cell in cells if _width(cell, "sum", True) is None]
+        total = _as_one_of(sums, ["sum"], True, rest) if sums else None
         found = [total._replace(chance=total.chance * _PARTLY)] if total else []
-    others = [name for name in _STATISTICS if name not in _TOTALS]
+    others = [name for name in _STATISTICS if name not in _TOTALS and mark == "label"]
     for each in filter(None, (_as_one_of(cells, [name], True) for name in others)):
         found.append(each._replace(chance=each.chance * len(others)))
     return min(found, default=None)

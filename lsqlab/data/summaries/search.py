@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.data.sources.source import Mark
 from lsqlab.data.summaries.arithmetic import NEARBY, Cell, Finding, Parts, as_summary, half_step
 from lsqlab.data.table import Table
 from lsqlab.errors import LsqlabError
@@ -34,8 +35,15 @@ class _Rows(NamedTuple):
     def taken(self, places: slice) -> "_Rows":
         return _Rows(self.table, self.rows[places], {j: values[places] for j, values in self.columns.items()})
 
-    def is_marked(self, place: int) -> bool:
-        return self.table.source.stands_out(self.rows[place], self.rows[max(place - _NEIGHBOURS, 0) : place])
+    def mark(self, place: int) -> Mark:
+        return self.table.source.mark(self.rows[place], self.rows[max(place - _NEIGHBOURS, 0) : place])
+
+    def lone_mark(self, place: int) -> Mark:
+        """A label that the next row shares starts a group. Where all rows have names, a name marks none."""
+        around = [*self.rows[max(place - _NEIGHBOURS, 0) : place], *self.rows[place + 1 : place + 2]]
+        if all(map(self.mark, range(max(place - 2, 1), place))):
+            return None
+        return self.table.source.mark(self.rows[place], around)
 
     def half_step(self, column: int, place: int) -> float:
         return half_step(self.table.cells[column].text(self.rows[place]))
@@ -47,15 +55,13 @@ class _Rows(NamedTuple):
             for j, values in self.columns.items()
         }
 
-    def finding(self, place: int, parts: dict[int, Parts], is_marked: bool) -> Finding | None:
+    def finding(self, place: int, parts: dict[int, Parts], mark: Mark) -> Finding | None:
         filled = {j: own for j, values in self.columns.items() if np.isfinite(own := values[place])}
         if not self.table.keep[self.rows[place]] or not filled:
             return None
-        if not is_marked and len(filled) < max(len(parts), 2):
+        if mark is None and len(filled) < max(len(parts), 2):
             return None
-        return as_summary(
-            [Cell(own, self.half_step(j, place), parts[j]) for j, own in filled.items()], is_marked
-        )
+        return as_summary([Cell(own, self.half_step(j, place), parts[j]) for j, own in filled.items()], mark)
 
 
 def _totals_before(values: Array, places: Array) -> tuple[Array, Array]:
@@ -86,39 +92,41 @@ def _near_running_totals(rows: _Rows) -> list[int]:
 def _chance_of_next_subtotal(rest: _Rows) -> float:
     """A subtotal that is followed by another needs less evidence of its own."""
     for place in _near_running_totals(rest)[:_NEIGHBOURS]:
-        if found := rest.finding(place, rest.parts(place), rest.is_marked(place)):
+        if found := rest.finding(place, rest.parts(place), rest.mark(place)):
             return min(1.0, found.chance * place)
     return 1.0
 
 
 def _running_totals(rows: _Rows) -> Iterator[tuple[int, str]]:
-    """Totals and first subtotals, at any place. Among rows that all have names, a name marks none."""
+    """Totals and first subtotals, at any place."""
     count = len(rows.rows)
     for place in _near_running_totals(rows):
-        is_marked = rows.is_marked(place) and not all(map(rows.is_marked, range(max(place - 2, 1), place)))
+        mark = rows.lone_mark(place)
         rivals = 1 if place == count - 1 else min(count, _SEARCHED)
-        found = rows.finding(place, rows.parts(place), is_marked)
+        found = rows.finding(place, rows.parts(place), mark)
         if found is None:
             continue
         chance = found.chance * rivals
         if found.statistic == "sum" and found.chance < 1:
             chance *= _chance_of_next_subtotal(rows.taken(slice(place + 1, place + _SEARCHED)))
-        if chance < (_RISK_IF_MARKED if is_marked else _RISK):
+        if chance < (_RISK_IF_MARKED if mark else _RISK):
             yield place, found.statistic
 
 
 def _blocks_of_statistics(rows: _Rows) -> Iterator[tuple[int, str]]:
-    """Marked rows that end the table. Most must be statistics of the rows above, and each adds evidence."""
+    """Marked rows that end the table. Most must be different statistics of the rows above."""
     count = len(rows.rows)
     for end in reversed(range(max(count - _FOOT, 2), count)):
-        if not rows.is_marked(end):
+        if not rows.mark(end):
             return
         parts = rows.parts(end)
-        found = {place: each for place in range(end, count) if (each := rows.finding(place, parts, True))}
+        findings = ((place, rows.finding(place, parts, rows.mark(place))) for place in range(end, count))
+        distinct = {each.statistic: (place, each) for place, each in findings if each}
+        found = dict(distinct.values())
         if 2 * len(found) <= count - end:
             continue
         chance = np.prod([min(1.0, each.chance) for each in found.values()]) * (count - end)
-        is_odd = not any(map(rows.is_marked, range(max(end - _NEIGHBOURS, 0), end)))
+        is_odd = not any(map(rows.mark, range(max(end - _NEIGHBOURS, 0), end)))
         if chance < (_RISK_IF_ODD_ONE_OUT if is_odd else _RISK_AMONG_NAMES):
             place = min(found, key=found.__getitem__)
             yield place, found[place].statistic
