@@ -9,10 +9,11 @@ from lsqlab.linalg import ar1
 from lsqlab.linalg.additive import AdditiveFit, Posterior, Problem, Responses
 from lsqlab.linalg.least_squares import response_offset, rounding_rss
 from lsqlab.linalg.series import Series
-from lsqlab.linalg.spline.serial import Serial, bottom, is_white_above
+from lsqlab.linalg.spline.serial import Serial, is_white_above
 from lsqlab.linalg.triangle import triangles
 
 _ARCTANH_RHO = np.arange(7) * 0.4  # ρ from 0 to 0.98; few, as each costs a search for every λ
+_SAID_TO = 0.01  # a test's ρ is reported to two decimals
 _BANDWIDTH = 2 * np.sqrt(2)  # radians a step that a cubic spline passes, for each df per row
 
 
@@ -63,10 +64,15 @@ class Correlated:
 
     def against_independence(self, df: float) -> Serial:
         """The evidence for a positive ρ, where the fit with independent errors spends `df` along time."""
+        from scipy.optimize import minimize_scalar
+
         deviances = np.array([self.deviance(rho) for rho in np.tanh(_ARCTANH_RHO)])
-        place, least = bottom(deviances)
-        rho = float(np.tanh(np.interp(place, np.arange(len(deviances)), _ARCTANH_RHO)))
+        if not (at := int(deviances.argmin())):
+            return Serial(0.0, 0.0)
+        around = np.tanh(_ARCTANH_RHO[at - 1 : at + 2][[0, -1]])
+        best = minimize_scalar(self.deviance, bounds=around, options={"xatol": _SAID_TO})
+        rho = float(best.x)
         noise = self.data.weighted(self.at(rho).residuals(slice(None)))[self.series.order]
         if is_white_above(_BANDWIDTH * df / self.data.n, noise, rho):
             return Serial(0.0, 0.0)
-        return Serial(rho, float(deviances[0] - least))
+        return Serial(rho, float(deviances[0] - best.fun))

@@ -40,8 +40,8 @@ def serial_correlation(x: Array, y: Array, roots: Array, steps: Array) -> Serial
     deviances = deviances.reshape(len(grid), len(rates))
     if not np.isfinite(deviances).all() or not deviances[_INDEPENDENT - first].argmin():
         return Serial(0.0, 0.0)  # it is best to interpolate, so there is no noise to speak of
-    by_rho = np.array([bottom(row)[1] for row in deviances])
-    place, least = bottom(by_rho)
+    by_rho = np.array([_bottom(row)[1] for row in deviances])
+    place, least = _bottom(by_rho)
     rho = np.tanh(np.interp(place, np.arange(len(grid)), grid))
     bandwidth = (rates[deviances[_INDEPENDENT - first].argmin()] / n**3) ** 0.25
     if is_white_above(bandwidth, y * roots, rho):
@@ -64,7 +64,7 @@ def is_white_above(frequency: float, values: Array, rho: float) -> bool:
     return bool(2 * len(power) * gain > _WHITER)
 
 
-def bottom(values: Array) -> tuple[float, float]:
+def _bottom(values: Array) -> tuple[float, float]:
     """The place and the value of the least, on the parabola through it and its neighbours."""
     at = int(values.argmin())
     if at in (0, len(values) - 1):
