@@ -26,6 +26,8 @@ class TestPoints(NamedTuple):
     weights: Array  # they sum to 1
     truth: Array
     spread: Array  # the noise's standard deviation
+    sampled: bool = False  # whether they only sample a population, and so average a rough function roughly
+    suits_terms: bool = True  # whether they are accurate for any combination of the design's terms
 
     @property
     def noise(self) -> float:

@@ -20,9 +20,10 @@ from lsqlab.experiments.sizes import path_sizes, reported
 from lsqlab.linalg.search import lowest
 from lsqlab.record import Record
 from lsqlab.simulation import agreement
-from lsqlab.simulation.decomposition import Decomposition, decompose
+from lsqlab.simulation.decomposition import Decomposition, decompose, with_points_error
+from lsqlab.simulation.integration import is_curved, is_sampled
 from lsqlab.simulation.moments import Estimate
-from lsqlab.simulation.repetitions import Repetitions, is_curved
+from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.simulation.truth import stated_truth
 from lsqlab.tables import row_count, stacked, taken
 
@@ -50,7 +51,8 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         truth = truth._replace(only_levels=bool(build_design(settings, data).discrete))
     flexibility = max(*config.values(), 0, *(each.flexibility for each in estimators.values()))
     count = int(np.clip(_TEST_POINTS_PER_DF * flexibility, *_TEST_POINTS))
-    test = truth.test_points(data, count, is_curved(estimators.values()))
+    curved = is_curved(estimators.values())
+    test = truth.test_points(data, count, curved, repeated=True)
     repetitions = Repetitions(replace(settings, **config), data, truth)
     stage = repetitions.stage(test, sizes)
     places = _places(repetitions, stage)
@@ -60,7 +62,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     summary |= {"comparisons": verdict.compared, "disagreements": len(verdict.disagreeing)}
     tables = {name: stacked([each.tables[name] for each in found]) for name in found[0].tables}
     notes = [*_assumptions(repetitions), *(note for each in found for note in each.notes)]
-    notes += truth.test_notes(data, test)
+    notes += truth.test_notes(test, curved)
     return Record(summary, tables, views(found, repetitions, verdict), list(dict.fromkeys(notes)), config)
 
 
@@ -103,6 +105,8 @@ def _study(
     best = table[step][lowest(table["total"])].item() if np.isfinite(table["total"]).any() else math.nan
     scores = _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
     rows, notes = np.arange(row_count(table)), cautions(name, table, None if chooses else step, settings.reps)
+    if is_sampled(stage.test, estimator):  # not before: theory shares the points, and so their error
+        table = table | with_points_error(whole, stage.test)
     if step == "b":
         shown, skipped = reported(settings, table["b"])
         rows, notes = rows[shown], notes + skipped

@@ -18,9 +18,10 @@ from lsqlab.experiments.montecarlo_views import Setting, views
 from lsqlab.experiments.points import dependence
 from lsqlab.record import Record
 from lsqlab.simulation import agreement
+from lsqlab.simulation.integration import is_curved, is_sampled
 from lsqlab.simulation.outcomes import Entrant, Simulation
 from lsqlab.simulation.performance import Performance
-from lsqlab.simulation.repetitions import Repetitions, is_curved
+from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.simulation.replicates import require_room_for_replicates
 from lsqlab.simulation.target import Target, true_coefficients
 from lsqlab.simulation.trials import run_trials
@@ -55,13 +56,15 @@ def _simulated(
     target = true_coefficients(settings, stage.noiseless, truth)
     simulation = _simulation(repetitions, stage, target, estimators)
     trials = run_trials(simulation)
+    of_points = simulation.points_errors()
     found = [
-        Performance(name, each, trials.each[name], repetitions) for name, each in simulation.entrants.items()
+        Performance(name, each, trials.each[name], repetitions, of_points[name])
+        for name, each in simulation.entrants.items()
     ]
     size = {"b": design.size} if any(each.takes != "x" for each in estimators.values()) else {}
     summary: dict[str, Any] = {"n": data.n, **size, "reps": settings.reps, "sigma": truth.sigma}
     tables, scores = tables_of(found), {name: z for each in found for name, z in each.scores().items()}
-    notes = notes_on(found) + truth.test_notes(data, stage.test)
+    notes = notes_on(found) + truth.test_notes(stage.test, is_curved(estimators.values()))
     if with_terms := [each for each in found if each.has_coefficients]:
         biases = with_terms[0].by_term["bias"].value
         summary |= {"target": target.name, "max_abs_bias": np.nanmax(np.abs(biases))}
@@ -83,7 +86,8 @@ def _stage(repetitions: Repetitions, design: Design, estimators: Mapping[str, Es
     data = repetitions.data
     dfs = [design.size, *(each.flexibility for each in estimators.values() if each.takes == "x")]
     count = max(_FEWEST_TEST_POINTS, int(_TEST_POINTS_PER_DF * min(max(dfs), data.n)))
-    return repetitions.stage(repetitions.truth.test_points(data, count, is_curved(estimators.values())))
+    curved = is_curved(estimators.values())
+    return repetitions.stage(repetitions.truth.test_points(data, count, curved, repeated=True))
 
 
 def _simulation(
@@ -105,4 +109,4 @@ def _entrant(estimator: Estimator, repetitions: Repetitions, stage: Stage, targe
     values = target.values.copy()
     if estimator.takes == "smooths":
         values[[term for smooth in stage.design.smooths for term in smooth.terms]] = np.nan
-    return Entrant(stage, estimator.solver(stage), values)
+    return Entrant(stage, estimator.solver(stage), values, is_sampled(stage.test, estimator))

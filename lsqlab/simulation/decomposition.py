@@ -14,6 +14,7 @@ from lsqlab.arrays import Array, Table
 from lsqlab.estimators.answers import Steps
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.machine.memory import require_memory
+from lsqlab.simulation.integration import points_error
 from lsqlab.simulation.moments import Estimate, Moments, mean_df, median, moments, total, with_mcse
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.simulation.scatter import Scatter, numbers_held, scatter_sums
@@ -54,6 +55,18 @@ def decompose(steps: Steps, repetitions: Repetitions, test: TestPoints, drawn: A
     own = {name: column[:, None] for name, column in labels.items() if name != "df_mcse"}
     grids = {name: np.broadcast_to(values, shape) for name, values in (own | pointwise).items()}
     return Decomposition(labels | averaged, grids, np.concatenate(tally["curves"], axis=-1))
+
+
+def with_points_error(found: Decomposition, test: TestPoints) -> Table:
+    """The standard errors that the sampling of the test points adds to."""
+    bias2, variance = found.pointwise["bias2"], found.pointwise["variance"]
+    at_points = {"bias2": bias2, "variance": variance} | dict.fromkeys(
+        ["total", "test_mse"], bias2 + variance
+    )
+    return {
+        f"{name}_mcse": np.hypot(found.averaged[f"{name}_mcse"], points_error(values, test))
+        for name, values in at_points.items()
+    }
 
 
 def _exact(steps: Steps, repetitions: Repetitions, test: TestPoints) -> BiasAndVariance | None:

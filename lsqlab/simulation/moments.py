@@ -21,6 +21,10 @@ class Estimate(NamedTuple):
     value: Array
     mcse: Array
 
+    def widened(self, error: Array | float) -> "Estimate":
+        """By an independent error."""
+        return Estimate(self.value, np.hypot(self.mcse, error))
+
 
 class Moments(NamedTuple):
     """Sums of the second to fourth powers about the mean, for each of any array of quantities."""

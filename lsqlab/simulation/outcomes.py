@@ -12,10 +12,12 @@ from lsqlab.arrays import Array
 from lsqlab.estimators.answers import Solver
 from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.inference.intervals import critical_value
+from lsqlab.simulation.integration import points_error
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.streams import Purpose, stream
 
 SOLVED_TOGETHER = 4  # blocks; on shorter arrays, threads spend their time waiting for the interpreter
+_REPS_AT_POINTS = 32  # they show where the curves miss the truth, which is all that `points_errors` needs
 _TEST_CHOICES = 4096  # places for a new observation
 _CHOICES_PER_POINT = 8  # of a population, whose many points differ in weight
 
@@ -26,6 +28,14 @@ class Entrant(NamedTuple):
     stage: Stage
     solver: Solver
     truth: Array  # of each term; NaN for one whose coefficient means nothing
+    sampled: bool = False  # whether the test points give its curve's error only as a sample would
+
+
+class PointsError(NamedTuple):
+    """What the sampling of the test points adds to a Monte Carlo standard error."""
+
+    own: float  # of the curve's MSE
+    paired: float  # of that less the first estimator's
 
 
 class Outcome(NamedTuple):
@@ -87,6 +97,29 @@ class Simulation:
                 name: _outcome(each, sets, level, at, observed) for name, each in self.entrants.items()
             }
             yield Piece(self._least_squares_rss(sets), outcomes)
+
+    def points_errors(self) -> dict[str, PointsError]:
+        if not any(each.sampled for each in self.entrants.values()):
+            return dict.fromkeys(self.entrants, PointsError(0.0, 0.0))
+        test = self.stage.test
+        misses = {name: self._squared_misses(each) for name, each in self.entrants.items()}
+        first = next(iter(misses.values()))
+        return {
+            name: PointsError(float(points_error(own, test)), float(points_error(own - first, test)))
+            for name, own in misses.items()
+        }
+
+    def _squared_misses(self, entrant: Entrant) -> Array:
+        """At each test point, over the first repetitions; 0 if the points' sampling does not matter."""
+        test, repetitions = self.stage.test, self.repetitions
+        squares, count = np.zeros(len(test.weights)), 0
+        drawn = (sets for block in repetitions.blocks for sets in repetitions.draws(block, 1))
+        for sets in islice(drawn, _REPS_AT_POINTS if entrant.sampled else 0):
+            answers = entrant.solver.solve(sets)
+            if answers.totals.sound.all():
+                squares += (answers.curves()[:, 0] - test.truth) ** 2
+                count += 1
+        return squares / max(count, 1)
 
     def _drawn(self, block: int, at_once: int) -> Iterator[_Drawn]:
         repetitions, test, choices = self.repetitions, self.stage.test, self._test_choices

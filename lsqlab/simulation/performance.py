@@ -9,7 +9,7 @@ from lsqlab.arrays import Array, Table, without_rounding
 from lsqlab.simulation import agreement, theory
 from lsqlab.simulation.histograms import histogram_table
 from lsqlab.simulation.moments import Estimate, Moments, mean_df, median, rate, root, unsettled, with_mcse
-from lsqlab.simulation.outcomes import Entrant
+from lsqlab.simulation.outcomes import Entrant, PointsError
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.simulation.trials import Trial
 from lsqlab.tables import one_row
@@ -23,6 +23,7 @@ class Performance:
     entrant: Entrant
     trial: Trial
     repetitions: Repetitions
+    of_points: PointsError
 
     @property
     def estimates(self) -> Moments:
@@ -44,7 +45,7 @@ class Performance:
 
     @cached_property
     def exact(self) -> theory.Exact:
-        stage, solver, truth = self.entrant
+        stage, solver, truth, _ = self.entrant
         linear = None if solver.linear is None or stage.redraws else solver.linear()
         return theory.exact(stage, self.repetitions, linear, truth)
 
@@ -112,7 +113,8 @@ class Performance:
     def overall_tables(self) -> dict[str, Table]:
         tally, pilot, exact = self.trial.tally, self.trial.pilot, self.exact
         row = {"estimator": self.name, "failed": self.repetitions.settings.reps - self.reps}
-        row |= with_mcse(self.overall) | {
+        error = self.overall["prediction_mse"].widened(self.of_points.own)
+        row |= with_mcse(self.overall | {"prediction_mse": error}) | {
             "theory_prediction_mse": exact.prediction_mse,
             "theory_prediction_coverage": exact.prediction_coverage,
             "theory_coefficient_mse": np.sum(exact.bias**2 + exact.sd**2),
@@ -120,7 +122,8 @@ class Performance:
         }
         tables = {"prediction": one_row(row)}
         if (gap := "prediction_mse_difference") in tally:
-            gain = with_mcse({gap: self.repetitions.truth.noise.second_moment(tally[gap].average)})
+            paired = self.repetitions.truth.noise.second_moment(tally[gap].average)
+            gain = with_mcse({gap: paired.widened(self.of_points.paired)})
             tables["prediction_differences"] = one_row({"estimator": self.name, **gain})
         return tables
 

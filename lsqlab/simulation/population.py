@@ -27,9 +27,9 @@ class Population(NamedTuple):
         inputs = np.ascontiguousarray(np.moveaxis(rows, -1, 0))
         return np.sort(inputs, axis=-1) if self.predictors == 1 else inputs
 
-    def rule(self, count: int, linear: bool) -> Rule:
+    def rule(self, count: int, linear: bool, seed: int = 0) -> Rule:
         """Points that stand for the population: exactly so for the square of a linear function."""
-        inputs, weights = normal_rule(self.predictors, count, linear)
+        inputs, weights = normal_rule(self.predictors, count, linear, seed)
         return Rule(np.ascontiguousarray(self._mixed(inputs.T).T), weights)
 
     def _mixed(self, independent: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Weighted points that stand for a distribution of x. They are fixed: no seed changes them."""
+"""Weighted points that stand for a distribution of x."""
 
 from functools import cache
 from typing import NamedTuple
@@ -9,9 +9,11 @@ from lsqlab.arrays import Array
 from lsqlab.machine.memory import require_memory
 from lsqlab.streams import Purpose, stream
 
+PARTS = 8  # of Sobol's points, each evenly spread by itself: more would each be too coarse
 _PANEL = 32
 _NORMAL_REACH = 8.5  # standard deviations, beyond which lies under 10⁻¹⁶ of a normal
 _SOBOL_BITS = 30
+_PAIRS_PER_COLUMN = 8  # a part with fewer would lose its tails if it were given the exact moments by itself
 _COPIES = 12  # of half the points, as they are rounded up in number, whitened, mirrored and correlated
 
 
@@ -33,10 +35,11 @@ def uniform_rule(domain: tuple[float, float], count: int) -> Rule:
     return Rule(domain[0] + position * (domain[1] - domain[0]), np.tile(shares / 2 / panels, panels))
 
 
-def normal_rule(columns: int, count: int, linear: bool) -> Rule:
+def normal_rule(columns: int, count: int, linear: bool, seed: int) -> Rule:
     """At least `count` points for independent standard normals, with exactly their first three moments.
 
-    That is all that the square of a `linear` function needs. For any other, the points are spread evenly.
+    That is all that the square of a `linear` function needs. For any other, the points are spread evenly,
+    in `PARTS` parts, and the seed shifts them.
     """
     if columns == 1:
         inputs, shares = uniform_rule((-_NORMAL_REACH, _NORMAL_REACH), count)
@@ -44,17 +47,28 @@ def normal_rule(columns: int, count: int, linear: bool) -> Rule:
         return Rule(inputs, weights / weights.sum())
     pairs = max(-(-count // 2), 2 * columns)  # twice the columns keeps their moments well conditioned
     require_memory(_COPIES * columns * pairs, f"Averaging over {columns:,} predictors", "Use fewer.")
-    rng = stream(0, Purpose.POPULATION)
     if linear:
-        half, weights = rng.standard_normal((columns, pairs)), np.ones(pairs)
+        half = _whitened(stream(0, Purpose.POPULATION).standard_normal((columns, pairs)), np.ones(pairs))
     else:
-        half, weights = _spread_evenly(columns, pairs, rng)
-    weights /= weights.sum()
-    white = np.linalg.solve(np.linalg.cholesky((half * weights) @ half.T), half)
-    return Rule(np.concatenate([white, -white], axis=1), np.tile(weights / 2, 2))
+        parts = _spread_evenly(columns, pairs, stream(seed, Purpose.POPULATION))
+        if len(parts[0].weights) >= _PAIRS_PER_COLUMN * columns:
+            half = _joined([_whitened(*part) for part in parts])
+        else:
+            half = _whitened(*_joined(parts))
+    return Rule(np.concatenate([half.inputs, -half.inputs], axis=1), np.tile(half.weights / 2, 2))
 
 
-def _spread_evenly(columns: int, count: int, rng: "np.random.Generator") -> Rule:
+def _whitened(inputs: Array, weights: Array) -> Rule:
+    weights = weights / weights.sum()
+    return Rule(np.linalg.solve(np.linalg.cholesky((inputs * weights) @ inputs.T), inputs), weights)
+
+
+def _joined(parts: list[Rule]) -> Rule:
+    inputs, weights = (np.concatenate(each, axis=-1) for each in zip(*parts))
+    return Rule(inputs, weights / weights.sum())
+
+
+def _spread_evenly(columns: int, count: int, rng: "np.random.Generator") -> list[Rule]:
     """Sobol's points with a digital shift. They follow a wider normal, to see the tails, with weights."""
     from scipy.special import ndtri
     from scipy.stats import qmc
@@ -63,4 +77,5 @@ def _spread_evenly(columns: int, count: int, rng: "np.random.Generator") -> Rule
     cells = (net.T * 2**_SOBOL_BITS).astype(np.int64) ^ rng.integers(2**_SOBOL_BITS, size=(columns, 1))
     widening = 1 + 1 / columns  # any more, and a few points would carry most of the weight
     inputs = widening * ndtri((cells + 0.5) / 2**_SOBOL_BITS)
-    return Rule(inputs, np.exp(-(1 - widening**-2) / 2 * np.sum(inputs**2, axis=0)))
+    weights = np.exp(-(1 - widening**-2) / 2 * np.sum(inputs**2, axis=0))
+    return list(map(Rule, np.split(inputs, PARTS, axis=1), np.split(weights, PARTS)))

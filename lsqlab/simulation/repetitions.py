@@ -1,6 +1,6 @@
 """Drawing training sets in blocks, and running through the blocks in order."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -9,8 +9,6 @@ import numpy as np
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design, is_nested, listed_terms
-from lsqlab.estimators.base import Estimator
-from lsqlab.estimators.model import LinearModel, TermsModel
 from lsqlab.estimators.stage import Designs, Redrawn, Stage, TestPoints, TrainingSets
 from lsqlab.machine.parallel import Value, on_threads, resources, slices
 from lsqlab.simulation.noise import NoiseCovariance
@@ -110,11 +108,6 @@ class Repetitions:
         if self.settings.data:
             return "rows redrawn with replacement"
         return "x redrawn uniformly" if self.truth.population is None else "x redrawn"
-
-
-def is_curved(estimators: Iterable[Estimator]) -> bool:
-    """Whether any may fit more than a combination of the design's terms."""
-    return not all(issubclass(each.model_type, LinearModel | TermsModel) for each in estimators)
 
 
 def _each(function: Callable[[int], Value], blocks: range) -> list[Value]:

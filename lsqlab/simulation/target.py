@@ -21,6 +21,7 @@ from lsqlab.simulation.truth import Truth, lists_columns
 
 _POPULATION_POINTS = 2**16  # they place a projection far inside the Monte Carlo error of any mean
 _POPULATION_NUMBERS = 2**23  # fewer points for a wide design
+_FEWEST_POINTS = 64  # any number is exact for a linear truth and terms
 _ROUNDING = 1e-13  # of a projection's terms; a coefficient this small is 0
 
 
@@ -112,10 +113,13 @@ def _no_coefficients(why: str) -> LsqlabError:
 
 def _population(truth: Truth, data: Dataset, design: Design) -> Dataset:
     """The truth at weighted points that stand for every x that may be drawn."""
-    count = min(_POPULATION_POINTS, _POPULATION_NUMBERS // max(design.size, len(data.names)))
-    points = truth.test_points(data, 64 if truth.linear else max(count, 4 * design.size))
-    rows = np.arange(1, len(points.weights) + 1)
-    return replace(data, inputs=points.inputs, y=points.truth, rows=rows, weights=points.weights)
+    if truth.linear:
+        inputs, weights = truth.test_points(data, _FEWEST_POINTS)[:2]
+    else:
+        most = min(_POPULATION_POINTS, _POPULATION_NUMBERS // design.size)
+        inputs, weights = truth.many_points(data, most, 4 * design.size)
+    rows = np.arange(1, len(weights) + 1)
+    return replace(data, inputs=inputs, y=truth.function(inputs), rows=rows, weights=weights)
 
 
 def _resolved(fit: LeastSquares) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,14 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset, Schema, Variable
 from lsqlab.data.expressions import parse, require_finite
-from lsqlab.design import expand
+from lsqlab.design import build_design, expand, listed_terms
+from lsqlab.design.design import Design
 from lsqlab.design.functions import unit_interval
 from lsqlab.errors import LsqlabError, counted
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.linalg.series import row_order
 from lsqlab.notes import Routine
+from lsqlab.simulation.calibration import MOST_FUNCTIONS, matched_weights
 from lsqlab.simulation.noise import NOISES, Noise, NoiseCovariance
 from lsqlab.simulation.population import Population, population_of
 from lsqlab.simulation.quadrature import Rule, uniform_rule
@@ -24,6 +27,9 @@ from lsqlab.streams import Purpose, stream
 _MOST_OWN_ROWS = 512  # of a file with several x, that predictions are judged at
 _CURVED_POINTS = 4096  # they average a rough function of several predictors to about 2%
 _CURVED_POINTS_OF_ONE = 512
+_MANY_POINTS = 2**18  # and these to about 0.1%
+_MANY_NUMBERS = 2**23  # fewer points for many predictors: 64 MB
+_POINTS_OF_ONE_FIT = 2**16  # what a path of fits to one dataset can afford
 
 
 class Truth(NamedTuple):
@@ -34,6 +40,8 @@ class Truth(NamedTuple):
     population: Population | None = None  # of simulated predictors
     linear: bool = False  # whether the truth and the model's terms are all linear in those
     only_levels: bool = False  # whether the model takes an x as a factor, and has no value between levels
+    seed: int = 0  # it shifts points that sample the population
+    design: Callable[[], Design] | None = None  # of every listed term
 
     def function(self, inputs: Array) -> Array:
         return require_finite(self.unchecked(inputs), inputs, "truth")
@@ -53,17 +61,45 @@ class Truth(NamedTuple):
         rho = self.noise.correlation
         return NoiseCovariance(self.spread(data.x), rho, row_order(data)[0] if rho else None)
 
-    def test_points(self, data: Dataset, count: int, curved: bool = False) -> TestPoints:
+    def test_points(
+        self, data: Dataset, count: int, curved: bool = False, repeated: bool = False
+    ) -> TestPoints:
         """At least `count` points that average over the held-out rows, the population or the domain.
 
         A file with several x, or with a factor, has none of these, and gives its own rows. `curved` says that
-        a fit may be more than a combination of the model's terms.
+        a fit may be more than a combination of the model's terms, and `repeated` that many will be judged.
         """
-        inputs, weights = self._rule(data, count, curved)
+        is_linear = self.linear and not curved and self.noise.profile is None
+        if self.population is None or self.population.predictors == 1 or is_linear:
+            return self._at(self._rule(data, count, is_linear))
+        few = self.population.rule(max(count, _CURVED_POINTS), False, self.seed)
+        if (weights := few.weights if self.linear else self._matched(data, few)) is not None:
+            return self._at(Rule(few.inputs, weights))._replace(sampled=True)
+        rule = few if repeated else self.many_points(data, _POINTS_OF_ONE_FIT, count)
+        return self._at(rule)._replace(sampled=True, suits_terms=False)
+
+    def many_points(self, data: Dataset, most: int, fewest: int) -> Rule:
+        """As many as memory allows, up to `most`. No seed changes them."""
+        return self._rule(data, max(min(most, _MANY_NUMBERS // len(data.names)), fewest), False)
+
+    def _at(self, rule: Rule) -> TestPoints:
+        inputs, weights = rule
         spread = self.spread(inputs[0]) * np.ones(len(weights))
         if self.population is not None and self.noise.profile is not None and self.sigma:
             spread *= self.sigma / np.sqrt(weights @ spread**2)  # its mean square is known
         return TestPoints(inputs, weights, self.function(inputs), spread)
+
+    def _matched(self, data: Dataset, few: Rule) -> Array | None:
+        """Weights with which these points judge any combination of the terms as a great many would."""
+        if self.design is None or (design := self.design()).size + 2 > MOST_FUNCTIONS or design.discrete:
+            return None
+
+        def functions(inputs: Array) -> Array:
+            truth = self.function(inputs)
+            return np.vstack([np.ones(len(truth)), design.columns(inputs), truth - level])
+
+        level = few.weights @ self.function(few.inputs)
+        return matched_weights(few, self.many_points(data, _MANY_POINTS, 0), functions)
 
     def is_in_sample(self, data: Dataset) -> bool:
         """Whether predictions can be judged only at the data's own rows."""
@@ -78,31 +114,29 @@ class Truth(NamedTuple):
             return "at the held-out rows"
         return "in-sample, at the data's own rows" if self.is_in_sample(data) else "over the domain"
 
-    def test_notes(self, data: Dataset, test: TestPoints) -> list[str]:
-        """How an average over the population was taken."""
+    def test_notes(self, test: TestPoints, curved: bool) -> list[str]:
+        """How a simulation's average over the population was taken."""
         if self.population is None:
             return []
         points = f"{len(test.weights):,} fixed points"
         if self.population.predictors == 1:
             return [Routine(f"Errors over the population are integrated by quadrature, at {points}.")]
-        text = (
-            f"Errors over the population are averages over {points} with exactly its means and covariances. "
-            "That is exact where the truth and the fit are linear in the predictors"
-        )
-        if len(test.weights) < _CURVED_POINTS:
-            return [Routine(f"{text}, as here.")]
+        text = f"Errors over the population are averages over {points}"
+        if not test.sampled:
+            return [Routine(f"{text} with exactly its means and covariances, which makes them exact here.")]
+        if test.suits_terms and not curved:
+            return [Routine(f"{text}, which give them to about 0.1% or better.")]
+        whose = "a fit that is no combination of the terms" if test.suits_terms else "each fit"
         return [
             Routine(
-                f"{text}. Otherwise it is good to a few percent, which no MCSE includes.",
+                f"{text}. For {whose}, the MCSE includes the error of so few, which exact values share.",
                 f"{points} stand for the population",
             )
         ]
 
-    def _rule(self, data: Dataset, count: int, curved: bool) -> Rule:
+    def _rule(self, data: Dataset, count: int, linear: bool) -> Rule:
         if self.population is not None:
-            linear = self.linear and not curved and self.noise.profile is None
-            fewest = _CURVED_POINTS if self.population.predictors > 1 else _CURVED_POINTS_OF_ONE
-            return self.population.rule(count if linear else max(count, fewest), linear)
+            return self.population.rule(count if linear else max(count, _CURVED_POINTS_OF_ONE), linear)
         if data.test is not None:
             inputs = data.test.inputs
         elif self.is_in_sample(data):
@@ -133,7 +167,13 @@ def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:
         bool(settings.predictors) and not (settings.terms or settings.formula) and _is_linear(stated, data)
     )
     noise = NOISES[settings.noise].build(settings)
-    return Truth(function, sigma, noise, data.domain, population_of(settings), linear)
+    design = partial(_whole_design, settings, data)
+    population = population_of(settings)
+    return Truth(function, sigma, noise, data.domain, population, linear, seed=settings.seed, design=design)
+
+
+def _whole_design(settings: Settings, data: Dataset) -> Design:
+    return build_design(settings, data, listed_terms(settings, data))
 
 
 def _is_linear(stated: tuple[float, ...] | str | None, data: Dataset) -> bool:

@@ -59,9 +59,11 @@ def test_a_linear_fits_test_error_is_exact():
     [
         (1, "exp(x1)", np.exp(2), 1e-9),
         (1, "abs(x1)**0.5", (2 / np.pi) ** 0.5, 1e-9),
-        (2, "x1*x2", 1, 0.01),
-        (5, "sin(2*x1) + (x3 > 0)", 1 - np.exp(-8) / 2, 0.02),
-        (20, "x1**2", 3, 0.05),
+        (2, "x1*x2", 1, 1e-4),
+        (5, "sin(2*x1) + (x3 > 0)", 1 - np.exp(-8) / 2, 1e-3),
+        (20, "x1**2", 3, 1e-3),
+        (20, "x2**3 - 3*x2", 6, 3e-3),
+        (50, "x1*x50", 1, 0.01),  # too many terms to match
     ],
 )
 def test_a_curved_truth_is_averaged_over_the_population(count, truth, mean_square, tolerance):
@@ -133,3 +135,61 @@ def test_ridges_exact_risk_allows_for_correlated_noise():
     table = lsqlab.biasvar(estimators="ridge", reps=5000, **keys).tables["decomposition"]
     exact = lsqlab.ridge(**keys).tables["risk"]["variance"][1]
     assert abs(table["variance"][0] - exact) < 4 * table["variance_mcse"][0] < 0.1 * exact
+
+
+CURVED = {"truth": "x1*x2 + x3**2", "sigma": 1, "n": 100}  # of mean 1 and variance 3, and no linear part
+
+
+@pytest.mark.parametrize("count", [3, 12])
+def test_linear_fits_to_a_curved_truth_have_their_closed_form_error(count):
+    keys = CURVED | {"predictors": count}
+    found = lsqlab.montecarlo(**keys, reps=20, replicates=True).tables
+    estimates = found["replicates"]["estimate"].reshape(20, -1)
+    errors = 3 + np.sum((estimates - np.eye(count + 1)[0]) ** 2, axis=1)
+    assert_allclose(found["prediction"]["prediction_mse"], errors.mean(), rtol=5e-4)
+    assert_allclose(found["prediction"]["prediction_mse_mcse"], errors.std(ddof=1) / 20**0.5, rtol=0.01)
+    assert_allclose(
+        lsqlab.biasvar(**keys, reps=20).tables["decomposition"]["total"][-1], errors.mean() + 1, 5e-4
+    )
+    estimate = lsqlab.fit(**keys).tables["coefficients"]["estimate"] - np.eye(count + 1)[0]
+    assert_allclose(lsqlab.sweep(**keys).tables["sweep"]["test_mse"][-1], 4 + estimate @ estimate, rtol=5e-4)
+
+
+class Rough:
+    """Whatever the data, it predicts ±1 or 0 by the predictors' signs, with mean square 1/2."""
+
+    def fit(self, rows, y):
+        pass
+
+    def predict(self, rows):
+        return (np.prod(rows[:, :4], axis=1) > 0) * np.sign(rows[:, -1])
+
+
+@pytest.mark.parametrize(
+    ("experiment", "table", "column"),
+    [
+        ("montecarlo", "prediction", "prediction_mse"),
+        ("montecarlo", "prediction_differences", "prediction_mse_difference"),
+        ("biasvar", "decomposition", "bias2"),
+        ("biasvar", "decomposition", "total"),
+    ],
+)
+def test_the_mcse_of_a_rough_fit_includes_the_error_of_the_test_points(experiment, table, column):
+    keys = {
+        "predictors": 8,
+        "truth": [0],
+        "sigma": 0,
+        "reps": 4,
+        "estimators": {"ols": "ols", "own": Rough()},
+    }
+    runs = [getattr(lsqlab, experiment)(**keys, seed=seed).tables[table] for seed in range(25)]
+    misses = np.array([each[column][-1] - 0.5 for each in runs])
+    errors = np.array([each[f"{column}_mcse"][-1] for each in runs])
+    assert 0.5 < np.sqrt(np.mean(misses**2) / np.mean(errors**2)) < 1.5
+
+
+def test_too_many_terms_to_match_widen_the_mcse_and_still_agree_with_theory():
+    result = lsqlab.biasvar(**CURVED | {"sigma": 0.01}, predictors=40, max_b=1, reps=60)
+    table = result.tables["decomposition"]
+    assert abs(table["bias2"][0] - 3) < 2 * table["bias2_mcse"][0] < 0.3
+    assert result.summary["comparisons"] and not result.summary["disagreements"]
