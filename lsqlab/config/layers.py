@@ -49,6 +49,11 @@ def _value(key: str, value: Any, where: str, folder: Path, choices: Choices) -> 
         raise LsqlabError(f"{where}unknown key {quoted(key)}. {suggestion(str(key), TYPES, most=len(TYPES))}")
     if key == "data" and is_table(value):
         return value
+    if key == "data" and not isinstance(value, str | os.PathLike | int | float | None):
+        raise LsqlabError(
+            f"{where}data is of type {type(value).__name__}. Give a path, a data frame or a mapping of "
+            "columns; or give arrays as `x` and `y`."
+        )
     if _is_users_own(key, value):
         return tuple(value) if isinstance(value, list) else value
     if key in ("predict", "test") and (held := hold(key, value)):

@@ -20,6 +20,7 @@ from lsqlab.data.roles import (
 )
 from lsqlab.data.scoring_rows import is_apart, with_test_table
 from lsqlab.data.sources.opening import opened
+from lsqlab.data.sources.source import Source
 from lsqlab.data.summaries.search import refuse_summary_rows
 from lsqlab.data.table import Table
 from lsqlab.data.values import moments
@@ -38,6 +39,7 @@ def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | Non
     test = [] if apart else conditions_of(settings.test)
     wanted = wanted_names(settings, mentions, [*conditions_of(settings.where), *test])
     with opened("data", settings.data if table is None else table, wanted, settings) as source:
+        _require_lines(source, settings)
         roles = roles_of(source, settings, mentions, test)
         columns = Table(source, roles.used, roles.as_text, settings)
     data = _dataset(columns, roles).with_source("data", columns.notes, source.sha256)
@@ -47,6 +49,15 @@ def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | Non
             # One row is enough to refuse arithmetic on labels.
             expression(data.inputs[:, :1], data.positions, data.schema.variables)
     return with_new_rows(with_test_table(data, settings, wanted) if apart else data, settings)
+
+
+def _require_lines(source: Source, settings: Settings) -> None:
+    if not source.laid_out and (settings.lines or settings.header):
+        key = "lines" if settings.lines else "header"
+        raise LsqlabError(
+            f"{source.label} has named columns and no lines, so `{key}` does not apply. "
+            "Remove it, and choose rows with `where`."
+        )
 
 
 def _points(table: Table, roles: Roles) -> tuple[Points, dict[str, Column]]:

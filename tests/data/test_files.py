@@ -233,7 +233,9 @@ def test_bad_sources(keys, message):
 def test_a_run_records_the_hash_of_the_raw_bytes(read, monkeypatch, rows):
     text = ("dose,größe\n" + "".join(f"{i},{i % 7}\n" for i in range(rows))).encode()
     pd.DataFrame({"dose": X, "größe": Y}).to_parquet(parquet := io.BytesIO())
-    for content in (text, gzip.compress(text), parquet.getvalue(), gzip.compress(parquet.getvalue())):
+    zipped = gzip.compress(text)
+    for content in (text, zipped, parquet.getvalue(), gzip.compress(parquet.getvalue())):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-        for result in (read(content, lines=[2, 5]), lsqlab.fit(data="-")):
+        lines = [2, 5] if content in (text, zipped) else None  # so the hash must go on past the last line
+        for result in (read(content, lines=lines), lsqlab.fit(data="-")):
             assert result.provenance["data_sha256"] == hashlib.sha256(content).hexdigest()

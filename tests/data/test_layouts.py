@@ -19,6 +19,8 @@ X, Y = [400, 410, 420, 430, 440], [1.5, 1.9, 2.6, 2.8, 3.5]
         "Gain,5\nOffset,3\nx,y\n" + ROWS,
         "x,y\n[nm],[%]\n" + ROWS,
         "x,y\nnm,volts\n" + ROWS,
+        "x,y\nnm,\n" + ROWS,
+        "x,y\n1/cm,m2\n,Sample 1\n" + ROWS,
         "wave,signal\n(nm),(V)\n" + ROWS,
         "x    y\n---  ---\n" + SPACED,
         "x,y\n" + ROWS + "\nSource: our own,\nEND\n",
@@ -86,6 +88,7 @@ def test_header_and_lines_overrule_every_rule(load):
             {"x": "column2", "y": "column3"},
             "`--header 1` or `--header 0`",
         ),
+        ("x,y\n<390,(1.2)\n" + ROWS, {}, "line 2, column 'x': '<390' is not a number"),
         ("x,y\n" + ROWS + "oops,1\n", {}, "line 7, column 'x'"),
         ("x,y\n" + ROWS + "450,+-3\n", {}, "'+-3' is not a number"),
         ('x,g,y\n1,a,2\n2,",3\n3,",4\n4,b,5\n', {}, "line 3: a quote"),
@@ -209,6 +212,25 @@ def test_columns_may_be_named_by_numbers(load, refusal):
 
 def test_a_commented_header_may_have_commas_over_spaces(load):
     assert load("# nm, signal\n" + SPACED, x="nm", y="signal").y.tolist() == Y
+
+
+@pytest.mark.parametrize("name", ["% yield", "# of cells"])
+def test_a_name_may_start_with_a_comment_mark(load, name):
+    assert load(f"{name},y\n" + ROWS, x=name).x.tolist() == X
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n1,2.5\n2,3.5\n\nSecond run\nx,y,z\n" + ROWS.replace("\n", ",7\n") * 3,
+        "Warming up\n1 2.5 warm\n2 3.5 warm\n" + SPACED * 3,
+    ],
+    ids=["another table", "wider rows"],
+)
+def test_numbers_above_the_table_are_not_skipped_in_silence(load, text):
+    data = load(text)
+    assert data.n == 15
+    assert any("2 lines of numbers above the table, from line 2" in note for note in data.notes)
 
 
 def test_rows_set_apart_below_the_data_are_named(load):

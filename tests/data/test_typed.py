@@ -49,6 +49,22 @@ def test_a_workbooks_text_among_numbers(load, refusal):
     assert "line 3" in refusal(workbook([["x", "y"], [1, 2], [datetime(2024, 1, 2), 3], [4, 9]]))
 
 
+def test_dates_that_a_spreadsheet_half_converted(load, refusal):
+    """11 and 12 February, opened where the month comes first."""
+    rows = [["x", "y"], [datetime(2024, 11, 2), 1], [datetime(2024, 12, 2), 2], ["13/02/2024", 4]]
+    assert "line 4, column 'x': '13/02/2024' is text among dates" in refusal(workbook(rows))
+    assert load(workbook(rows), date_format="%d/%m/%Y").x.tolist() == [263, 293, 0]
+    assert load(workbook([*rows, [datetime(2024, 2, 14), 3]])).n == 4
+
+
+def test_what_is_no_table_or_has_no_lines(refusal):
+    frame = pd.DataFrame({"x": [1, 2, 4], "y": [2, 3, 7]})
+    assert "`lines` does not apply" in refusal(frame, lines=[2, 3])
+    assert "`header` does not apply" in refusal(parquet(pa.table(frame)), header=2)
+    assert "reset_index" in refusal(frame.set_index("x"), x="x")
+    assert "data is of type ndarray. Give a path" in refusal(frame.to_numpy())
+
+
 ARROW = pa.table(
     {
         "span": pa.array([0, 3600 * 10**9, None, 7200 * 10**9], pa.duration("ns")),
@@ -64,6 +80,7 @@ ARROW = pa.table(
 )
 CONTAINERS = {
     "Arrow": lambda: pa.concat_tables([ARROW[:1], ARROW[1:]]),
+    "Arrow batch": lambda: ARROW.to_batches()[0],
     "Parquet": lambda: parquet(ARROW),
     "pandas": lambda: ARROW.to_pandas(types_mapper=pd.ArrowDtype),
     "Polars": lambda: pl.from_arrow(ARROW),

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from lsqlab.config.keys import Settings
+from lsqlab.data.layout.headers import matches
 from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, Record, records, starts_as_comment
-from lsqlab.data.layout.search import SAMPLE, Layout, find_layout, matches
+from lsqlab.data.layout.search import SAMPLE, Layout, find_layout
 from lsqlab.data.layout.shape import is_value
 from lsqlab.data.values.numbers import is_number
 

@@ -1,12 +1,13 @@
 """The names that a line would give to the columns, if it were the header."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from lsqlab.data.layout.records import SPACES, Record, split_cells
 from lsqlab.data.layout.shape import Shape, is_value
+from lsqlab.data.sources.source import folded
 
 _MARKER = re.compile(r"^\s*[#%]+ ?")
 _OVERHANG = 1.2  # times the length of the rows, and a few letters, which an aligned header may have
@@ -17,6 +18,10 @@ class Header(NamedTuple):
     names: list[str]
     fits: bool  # whether the rows have one cell for each name
     row_names: bool = False
+
+
+def matches(names: Sequence[str], wanted: Collection[str]) -> int:
+    return len(set(map(folded, wanted)) & set(map(folded, names)))
 
 
 def _spellings(record: Record, separator: str) -> Iterator[list[str]]:
@@ -87,9 +92,11 @@ def _may_have_decimal_commas(shape: Shape) -> bool:
     return any(left and right for left, right in pairwise(whole))
 
 
-def header_at(record: Record, separator: str, shape: Shape, *, stated: bool = False) -> Header:
-    """`stated` means that the user gave this line."""
-    spellings = list(_spellings(record, separator))
+def header_at(
+    record: Record, separator: str, shape: Shape, wanted: Collection[str] = (), *, stated: bool = False
+) -> Header:
+    """`stated` means that the user gave this line. A wanted name, such as `% yield`, keeps its mark."""
+    spellings = sorted(_spellings(record, separator), key=lambda names: -matches(names, wanted))
     for names in spellings:
         if len(names) == shape.width:
             return Header(

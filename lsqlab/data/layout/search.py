@@ -10,15 +10,15 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.layout.headers import Header, header_at
+from lsqlab.data.layout.headers import Header, header_at, matches
 from lsqlab.data.layout.records import SPACES, Record
 from lsqlab.data.layout.shape import Shape, is_rule, is_value, shape_of
-from lsqlab.data.sources.source import folded
 from lsqlab.data.values.numbers import is_missing
 
 SAMPLE = 400  # rows
 _HEADER_LINES = 4  # names, units and rules
 _BRACKETED = re.compile(r"[\[(].*[\])]")
+_AMOUNT = re.compile(r"\W{0,2}(?!1/|10\^|1[\])])\d")  # `<5`, `$5` or `(5)`; but 1/s, 10^3 m and [1] are units
 
 
 class Layout(NamedTuple):
@@ -27,14 +27,11 @@ class Layout(NamedTuple):
     header: Header | None
     first: int  # the first line of data
     units: Sequence[Record] = ()  # between the header and the data
+    strays: Sequence[Record] = ()  # lines above the table that look like the rows of another
 
     @property
     def names(self) -> list[str]:
         return self.header.names if self.header else [f"column{j + 1}" for j in range(self.shape.width)]
-
-
-def matches(names: Sequence[str], wanted: Collection[str]) -> int:
-    return len(set(map(folded, wanted)) & set(map(folded, names)))
 
 
 def _by_names(
@@ -46,7 +43,7 @@ def _by_names(
     for at, record in enumerate(above):
         if is_row[at] and at and is_row[at - 1]:
             continue
-        header = header_at(record, separator, shape)
+        header = header_at(record, separator, shape, wanted)
         # A header such as `id,2023,2024` looks like a row, so one name is not enough to make it the header.
         if (found := matches(header.names, wanted)) < (2 if is_row[at] else 1):
             continue
@@ -100,11 +97,19 @@ def _start(rows: Sequence[Record], at: int, shape: Shape) -> int:
 
 
 def _holds_units(record: Record, shape: Shape) -> bool:
-    """One word among the numbers may be a flawed observation; two, or one in brackets, are units."""
+    """A word in the only column of numbers may be a flawed observation, unless it is in brackets."""
     cells = [cell for j, cell in enumerate(record.cells) if j in shape.numeric and not is_missing(cell)]
-    words = [cell for cell in cells if not re.search(r"\d", cell[:2])]
-    are_units = len(words) > 1 or any(map(_BRACKETED.fullmatch, cells))
-    return is_rule(record) or (are_units and not shape.values_in(record))
+    if is_rule(record):
+        return True
+    if not cells or shape.values_in(record) or any(map(_AMOUNT.match, cells)):
+        return False
+    return len(shape.numeric) > 1 or bool(_BRACKETED.fullmatch(cells[0]))
+
+
+def _rows_above(body: Sequence[Record], line: int) -> list[Record]:
+    """A preamble's lines start with a word, or hold a single value."""
+    above = takewhile(lambda record: record.line < line, body)
+    return [record for record in above if len(record.cells) > 1 and all(map(is_value, record.cells[:2]))]
 
 
 def _header(
@@ -117,7 +122,7 @@ def _header(
     separator, shape = found.separator, found.shape
     if settings.header is not None:
         stated = next((record for record in records if record.line == settings.header), None)
-        return stated and header_at(stated, separator, shape, stated=True)
+        return stated and header_at(stated, separator, shape, wanted, stated=True)
     end = body[0].line if settings.lines else body[-1].line
     above = [record for record in records if record.line < end]
     rows = [record for record in above if not record.is_comment]
@@ -141,11 +146,12 @@ def find_layout(
     if header is None:
         above = reversed([record for record in records if record.line < start])
         marked = list(takewhile(lambda record: record.is_comment and shape.is_row(record), above))
-        return Layout(separator, shape, None, marked[-1].line if marked else start)
+        start = marked[-1].line if marked else start
+        return Layout(separator, shape, None, start, strays=_rows_above(body, start))
     below = [record for record in records if record.line > header.record.line]
     rows = [record for record in below if not record.is_comment]
     units = list(takewhile(lambda record: _holds_units(record, shape), rows[: _HEADER_LINES - 1]))
     if len(units) == len(rows):
         return None
     after = below.index(units[-1]) + 1 if units else 0
-    return Layout(separator, shape, header, below[after].line, units)
+    return Layout(separator, shape, header, below[after].line, units, _rows_above(body, header.record.line))

@@ -10,7 +10,7 @@ from lsqlab.data.layout.records import Record
 from lsqlab.data.values import dates
 from lsqlab.data.values.numbers import is_missing
 
-_VALUE = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/'’TZ+eED−-]*(?:[AP]M|[A-Z]{3,4})?")
+_VALUE = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/'’TZ+eEdD−-]*(?:[AP]M|[A-Z]{3,4})?")
 _RULE = re.compile(r"[-=_~+|:\s]{3,}$|\W*[-=<>*_]{3}")
 _ALL_VALUES = 100  # lines of prose, which one row of nothing but values outweighs
 _FEW = 10  # rows, of which none can be spared

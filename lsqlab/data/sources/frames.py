@@ -14,9 +14,16 @@ from lsqlab.errors import LsqlabError, listing
 class Columns(Source):
     """Arrays, series or lists, by name."""
 
-    def __init__(self, label: str, columns: Sequence[tuple[Any, Any]]) -> None:
+    def __init__(self, label: str, columns: Sequence[tuple[Any, Any]], index: Sequence[Any] = ()) -> None:
+        """`index` holds the names of a pandas index."""
         super().__init__(label, [str(name) for name, _ in columns])
         self.columns = [column for _, column in columns]
+        self.index = index
+
+    def no_column(self, name: str) -> str:
+        if name in self.index:
+            return f"{self.label}: {name!r} is the frame's index. Make it a column with `.reset_index()`."
+        return super().no_column(name)
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
         columns = _aligned({self.name(j): self.columns[j] for j in indices}, self.label)
@@ -53,9 +60,20 @@ def _first_line(error: Exception) -> str:
 def from_memory(table: Any, label: str) -> Source:
     if isinstance(table, np.ndarray):
         return Columns(label, [(name, table[name]) for name in table.dtype.names or ()])
-    if isinstance(table, Mapping) or _is_pandas(table):  # whose names may repeat, and need not be text
+    if _is_pandas(table):  # whose names may repeat, and need not be text
+        return Columns(label, list(table.items()), table.index.names)
+    if isinstance(table, Mapping):
         return Columns(label, list(table.items()))
-    return Frame(label, table)
+    return Frame(label, _as_known(table))
+
+
+def _as_known(table: Any) -> Any:
+    """Of Arrow's containers, narwhals knows only the table."""
+    if type(table).__module__ != "pyarrow.lib":
+        return table
+    import pyarrow as pa
+
+    return pa.Table.from_batches([table]) if isinstance(table, pa.RecordBatch) else table
 
 
 def _is_pandas(value: Any) -> bool:

@@ -87,14 +87,15 @@ class Grid(Source):
             notes.append(
                 f"{self.label}: The header is one name short, so the first column was taken as row names."
             )
-        return notes + self._passed_over(layout.units, "under the header")
+        notes += self._passed_over(layout.strays, "of numbers above the table")
+        return notes + self._passed_over(layout.units, "of text under the header")
 
-    def _passed_over(self, records: Sequence[Record], where: str) -> list[str]:
+    def _passed_over(self, records: Sequence[Record], what: str) -> list[str]:
         if not records:
             return []
         first = quoted(" ".join(filter(None, records[0].cells)))
         count = counted(len(records), "line")
-        return [f"{self.label}: Skipped {count} of text {where}, from line {records[0].line}: {first}."]
+        return [f"{self.label}: Skipped {count} {what}, from line {records[0].line}: {first}."]
 
     def preview(self) -> str:
         """The first rows as they were understood."""
@@ -130,7 +131,7 @@ class Grid(Source):
         end = len(rows)
         while self.last is None and end and self._is_footnote(rows[end - 1]):
             end -= 1
-        self.notes += self._passed_over(rows[end:], "after the data")
+        self.notes += self._passed_over(rows[end:], "of text after the data")
         return rows[:end]
 
     def note_rows_apart(self, lines: Sequence[int], count: int) -> None:

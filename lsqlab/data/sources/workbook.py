@@ -6,6 +6,7 @@ from typing import IO, Any
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells, from_objects, label_of
 from lsqlab.data.layout.dialect import last_stated_line
+from lsqlab.data.layout.headers import matches
 from lsqlab.data.layout.records import Record
 from lsqlab.data.layout.search import SAMPLE, find_layout
 from lsqlab.data.sources.grid import Grid
@@ -41,16 +42,12 @@ def _sheets(file: IO[bytes], label: str) -> dict[str, Any]:
 
 def _chosen(sheets: dict[str, Any], label: str, stated: str | None, wanted: Collection[str]) -> Any:
     """The named sheet, or else the only one that holds the most of the wanted columns."""
-    names = set(map(folded, wanted))
-    matches = {
-        name: max(
-            len(names & {folded(label_of(cell)) for cell in row})
-            for row in sheet.to_python(nrows=_HEADER_ROWS)
-        )
+    counts = {
+        name: max(matches(list(map(label_of, row)), wanted) for row in sheet.to_python(nrows=_HEADER_ROWS))
         for name, sheet in sheets.items()
         if stated is None or folded(name) == folded(stated)
     }
-    chosen = [name for name, count in matches.items() if count == max(matches.values())]
+    chosen = [name for name, count in counts.items() if count == max(counts.values())]
     if len(chosen) != 1:
         raise LsqlabError(
             f"{label}: name one sheet with `--sheet`. Those with data: {listing(sheets) or 'none'}."

@@ -9,6 +9,9 @@ import numpy as np
 from lsqlab.arrays import Array
 
 SECOND = 10**9
+_DAY = 24  # hours
+# The first hour and the length of a day, of a clock without AM or PM, and of a spreadsheet's `mm:ss.0`.
+_DIALS = ((0, _DAY), (1, 12), (0, 1))
 _CLOCK = re.compile(
     r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? )?"
     r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?"
@@ -68,19 +71,28 @@ def since_midnight(moment: datetime) -> int:
     return nanoseconds(moment - moment.replace(hour=0, minute=0, second=0, microsecond=0))
 
 
-def passes_midnight(times: Array) -> int | None:
-    """Where times of day that otherwise run in order cross midnight, to a time before the first."""
+def starts_again(times: Array) -> int | None:
+    """Where times that otherwise run in order go round their clock, to a time no later than the first."""
     hours = times / np.timedelta64(1, "h")
-    if len(hours) < 3 or hours.min() < 0 or hours.max() >= 24:
+    if len(hours) < 3:
         return None
-    for running in (hours, -hours):  # oldest first, or newest first
-        steps = np.diff(running)
-        falls = np.flatnonzero(steps < 0)
-        if 0 < len(falls) < len(steps) and running[falls[0] + 1] < running[0]:
-            across = steps[falls] + 24
-            # Midnight is a step like the others, or shorter than the jump back that it would otherwise be.
-            if across.max() <= 2 * steps.max() < 24 or (
-                len(falls) == 1 and running[-1] < running[0] - across[0]
-            ):
-                return int(falls[0]) + 1
+    for first, length in _DIALS:
+        if first <= hours.min() and hours.max() < first + length:
+            for running in (hours, -hours):  # oldest first, or newest first
+                if (at := _first_turn(running, length)) is not None:
+                    return at
     return None
+
+
+def _first_turn(hours: Array, length: int) -> int | None:
+    steps = np.diff(hours)
+    falls = np.flatnonzero(steps < 0)
+    if not 0 < len(falls) < len(steps) or hours[falls[0] + 1] > hours[0]:
+        return None
+    across, longest = steps[falls] + length, steps.max()
+    if length == _DAY and hours[falls[0] + 1] < hours[0]:
+        # Midnight is a step like the others, or shorter than the jump back that it would otherwise be.
+        turns = across.max() <= 2 * longest < _DAY or (len(falls) == 1 and hours[-1] < hours[0] - across[0])
+    else:  # durations and repeated schedules fit these as well, so every step must be short
+        turns = across.max() <= 2 * longest < length / 2
+    return int(falls[0]) + 1 if turns else None

@@ -1,5 +1,6 @@
 """Columns of dates, times of day and durations, and how they become numbers."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,8 @@ from lsqlab.data.values.columns import Column, Reading
 from lsqlab.notes import Routine
 
 SECOND, DAY = 10**6, 86_400 * 10**6  # in microseconds
+_MONTHS = 12
+_SPANS = 100  # cells, which are enough to tell spans of years from months
 _YEARS_BEFORE = 30  # of the century around the training data in which new two-digit years are taken to lie
 
 
@@ -45,11 +48,11 @@ def as_times(reading: Reading, known: Variable | None = None) -> Column:
     problem = "is not a time. Correct it, or give the format with `--date-format`."
     values = _filled(reading, cells, {text: read(text) for text in texts}, "m", problem)
     rows = np.flatnonzero(reading.keep & ~np.isnat(values))
-    if not form and not known and (at := clocks.passes_midnight(values[rows])) is not None:
+    if not form and not known and (at := clocks.starts_again(values[rows])) is not None:
         reading.refuse_row(
             int(rows[at]),
-            "seems to be on another day than the rows above. Add the dates, or count on past 24:00. "
-            "For times of day as they stand, give `--date-format %H:%M:%S`.",
+            "seems to be on another day than the rows above, or on another turn of the clock. Write the "
+            "date and the time in full. For times as they stand, give `--date-format %H:%M:%S`.",
         )
     note = (
         f"Column {reading.name!r} was read as hours and minutes. "
@@ -70,6 +73,9 @@ def as_dates(reading: Reading, known: Variable | None = None) -> Column:
             problem = "can be read in more than one way. Say which, with "
             reading.refuse(differing, f"{problem}`--date-format {form}` or `--date-format {rival}`.")
     _require_zones_throughout(reading, texts, moments)
+    if not reading.settings.date_format:
+        _refuse_spans_of_years(reading)
+        _refuse_half_converted(reading, form)
     first_year = _first_year(reading, texts, moments, known)
     parsed = {text: moment and moment.since_epoch(first_year) for text, moment in zip(texts, moments)}
     problem = (
@@ -81,6 +87,33 @@ def as_dates(reading: Reading, known: Variable | None = None) -> Column:
     if any(moment and moment.short_year for moment in moments):
         return Column(values, "date", note=f"{note}, with two-digit years from {first_year} on.")
     return Column(values, "date", note=Routine(f"{note}.") if form[:2] in ("%d", "%m") else "")
+
+
+def _refuse_spans_of_years(reading: Reading) -> None:
+    """2009-10, 2010-11 and 2011-12 are seasons, though each would pass for a month."""
+    spans = [re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in reading.present[:_SPANS]]
+    if len(spans) > 1 and all(span and int(span[2]) == (int(span[1]) + 1) % 100 for span in spans):
+        reading.refuse(
+            reading.present,
+            "seems to be a span of two years, not a month. Write one year, as a number; "
+            "or for months, give `--date-format`.",
+        )
+
+
+def _refuse_half_converted(reading: Reading, form: str) -> None:
+    """A spreadsheet that expects the other order swaps day and month if it can, and else keeps the text."""
+    if not reading.present or {form[:2], form[3:5]} != {"%d", "%m"}:
+        return
+    days = reading.cells.typed(reading.keep)
+    if days.dtype.kind != "M":
+        return
+    day_of_month = (days - days.astype("M8[M]")) / np.timedelta64(1, "D") + 1
+    if (day_of_month < _MONTHS + 1).any() and not (day_of_month >= _MONTHS + 1).any():
+        reading.refuse(
+            reading.present,
+            "is text among dates that all fall on the 12th or before, so a spreadsheet may have swapped "
+            f"their day and month. Import them again; or if they are right, give `--date-format {form}`.",
+        )
 
 
 def _require_zones_throughout(

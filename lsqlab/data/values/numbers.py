@@ -15,13 +15,14 @@ def _spelling(mark: str, other: str) -> re.Pattern[str]:
     thousands = rf"[1-9]\d{{0,2}}(?:[{other}{_SPACERS}]\d{{3}})+"
     lakhs = rf"[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"  # 12,34,567
     digits = rf"(?:\d++|{thousands}|{lakhs})(?:[{mark}]\d*+)?|[{mark}]\d++"
-    return re.compile(rf"[-+−]?(?:{digits})(?:[eED][-+−]?\d++)?", re.ASCII)
+    fortran = rf"\d*+[{mark}]\d++d[-+]?\d++"  # with its mark, since 1d12 may be a day and a half
+    return re.compile(rf"[-+−]?(?:(?:{digits})(?:[eED][-+−]?\d++)?|{fortran})", re.ASCII)
 
 
 _SPELLINGS = {"point": _spelling(".", ","), "comma": _spelling(",", ".")}
 _TO_PYTHON = {
-    "point": str.maketrans("−D", "-e", "," + _SPACERS),
-    "comma": str.maketrans("−D,", "-e.", "." + _SPACERS),
+    "point": str.maketrans("−Dd", "-ee", "," + _SPACERS),
+    "comma": str.maketrans("−Dd,", "-ee.", "." + _SPACERS),
 }
 # Reads as about one, or as about a thousand.
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
