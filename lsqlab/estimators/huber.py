@@ -21,6 +21,15 @@ from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.smoother import noise_variance
 from lsqlab.machine.memory import require_memory
 
+_COLLAPSED = (
+    "Over half of the rows lie exactly on Huber's fit, so it ignores all the others, and has no standard "
+    "errors. Unless those others are mistakes, use ols."
+)
+
+
+def _with_variance(fit: Fit, variance: float) -> Fit:
+    return replace(fit, model=msgspec.structs.replace(fit.model, covariance=Covariance(np.array(variance))))
+
 
 class Huber(Estimator, frozen=True, kw_only=True):
     """Its prediction intervals take the noise from least squares, since a new point may be an outlier."""
@@ -45,7 +54,14 @@ class Huber(Estimator, frozen=True, kw_only=True):
             coordinates=start.centred + shift,
             estimates=start.coefficients + start.span.to_terms @ shift,
         )
-        return Fit(Residuals(data, data.unweighted(residual - shift @ frame), start.df), model)
+        fit = Fit(Residuals(data, data.unweighted(residual - shift @ frame), start.df), model)
+        # Among noisy data, a scale of 0 would claim certainty.
+        return replace(_with_variance(fit, np.nan), notes=(_COLLAPSED,)) if start.rss and not scale else fit
+
+    def fit_repetition(self, stage: Stage, data: Dataset, number: int) -> Fit | None:
+        """Here a scale of 0 stands, so that its interval counts as a miss."""
+        fit = super().fit_repetition(stage, data, number)
+        return _with_variance(fit, 0.0) if fit is not None and _COLLAPSED in fit.notes else fit
 
     def solver(self, stage: Stage) -> Solver:
         if not stage.in_one_frame:

@@ -110,3 +110,11 @@ def test_a_fine_wave_is_not_taken_for_correlated_noise():
 def test_the_remedy_for_a_spline_keeps_its_time():
     data = _series(0.8, 0) | {"x": A[:150]}
     assert "time='t'" in str(lsqlab.fit(data=data, formula="y ~ x", estimator="spline", time="t"))
+
+
+def test_huber_claims_no_certainty_when_most_of_y_is_zero():
+    _, said, result = checked(np.where(Z < 0.8, 0.0, 3 + NOISE), "y ~ a", estimator="huber", predict=[0.5])
+    assert np.isnan(result.tables["coefficients"]["se"]).all()
+    assert np.isnan(result.tables["predictions"]["ci_low"]).all()
+    assert "Over half of the rows lie exactly on Huber's fit" in said
+    assert "Over half" not in checked(1 + 2 * A, "y ~ a", estimator="huber")[1]
