@@ -12,6 +12,7 @@ from lsqlab.data.new_rows import read_new_rows
 from lsqlab.design import build_design
 from lsqlab.errors import LsqlabError, quoted
 from lsqlab.estimators.predictor import predictor_of
+from lsqlab.experiments.spline_series import require_plain_x
 from lsqlab.machine.parallel import Resources, computing
 from lsqlab.runs.execute import dataset_of
 from lsqlab.runs.plan import plan
@@ -45,6 +46,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
                 raise LsqlabError(
                     f"X has a missing value (NaN) in {dropped} rows. Drop or impute them first."
                 )
+            if estimator.takes == "x":
+                require_plain_x(job.settings)
             design = build_design(job.settings, data)
             model = estimator.fit(design, data).model
             coefficients = model.coefficients()

@@ -49,3 +49,9 @@ def test_nothing_is_changed_or_dropped_without_a_word():
         Regressor(formula="log(y) ~ x1").fit(X, Y)
     with pytest.raises(lsqlab.LsqlabError, match="missing value"):
         Regressor().fit(FRAME[["x0"]].mask(np.arange(60)[:, None] == 3), Y)
+
+
+def test_a_spline_refuses_a_formula_that_it_would_ignore():
+    x = np.arange(1.0, 21)
+    with pytest.raises(lsqlab.errors.LsqlabError, match="as it stands"):
+        Regressor("spline", "~ log(x1)").fit(x[:, None], np.sin(x))
