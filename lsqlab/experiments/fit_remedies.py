@@ -26,6 +26,7 @@ from lsqlab.render.cells import formatted
 
 _QUICK_SMOOTHS = 60  # columns, past which finding every λ for every ρ takes seconds
 _A_PATTERN = 4  # further outliers, from which they are hardly mistakes
+_HIGH_LEVERAGE = 0.2  # losing a row with less widens no interval by more than 12%, for the same noise
 _SUGGESTED_DF = 4  # of a regression spline: enough for most bends
 _TYPED_DIGITS = 12  # a value with more was computed, and no condition on the file would match it
 
@@ -129,6 +130,12 @@ class Checked(NamedTuple):
             return "Without it the fit is exact."
         df = self.evidence.noise_df
         ratio = said_ratio(np.sqrt(df / (df - 1 + check.statistic**2)))
+        points, at = self.evidence.points, check.facts["at"]
+        if "leverage" in points and points["leverage"][at] > _HIGH_LEVERAGE:
+            return (
+                f"It draws the fit to itself, with leverage {points['leverage'][at]:.2g}. Without it the "
+                f"residual sd is about {ratio} times as large."
+            )
         if self.evidence.allowance.unequal or self.fit.model.interval_df is None:
             return f"Without it the residual sd is about {ratio} times as large."
         return f"Without it the residual sd, and so each interval, is about {ratio} times as large."
@@ -145,13 +152,20 @@ class Checked(NamedTuple):
         return f"Correct it, or {leave}."
 
     def _where_not(self, at: int) -> str:
-        """The flag that drops just this row, if its y tells it from the others."""
+        """The flag that drops just this row, if its y or one of its inputs tells it from the others."""
         data = self.fit.smoother.data
-        value = f"{data.y[at]:.{_TYPED_DIGITS}g}"
-        computed = re.search(r"[-+*/^(`]", data.y_name)
-        if computed or self.settings.where or np.count_nonzero(data.y == float(value)) != 1:
-            return "--where"
-        return f"--where {shlex.quote(f'{in_a_formula(data.y_name)} != {value}')}"
+        columns = {data.y_name: data.y}
+        if data.schema.columns:
+            columns |= {v.name: x for v, x in zip(data.schema.variables, data.inputs) if v.kind == "number"}
+        for name, values in columns.items():
+            value, computed = f"{values[at]:.{_TYPED_DIGITS}g}", re.search(r"[-+*/^(`]", name)
+            if (
+                not computed
+                and not self.settings.where
+                and np.flatnonzero(values == float(value)).tolist() == [at]
+            ):
+                return f"--where {shlex.quote(f'{in_a_formula(name)} != {value}')}"
+        return "--where"
 
     def _shape(self, check: Check) -> str:
         settings, data, at = self.settings, self.fit.smoother.data, check.facts.get("input")

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+import lsqlab
+
 _RNG = np.random.default_rng(0)
 X, Z, NOISE = np.arange(1.0, 121), _RNG.integers(0, 4, 120), _RNG.normal(size=120)
 COLUMNS = {
@@ -40,6 +42,7 @@ def fit(cli):
     ("flags", "remedy"),
     [
         ("--x x --y 'a typo'", "--where '`a typo` != 55'"),
+        ("--formula 'I(2 * `a typo`) ~ x'", "--where 'x != 30'"),
         ("--x x --y bent", "--b 3"),
         ("--formula 'bent ~ x * g'", "--formula 'bent ~ ns(x, 4) * g'"),
         ("--formula 'stepped ~ x + z'", "--formula 'stepped ~ x + factor(z)'"),
@@ -64,5 +67,14 @@ def test_a_spline_is_sent_to_the_additive_model(fit):
 def test_no_flag_is_offered_that_would_be_ignored_or_refused(fit):
     assert "No smoother allows for that" in fit("--formula", "wandering ~ s(z, k=3)", "--time", "pair")
     assert "huber" not in fit("--x", "x", "--y", "a typo", "--covariance", "hc3")
-    assert "with --where," in fit("--formula", "I(2 * `a typo`) ~ x")
+    assert "with --where," in fit("--formula", "I(2 * `a typo`) ~ pair")
     assert "a freer curve in x" in fit("--formula", "bent ~ log(x) + g")
+
+
+def test_a_mistyped_x_comes_first_and_promises_no_narrower_interval():
+    data = {"x": np.where(X == 30, 3000, X), "y": X / 10 + NOISE}
+    whole, without = (lsqlab.fit(data=data, x="x", y="y", where=keep) for keep in (None, "x != 3000"))
+    assert without.tables["coefficients"]["se"][1] > whole.tables["coefficients"]["se"][1]
+    first = " ".join(str(whole).split()).split("Check failed.")[1]
+    assert "Row 30 is an outlier" in first and "draws the fit to itself" in first
+    assert "each interval" not in first

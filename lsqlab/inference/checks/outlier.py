@@ -9,6 +9,7 @@ from lsqlab.linalg.least_squares import LeastSquares
 
 _NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
 _FEWEST_NEIGHBOURS = 8
+_FAR_OFF = 0.5  # a leverage past which one wrong row tilts the fit, and so trips the other checks
 _ROUNDING = 1e-13  # of the RSS: what the other rows leave when they fit exactly
 
 
@@ -30,7 +31,8 @@ def outlier(size: NoiseSize) -> Check:
         return Check("outlier", float(studentized[at]), p)
     nearby = max(p, _among_neighbours(size, at))
     beyond = np.count_nonzero(bonferroni(studentized[np.abs(studentized) > _NEVER_AN_OUTLIER]) < ALARM)
-    facts = {"at": at, "others": max(beyond - 1, 0), "alone": nearby < ALARM}
+    far_off = "leverage" in evidence.points and evidence.points["leverage"][at] > _FAR_OFF
+    facts = {"at": at, "others": max(beyond - 1, 0), "alone": nearby < ALARM or far_off}
     # An object that hugs some rows more than others leaves residuals of unequal size, whatever the noise.
     if allowance.unequal or (np.isnan(evidence.fit.df) and not evidence.in_terms):
         p = nearby
