@@ -19,6 +19,7 @@ class Found(NamedTuple):
     test: Test
     noise_ratio: float  # the residual sd of a model that fits, over this one's
     by: str
+    careful: bool = False  # whether the test has already allowed for the noise
 
 
 def replicates(inputs: Array) -> Array | None:
@@ -67,6 +68,36 @@ def _against_pure_error(evidence: Evidence, groups: Array) -> Found | None:
     return Found(Test(round(df), f, float(fdtrc(df, pure_df, f))), float(ratio), "replicates")
 
 
+def _allowing_for_unequal_replicates(found: Found, evidence: Evidence, groups: Array) -> Found:
+    """Each group's mean residual against that group's own scatter, if that is the more cautious test.
+
+    Brown and Forsythe (1974), with Satterthwaite's df. A group of one row or one cluster shows no scatter, so
+    its mean counts as noise. Groups that share clusters may all move as one, and so count as 1 df.
+    """
+    from scipy.special import fdtrc
+
+    data, residual, cluster = evidence.fit.data, evidence.points["residual"], evidence.allowance.cluster
+    if evidence.allowance.covariance == "hac":  # neighbouring replicates understate the scatter
+        return found
+    weights = np.ones(data.n) if data.weights is None else data.weights
+    residual, totals = residual / np.sqrt(evidence.fit.rss), np.bincount(groups, weights)
+    means = np.bincount(groups, weights * residual) / totals
+    scores, owners = weights * (residual - means[groups]), groups
+    if cluster is not None:
+        cells = _split(groups, cluster)
+        scores, owners = np.bincount(cells, scores), groups[np.unique(cells, return_index=True)[1]]
+    units, between = np.bincount(owners), totals * means**2
+    freedom = np.maximum(units - 1, 1)
+    scatter = np.where(units > 1, np.bincount(owners, scores**2) / totals * units / freedom, between)
+    shares = scatter / scatter.sum()
+    df, scatter_df = min(found.test.df, 1 / (shares @ shares)), 1 / np.sum(shares**2 / freedom)
+    if cluster is not None:
+        df, scatter_df = 1.0, min(scatter_df, cluster.max())
+    f = float(between.sum() / scatter.sum())
+    test = Test(round(df), f, float(fdtrc(df, scatter_df, f)))
+    return found._replace(test=test if test.p > found.test.p else found.test, careful=True)
+
+
 def lack_of_fit(evidence: Evidence, correlated: bool, unequal: bool) -> Check:
     """Against pure error if rows are replicated, with a second look for curvature; or else by curvature.
 
@@ -77,6 +108,8 @@ def lack_of_fit(evidence: Evidence, correlated: bool, unequal: bool) -> Check:
     if plain is not None and groups is not None and groups.max() < plain.df:
         return Check(_NAME, facts={"why": "the model has a mean of its own for each input", "moot": True})
     found = None if groups is None or allowance.rho is not None else _against_pure_error(evidence, groups)
+    if found is not None and groups is not None and found.test.p < ALARM and allowance.unequal:
+        found = _allowing_for_unequal_replicates(found, evidence, groups)
     if (why := _no_curves(evidence)) or not (curvature := _curvature(evidence)).df:
         why = why or "the model leaves no other shape to try"
         return impossible(_NAME, why) if found is None else _check(found)
@@ -85,7 +118,8 @@ def lack_of_fit(evidence: Evidence, correlated: bool, unequal: bool) -> Check:
         found = curved
     if found.test.p >= ALARM:
         return _check(found)
-    if (careful := _allowing_for_the_noise(curvature, evidence)) and careful.p > found.test.p:
+    careful = None if found.careful else _allowing_for_the_noise(curvature, evidence)
+    if careful and careful.p > found.test.p:
         found = curved._replace(test=careful)
     negligible = _NO_CORRELATION / np.sqrt(curvature.fit.data.n)
     explains = not correlated or abs(curvature.under_ar1()[0]) < negligible
