@@ -27,6 +27,7 @@ class Cells:
     codes: Array | None = None
     texts: Sequence[str] = ()
     categorical: bool = False  # whether the texts are levels, in their order
+    shifted: bool = False  # whether the values were moved to UTC from another zone
 
     def __len__(self) -> int:
         held = self.values if self.codes is None else self.codes

@@ -25,6 +25,7 @@ class Variable(Struct, frozen=True, omit_defaults=True):
     unit: int = 1
     levels: tuple[str, ...] = ()
     nanoseconds: int = 0  # of the origin, beyond its microseconds
+    decimal_comma: bool = False  # whether the training file wrote its numbers so
 
     @property
     def is_boolean(self) -> bool:

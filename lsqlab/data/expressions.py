@@ -13,7 +13,7 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
 from lsqlab.data.dataset import Variable
-from lsqlab.data.scope import Inputs, Literal, Scope, indicator
+from lsqlab.data.scope import Literal, ModelInputs, Scope, indicator
 from lsqlab.errors import LsqlabError, quoted, suggestion
 
 MAX_CHARACTERS = 2000
@@ -86,7 +86,7 @@ class Expression:
         self, inputs: Array, positions: Mapping[str, int], variables: Sequence[Variable] = ()
     ) -> Array:
         """The values at inputs of shape (columns, ...). Without `variables`, every input is a number."""
-        value = self.on(Inputs(inputs, positions, variables, self.text))
+        value = self.on(ModelInputs(inputs, positions, variables, self.text))
         return value if np.ndim(value) else np.full(inputs.shape[1:], value)
 
     def on(self, scope: Scope) -> Array:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from decimal import Decimal, InvalidOperation
 
+from lsqlab.data.sources.source import folded
 from lsqlab.data.values import numbers
 
 _TRUTH = {"true": True, "t": True, "false": False, "f": False}
@@ -12,6 +13,11 @@ _TRUTH = {"true": True, "t": True, "false": False, "f": False}
 
 def tidy(label: str) -> str:
     return unicodedata.normalize("NFC", label.strip())
+
+
+def outline(label: str) -> str:
+    """What labels share that were probably meant as one: `North`, `north` and `north.`"""
+    return folded(label).rstrip(".\0")
 
 
 def truth_of(label: str) -> bool | None:

@@ -18,7 +18,7 @@ from lsqlab.data.roles import Measure
 from lsqlab.data.sources.opening import opened
 from lsqlab.data.sources.source import Source
 from lsqlab.data.table import Table
-from lsqlab.data.variables import as_input, column_like
+from lsqlab.data.variables import as_input, column_like, table_like
 from lsqlab.errors import LsqlabError, listing
 
 
@@ -93,8 +93,7 @@ def read_new_rows(wanted: Any, schema: Schema, settings: Settings) -> tuple[NewR
             raise LsqlabError(f"{source.label} has no columns. Give at least one.")
         indices = _indices(source, names) if schema.columns else [0]  # any column counts the rows
         measure = _weight_measure(source, schema, indices) if schema.weights else None
-        factors = {j for j, variable in zip(indices, schema.variables) if variable.kind == "factor"}
-        table = Table(source, [*indices, *(measure.columns.values() if measure else ())], factors, settings)
+        table = table_like(source, schema, indices, measure.columns.values() if measure else (), settings)
     if not len(table.keep) and source.sha256:  # an empty frame has an empty answer
         raise LsqlabError(f"{source.label} has no rows. Give at least one.")
     inputs = np.ones((len(names), len(table.keep)))

@@ -110,7 +110,7 @@ def _by_keys(source: Source, settings: Settings, variables: list[str]) -> tuple[
     if not response or not (xs or variables):
         raise LsqlabError(
             f"{source.label}: say which columns to use, with --x and --y. "
-            f"It has: {listing(source.names, 30)}."
+            f"It has: {listing(map(source.name, range(len(source.names))), 30)}."
         )
     return xs, response
 

@@ -43,7 +43,7 @@ def stated_moment(name: str, kind: str, literal: Literal, date_format: str | Non
     return found
 
 
-class Inputs(NamedTuple):
+class ModelInputs(NamedTuple):
     """The inputs of a model, of shape (columns, ...)."""
 
     inputs: Array

@@ -11,8 +11,7 @@ from lsqlab.data.points import complete_points
 from lsqlab.data.roles import aliases_of, measure_of, names_within
 from lsqlab.data.sources.opening import opened
 from lsqlab.data.summaries.search import refuse_summary_rows
-from lsqlab.data.table import Table
-from lsqlab.data.variables import column_like
+from lsqlab.data.variables import column_like, table_like
 
 
 def is_apart(settings: Settings, mentions: Mentions | None) -> bool:
@@ -38,11 +37,10 @@ def with_test_table(data: Dataset, settings: Settings, wanted: Collection[str]) 
         aliases = aliases_of(source, indices)
         response = measure_of(source, schema.y_name, aliases)
         weights = measure_of(source, schema.weights, aliases) if schema.weights else None
-        used = [*indices, *(j for each in (response, weights) if each for j in each.columns.values())]
-        factors = {j for j, variable in zip(indices, schema.variables) if variable.kind == "factor"}
-        table = Table(source, used, factors, settings)
+        measured = [j for each in (response, weights) if each for j in each.columns.values()]
+        table = table_like(source, schema, indices, measured, settings)
     inputs = {j: column_like(table, j, variable) for j, variable in zip(indices, schema.variables)}
-    refuse_summary_rows(table, used)
+    refuse_summary_rows(table, [*indices, *response.columns.values()])
     points = complete_points(table, inputs, response, weights)._replace(inputs=[inputs[j] for j in indices])
     table.require_rows()
     table.note_dropped()

@@ -183,7 +183,9 @@ class Table:
                 f"{self.source.label}: column {reading.name!r} spells {literal.text} in several ways "
                 f'({listing(alike)}). To compare it as a label, put it in quotes: "{literal.text}".'
             )
-        if found and (others := [text for text in alike if text not in found]):
+        outline = labels.outline(literal.text)
+        similar = [*alike, *(text for text in texts if labels.outline(text) == outline and text not in alike)]
+        if found and (others := [text for text in similar if text not in found]):
             self.note(
                 f"{reading.name} = {literal.text} was compared as a label, so not with {listing(others)}."
             )

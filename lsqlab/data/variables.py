@@ -1,10 +1,14 @@
 """From columns to inputs: fixing levels and origins on the training rows, and applying them to any rows."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.config.keys import Settings
 from lsqlab.data import labels
-from lsqlab.data.dataset import Variable
+from lsqlab.data.dataset import Schema, Variable
+from lsqlab.data.sources.source import Source
 from lsqlab.data.table import Table
 from lsqlab.data.values import moments
 from lsqlab.data.values.columns import Column, numbers_keep_labels
@@ -21,6 +25,16 @@ def input_column(table: Table, index: int, is_label: bool) -> Column:
     return table.column(index, kind, is_input=True)
 
 
+def table_like(
+    source: Source, schema: Schema, inputs: Sequence[int], others: Iterable[int], settings: Settings
+) -> Table:
+    """Test rows or new rows. `inputs` are the columns that hold the schema's variables."""
+    if source.laid_out and source.decimal == "point" and any(each.decimal_comma for each in schema.variables):
+        source.decimal = None  # so that 1.500 is not assumed to mean what it would not in the training file
+    factors = {j for j, variable in zip(inputs, schema.variables) if variable.kind == "factor"}
+    return Table(source, [*inputs, *others], factors, settings)
+
+
 def column_like(table: Table, index: int, variable: Variable) -> Column:
     """A column of new rows. A date or a time may also be given as a number, in the variable's unit."""
     if variable.kind == "factor":
@@ -32,7 +46,7 @@ def column_like(table: Table, index: int, variable: Variable) -> Column:
             f"Give a {variable.kind}, as in the data."
         )
     column = table.column(index, variable.kind if kind == "factor" else kind, known=variable)
-    if column.kind != variable.kind and table.source.laid_out:
+    if column.kind != variable.kind:
         _account_for_numbers(table, column, variable)
     return column
 
@@ -40,7 +54,8 @@ def column_like(table: Table, index: int, variable: Variable) -> Column:
 def _account_for_numbers(table: Table, column: Column, variable: Variable) -> None:
     unit, origin = moments.described(variable)
     first, last = _SERIAL_DATES
-    if unit == "days" and (serial := (column.values > first) & (column.values < last)).any():
+    serial = (column.values > first) & (column.values < last)
+    if unit == "days" and table.source.laid_out and serial.any():
         raise LsqlabError(
             f"{table.place(int(serial.argmax()))}: {variable.name} is a number that may be a spreadsheet's "
             f"serial date, or days since {origin}. Write it as a date."
@@ -50,7 +65,7 @@ def _account_for_numbers(table: Table, column: Column, variable: Variable) -> No
 
 def variable_of(name: str, column: Column, rows: Array | slice) -> Variable:
     if column.kind == "number":
-        return Variable(name)
+        return Variable(name, decimal_comma=column.decimal_comma)
     if column.kind != "factor":
         return moments.variable_of(name, column.values[rows])
     whole = Variable(name, "factor", levels=column.levels)

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import pandas as pd
 import pytest
 
 
@@ -118,3 +119,30 @@ def test_a_time_stamp_in_an_unknown_form_is_no_factor(load, refusal, form):
     rows = "".join(f"{datetime(2024, 1, day, 10):{form}},{day}\n" for day in (1, 9, 30))
     assert "--date-format" in refusal("x,y\n" + rows)
     assert load("x,y\n" + rows, date_format=form).x.tolist() == [0, 8, 29]
+
+
+def test_another_file_does_not_assume_another_decimal_mark(load, refusal):
+    training = "x;y\n1.000,5;1,5\n2.000,5;2,5\n3.500,0;4,5\n"
+    assert "could be 1500 or 1.5" in refusal(training, predict="x\n1.500\n2.500\n")
+    assert "could be 1500 or 1.5" in refusal(training, test="x,y\n1.500,2\n2.500,3\n")
+    assert load(training, predict="x\n1.500\n0.25\n").new.inputs.tolist() == [[1.5, 0.25]]
+    assert load(column(["1", "2", "4"], ";"), predict="x\n1.500\n").new.inputs.tolist() == [[1.5]]
+
+
+def test_labels_that_look_alike_are_pointed_out(load):
+    text = "x,y,g\n1,1,north\n2,2,North\n3,4,north\n4,6,south\n5,7,north.\n"
+    assert any("both 'North' and 'north'" in note for note in load(text, x="g").notes)
+    assert any("not with North, north." in note for note in load(text, where="g=north").notes)
+    assert not any("both" in note for note in load(text, x="g", where="x in (1, 3, 4)").notes)
+
+
+@pytest.mark.parametrize(("zone", "is_moved"), [("+05:00", True), ("+00:00", False)])
+def test_a_move_to_utc_is_stated(load, zone, is_moved):
+    stamps = [f"2024-01-01T{hour}:00{zone}" for hour in (10, 11, 13)]
+    for data in (column(stamps), pd.DataFrame({"x": pd.to_datetime(stamps), "y": [1, 2, 4]})):
+        assert any("moved to UTC" in note for note in load(data).notes) == is_moved
+
+
+def test_a_number_given_for_a_date_is_explained(load):
+    data = load(column(["2024-01-13", "2024-02-14", "2024-03-15"]), predict=2025)
+    assert any("taken as days since 2024-01-13" in note for note in data.notes)

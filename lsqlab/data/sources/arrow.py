@@ -1,5 +1,6 @@
 """Arrow arrays as cells. Data frames, Parquet and large text files all arrive this way."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,8 +63,10 @@ def from_arrow(array: Any, *, categorical: bool = True) -> Cells | None:
         return from_arrow(array.cast(pa.timestamp("ms") if types.is_date(kind) else pa.time64("us")))
     if types.is_interval(kind) or types.is_null(kind):
         return from_objects(map(_duration, array.to_pylist()))
-    dtype = _numpy_type(kind)
-    return None if dtype is None else with_gaps(raw(array, dtype), _nulls(array))
+    if (dtype := _numpy_type(kind)) is None:
+        return None
+    shifted = types.is_timestamp(kind) and kind.tz not in (None, "UTC", "Etc/UTC", "+00:00")
+    return replace(with_gaps(raw(array, dtype), _nulls(array)), shifted=shifted)
 
 
 def _duration(interval: Any) -> Any:

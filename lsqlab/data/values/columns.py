@@ -19,6 +19,7 @@ from lsqlab.notes import Routine
 Kind = Literal["number", "date", "time", "factor"]
 _SAMPLE = 400  # distinct cells, from which a column's kind is judged
 _TOP = 2**16  # rows, from which typed cells are sampled
+_MOST_COMPARED = 10_000  # levels; more are ids, and comparing them would slow a large file
 _NUMBER_SHARE = 1 / 3  # of the sample; with so many numbers, the rest are typos or remarks and not levels
 
 
@@ -29,6 +30,7 @@ class Column(NamedTuple):
     kind: Kind = "number"
     levels: tuple[str, ...] = ()
     note: str = ""
+    decimal_comma: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,8 @@ def as_numbers(reading: Reading, advice: str = "") -> Column:
     _require_moderate(reading, values, advice)
     commas = decimal == "comma" and any("," in text for text in reading.present)
     note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
-    return Column(values, note=note if commas else "")
+    is_marked = commas or (decimal == "comma" and any("." in text for text in reading.present))
+    return Column(values, note=note if commas else "", decimal_comma=is_marked)
 
 
 def _mark_of(marker: str, decimal: str) -> str:
@@ -199,7 +202,16 @@ def as_factor(reading: Reading) -> Column:
         levels = list(found) if cells.categorical else labels.in_order(found)
         positions = {level: at for at, level in enumerate(levels)}
     values = cells.filled(None, np.array([positions.get(text, np.nan) for text in tidied], float))
-    return Column(values, "factor", tuple(levels))
+    return Column(values, "factor", tuple(levels), _note_on_lookalikes(reading, levels))
+
+
+def _note_on_lookalikes(reading: Reading, levels: Sequence[str]) -> str:
+    kept = levels if reading.keep.all() else list(map(labels.tidy, reading.present))
+    seen: dict[str, str] = {}
+    for level in kept[:_MOST_COMPARED]:
+        if (first := seen.setdefault(labels.outline(level), level)) != level and {first, level} <= {*levels}:
+            return f"Column {reading.name!r} has both {first!r} and {level!r}, as two levels."
+    return ""
 
 
 def numbers_keep_labels(reading: Reading) -> bool:

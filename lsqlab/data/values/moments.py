@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import UTC
 
 import numpy as np
 
@@ -83,10 +84,18 @@ def as_dates(reading: Reading, known: Variable | None = None) -> Column:
         "Correct it, write a zone as an offset such as +01:00, or give the format with `--date-format`."
     )
     values = _filled(reading, cells, parsed, "M", problem)
-    note = f"Column {reading.name!r} was read as {form}"
-    if any(moment and moment.short_year for moment in moments):
-        return Column(values, "date", note=f"{note}, with two-digit years from {first_year} on.")
-    return Column(values, "date", note=Routine(f"{note}.") if form[:2] in ("%d", "%m") else "")
+    return Column(values, "date", note=_note_on(reading, form, list(filter(None, moments)), first_year))
+
+
+def _note_on(reading: Reading, form: str, moments: Sequence[dates.Moment], first_year: int) -> str:
+    read, notes = f"Column {reading.name!r} was read as {form}", []
+    if any(moment.short_year for moment in moments):
+        notes.append(f"{read}, with two-digit years from {first_year} on.")
+    if reading.cells.shifted or any(moment.zone not in (None, UTC) for moment in moments):
+        notes.append(f"Column {reading.name!r} was moved to UTC. A time given with no zone is in UTC.")
+    if notes:
+        return " ".join(notes)
+    return Routine(f"{read}.") if form[:2] in ("%d", "%m") else ""
 
 
 def _refuse_spans_of_years(reading: Reading) -> None:
