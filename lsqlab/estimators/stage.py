@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
@@ -26,7 +28,9 @@ class TestPoints(NamedTuple):
     weights: Array  # they sum to 1
     truth: Array
     spread: Array  # the noise's standard deviation
-    sampled: bool = False  # whether they only sample a population, and so average a rough function roughly
+    sampled: bool = (
+        False  # whether they only sample a population or many rows, and so average a rough function roughly
+    )
     suits_terms: bool = True  # whether they are accurate for any combination of the design's terms
 
     @property
@@ -65,10 +69,12 @@ class TrainingSets:
         for at, noise in enumerate(self.noise):
             data = replace(noiseless, inputs=inputs[:, at], y=signal[at] + noise / roots[at])
             if rows is not None:
-                carried = {name: getattr(noiseless, name) for name in ("weights", "time", "cluster")}
+                carried = {name: getattr(noiseless, name) for name in ("weights", "cluster")}
                 data = replace(
                     data, **{name: each[rows[at]] for name, each in carried.items() if each is not None}
                 )
+                if data.time is not None:  # they come in its order, and a row drawn twice is two steps
+                    data = replace(data, time=np.arange(data.n, dtype=float))
             yield data
 
 

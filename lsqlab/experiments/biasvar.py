@@ -62,7 +62,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     summary |= {"comparisons": verdict.compared, "disagreements": len(verdict.disagreeing)}
     tables = {name: stacked([each.tables[name] for each in found]) for name in found[0].tables}
     notes = [*_assumptions(repetitions), *(note for each in found for note in each.notes)]
-    notes += truth.test_notes(test, curved)
+    notes += truth.test_notes(data, test, curved)
     return Record(summary, tables, views(found, repetitions, verdict), list(dict.fromkeys(notes)), config)
 
 

@@ -126,7 +126,7 @@ def coverage(measures: Table, level: float) -> str:
     (worst,) = worst_coverage(measures, level)
     if short.all():
         return f"{sentence} They fall short, worst for {_row(measures, worst)}."
-    verb = "falls" if short.sum() == 1 else "fall"
+    verb = "clearly falls" if short.sum() == 1 else "clearly fall"
     return f"{sentence} {short.sum()} of the {len(rates)} {verb} short, worst for {_row(measures, worst)}."
 
 
@@ -136,8 +136,12 @@ def selection(table: Table, estimates: Table) -> str:
         if (most := own["rate"].max()) > 0:
             sizes = " or ".join(map(str, own["b"][own["rate"] == most]))
             choices.append(f"{name} most often keeps {sizes} ({_percent(most)})")
-    truth = estimates["truth"][estimates["estimator"] == table["estimator"][0]]
-    return f"The truth is not 0 for {counted(np.count_nonzero(truth), 'term')}. {'; '.join(choices)}."
+    own = by_estimator(estimates)[table["estimator"][0]]
+    count = np.count_nonzero(own["truth"])
+    sentence = f"The truth is not 0 for {counted(count, 'term')}"
+    if (own["truth"][own["term"] == CONSTANT] == 0).any():
+        sentence += f"; the constant always stays, which makes {count + 1}"
+    return f"{sentence}. {'; '.join(choices)}."
 
 
 def prediction(shown: Table, tables: dict[str, Table]) -> str:

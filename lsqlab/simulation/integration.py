@@ -26,7 +26,7 @@ def is_sampled(test: TestPoints, estimator: Estimator) -> bool:
 
 
 def points_error(values: Array, test: TestPoints) -> Array:
-    """The standard error of the average of values (..., T). The points are a half, and its mirror image."""
+    """The standard error of the average of values (..., T). Each half of the points is in parts."""
     centred = (values - (values @ test.weights)[..., None]) * test.weights
     sums = centred.reshape(*values.shape[:-1], 2, PARTS, -1).sum(axis=(-3, -1))
     error: Array = np.sqrt(np.vecdot(sums, sums) * PARTS / (PARTS - 1))

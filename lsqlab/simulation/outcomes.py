@@ -81,7 +81,7 @@ class Simulation:
     def _test_choices(self) -> Array:
         """Test points, each as often as its weight says."""
         weights, count = self.stage.test.weights, _TEST_CHOICES
-        if self.repetitions.truth.population is not None:
+        if self.repetitions.truth.population is not None or self.stage.test.sampled:
             count = max(count, _CHOICES_PER_POINT * len(weights))
         return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)
 

@@ -35,6 +35,18 @@ def uniform_rule(domain: tuple[float, float], count: int) -> Rule:
     return Rule(domain[0] + position * (domain[1] - domain[0]), np.tile(shares / 2 / panels, panels))
 
 
+def in_parts(count: int) -> int:
+    """Rounded up to fill two halves of `PARTS` parts each."""
+    return count + -count % (2 * PARTS)
+
+
+def rule_of_rows(inputs: Array, count: int, seed: int) -> Rule:
+    """Every row, or `count` at random: every k-th could meet the same month of each year."""
+    if inputs.shape[1] > (count := in_parts(count)):
+        inputs = inputs[:, stream(seed, Purpose.POPULATION).choice(inputs.shape[1], count, replace=False)]
+    return Rule(inputs, np.full(inputs.shape[1], 1 / inputs.shape[1]))
+
+
 def normal_rule(columns: int, count: int, linear: bool, seed: int) -> Rule:
     """At least `count` points for independent standard normals, with exactly their first three moments.
 

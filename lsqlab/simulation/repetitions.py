@@ -6,10 +6,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design, is_nested, listed_terms
 from lsqlab.estimators.stage import Designs, Redrawn, Stage, TestPoints, TrainingSets
+from lsqlab.linalg.series import row_order
 from lsqlab.machine.parallel import Value, on_threads, resources, slices
 from lsqlab.simulation.noise import NoiseCovariance
 from lsqlab.simulation.truth import Truth
@@ -69,18 +71,21 @@ class Repetitions:
             yield TrainingSets(covariance.shaped(noise), redrawn, block * self.size + part.start)
 
     def _covariance_at(self, redrawn: Redrawn) -> NoiseCovariance:
-        """Simulated points come in order. A user's rows keep the order that they had in the series."""
-        spread, rho, original = self.truth.spread(redrawn.inputs[0]), *self.covariance[1:]
-        if redrawn.rows is None or not rho:
-            return NoiseCovariance(spread, rho)
-        places = redrawn.rows if original is None else np.argsort(original)[redrawn.rows]
-        return NoiseCovariance(spread, rho, np.argsort(places, axis=1, kind="stable"))
+        """Redrawn points come in the order of their series."""
+        return NoiseCovariance(self.truth.spread(redrawn.inputs[0]), self.truth.noise.correlation)
+
+    @cached_property
+    def _series(self) -> Array | None:
+        """A user's rows from first to last, if the noise or `time` makes a series of them."""
+        return row_order(self.data)[0] if self.truth.noise.correlation or self.data.time is not None else None
 
     def _redraw(self, rng: "np.random.Generator", shape: tuple[int, int]) -> Redrawn:
         """Predictors from their population, uniform x on the domain, or a user's rows with replacement."""
         data, roots = self.data, np.ones(shape)
         if self.settings.data:
             rows = (rng.random(shape) * data.n).astype(np.intp)
+            if self._series is not None:
+                rows = self._series[np.sort(rows, axis=1)]
             return Redrawn(data.inputs[:, rows], data.weighted(roots, rows), self.noiseless.y[rows], rows)
         if (population := self.truth.population) is not None:
             inputs = population.draw(rng, shape, self.settings.reps * data.inputs.size)

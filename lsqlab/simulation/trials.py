@@ -74,11 +74,12 @@ def _tally(
         None: {"rss": moments(piece.rss), "histogram": bin_counts(piece.rss[None], noise_edges)}
     }
     reference = next(iter(piece.outcomes.values()))
+    first_truth = next(iter(simulation.entrants.values())).truth[:, None]
     for name, whole in piece.outcomes.items():
         truth = simulation.entrants[name].truth[:, None]
         tallies[name] = _measures(whole.only(whole.sound), truth, edges[name])
         if whole is not reference:
-            tallies[name] |= _differences(whole, reference, truth)
+            tallies[name] |= _differences(whole, reference, truth, first_truth)
         if simulation.repetitions.settings.replicates:
             tallies[name]["replicates"] = [np.where(whole.sound, (whole.estimate, whole.se), np.nan)]
     return {(name, measure): value for name, tally in tallies.items() for measure, value in tally.items()}
@@ -110,16 +111,19 @@ def _counts(flags: Array | list[Array]) -> Array:
     return counts
 
 
-def _differences(outcome: Outcome, reference: Outcome, truth: Array) -> Tally:
-    """Paired, over the repetitions in which neither failed, and over the terms that both have."""
+def _differences(outcome: Outcome, reference: Outcome, truth: Array, its_truth: Array) -> Tally:
+    """Paired, over the repetitions in which neither failed, and over the terms that both have.
+
+    A term's truth differs between the two if it is the projection on models of different sizes.
+    """
     both = outcome.sound & reference.sound
     own, other = outcome.only(both), reference.only(both)
-    others = np.full_like(own.estimate, np.nan)
-    others[: len(other.estimate)] = other.estimate[: len(others)]
-    gap = own.estimate - others
+    misses, others = own.estimate - truth, np.full_like(own.estimate, np.nan)
+    others[: len(other.estimate)] = (other.estimate - its_truth)[: len(others)]
+    gap = misses - others
     error_gap = without_rounding(own.prediction_mse - other.prediction_mse, other.prediction_mse, _SAME_ERROR)
     return {
         "bias_difference": moments(gap),
-        "mse_difference": moments(gap * (own.estimate + others - 2 * truth)),
+        "mse_difference": moments(gap * (misses + others)),
         "prediction_mse_difference": moments(error_gap),
     }

@@ -21,11 +21,10 @@ from lsqlab.notes import Routine
 from lsqlab.simulation.calibration import MOST_FUNCTIONS, matched_weights
 from lsqlab.simulation.noise import NOISES, Noise, NoiseCovariance
 from lsqlab.simulation.population import Population, population_of
-from lsqlab.simulation.quadrature import Rule, uniform_rule
+from lsqlab.simulation.quadrature import Rule, in_parts, rule_of_rows, uniform_rule
 from lsqlab.streams import Purpose, stream
 
-_MOST_OWN_ROWS = 512  # of a file with several x, that predictions are judged at
-_CURVED_POINTS = 4096  # they average a rough function of several predictors to about 2%
+_CURVED_POINTS = 4096  # they average a rough function of several predictors, or of many rows, to about 2%
 _CURVED_POINTS_OF_ONE = 512
 _MANY_POINTS = 2**18  # and these to about 0.1%
 _MANY_NUMBERS = 2**23  # fewer points for many predictors: 64 MB
@@ -70,9 +69,11 @@ class Truth(NamedTuple):
         a fit may be more than a combination of the model's terms, and `repeated` that many will be judged.
         """
         is_linear = self.linear and not curved and self.noise.profile is None
-        if self.population is None or self.population.predictors == 1 or is_linear:
+        if data.test is not None:
+            return self._held_out(data.test)
+        if is_linear or not self._needs_sample(data, count):
             return self._at(self._rule(data, count, is_linear))
-        few = self.population.rule(max(count, _CURVED_POINTS), False, self.seed)
+        few = self._rule(data, max(count, _CURVED_POINTS), False, self.seed)
         if (weights := few.weights if self.linear else self._matched(data, few)) is not None:
             return self._at(Rule(few.inputs, weights))._replace(sampled=True)
         rule = few if repeated else self.many_points(data, _POINTS_OF_ONE_FIT, count)
@@ -81,6 +82,17 @@ class Truth(NamedTuple):
     def many_points(self, data: Dataset, most: int, fewest: int) -> Rule:
         """As many as memory allows, up to `most`. No seed changes them."""
         return self._rule(data, max(min(most, _MANY_NUMBERS // len(data.names)), fewest), False)
+
+    def _needs_sample(self, data: Dataset, count: int) -> bool:
+        if self.population is not None:
+            return self.population.predictors > 1
+        return self.is_in_sample(data) and data.n > in_parts(max(count, _CURVED_POINTS))
+
+    def _held_out(self, rows: Dataset) -> TestPoints:
+        """Each row counts by its weight, and has the noise of that weight."""
+        roots = rows.weighted(np.ones(rows.n))
+        points = self._at(Rule(rows.inputs, roots**2 / rows.total_weight))
+        return points._replace(spread=points.spread / roots)
 
     def _at(self, rule: Rule) -> TestPoints:
         inputs, weights = rule
@@ -91,7 +103,9 @@ class Truth(NamedTuple):
 
     def _matched(self, data: Dataset, few: Rule) -> Array | None:
         """Weights with which these points judge any combination of the terms as a great many would."""
-        if self.design is None or (design := self.design()).size + 2 > MOST_FUNCTIONS or design.discrete:
+        if self.design is None or (design := self.design()).size + 2 > MOST_FUNCTIONS:
+            return None
+        if design.discrete and self.population is not None:  # more points could meet a level that it lacks
             return None
 
         def functions(inputs: Array) -> Array:
@@ -114,14 +128,25 @@ class Truth(NamedTuple):
             return "at the held-out rows"
         return "in-sample, at the data's own rows" if self.is_in_sample(data) else "over the domain"
 
-    def test_notes(self, test: TestPoints, curved: bool) -> list[str]:
-        """How a simulation's average over the population was taken."""
-        if self.population is None:
+    def test_notes(self, data: Dataset, test: TestPoints, curved: bool) -> list[str]:
+        """How a simulation's test errors were taken."""
+        notes = self._on_points(test, curved)
+        if data.weights is None or data.test is not None:
+            return notes
+        return [
+            *notes,
+            f"A new observation has weight 1 here, and so noise of size sigma; the rows' mean weight is "
+            f"{data.total_weight / data.n:.3g}. The curve's error counts every point alike.",
+        ]
+
+    def _on_points(self, test: TestPoints, curved: bool) -> list[str]:
+        if self.population is None and not test.sampled:
             return []
         points = f"{len(test.weights):,} fixed points"
-        if self.population.predictors == 1:
+        if self.population is not None and self.population.predictors == 1:
             return [Routine(f"Errors over the population are integrated by quadrature, at {points}.")]
-        text = f"Errors over the population are averages over {points}"
+        whole = "the rows" if self.population is None else "the population"
+        text = f"Errors over {whole} are averages over {points}"
         if not test.sampled:
             return [Routine(f"{text} with exactly its means and covariances, which makes them exact here.")]
         if test.suits_terms and not curved:
@@ -130,20 +155,16 @@ class Truth(NamedTuple):
         return [
             Routine(
                 f"{text}. For {whose}, the MCSE includes the error of so few, which exact values share.",
-                f"{points} stand for the population",
+                f"{points} stand for {whole}",
             )
         ]
 
-    def _rule(self, data: Dataset, count: int, linear: bool) -> Rule:
+    def _rule(self, data: Dataset, count: int, linear: bool, seed: int = 0) -> Rule:
         if self.population is not None:
-            return self.population.rule(count if linear else max(count, _CURVED_POINTS_OF_ONE), linear)
-        if data.test is not None:
-            inputs = data.test.inputs
-        elif self.is_in_sample(data):
-            inputs = data.inputs[:, :: -(-data.n // max(count, _MOST_OWN_ROWS))]
-        else:
-            return uniform_rule(self.domain, count)
-        return Rule(inputs, np.full(inputs.shape[1], 1 / inputs.shape[1]))
+            return self.population.rule(count if linear else max(count, _CURVED_POINTS_OF_ONE), linear, seed)
+        if self.is_in_sample(data):
+            return rule_of_rows(data.inputs, max(count, _CURVED_POINTS), seed)
+        return uniform_rule(self.domain, count)
 
 
 def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:

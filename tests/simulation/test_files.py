@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 import lsqlab
 from lsqlab.simulation.autoregression import correlated
@@ -52,3 +53,54 @@ def test_a_variance_that_one_training_set_cannot_give_is_not_spoken_of():
     results = [lsqlab.biasvar(**keys, seed=seed) for seed in range(8)]
     assert any(np.all(result.tables["decomposition"]["failed"] == 1) for result in results)
     assert not any(" nan" in str(result) for result in results)
+
+
+@pytest.mark.parametrize("keys", [{}, {"time": "t"}])
+def test_estimators_see_redrawn_rows_in_the_order_of_their_noise(keys):
+    shuffled = np.random.default_rng(0).permutation(200)
+    table = lsqlab.montecarlo(
+        data={"x": X[shuffled], "t": shuffled, "y": NOISE},
+        x="x",
+        y="y",
+        noise="ar1",
+        noise_correlation=0.8,
+        resample_x=True,
+        reps=100,
+        estimators="ols,ols(covariance=hac),ols(errors=ar1)",
+        **keys,
+    ).tables["performance"]
+    plain, hac, generalised = (table["model_se"] / table["empirical_se"])[table["term"] == "x"]
+    assert plain < 0.45
+    assert hac > 0.6
+    assert 0.8 < generalised < 1.25
+
+
+@pytest.mark.parametrize("n", [3000, 6000])
+def test_in_sample_error_is_that_of_every_row_of_a_periodic_file(n):
+    time = np.arange(n)
+    keys = {"data": {"t": time, "month": time % 12, "y": np.sin(time)}, "y": "y", "x": ["t", "month"]}
+    table = lsqlab.biasvar(**keys, truth="month", sigma=1, reps=4).tables["decomposition"]
+    assert_allclose(table["theory_bias2"][0], np.var(time % 12), rtol=1e-6)
+    assert_allclose(table["theory_variance"], table["b"] / n, rtol=1e-6)
+
+
+def test_a_sample_of_rows_that_cannot_be_matched_widens_the_mcse():
+    rng = np.random.default_rng(1)
+    data = {"g": rng.integers(40, size=6000), "u": rng.normal(size=6000), "y": rng.normal(size=6000)}
+    result = lsqlab.biasvar(data=data, formula="y ~ u + factor(g)", truth="u", sigma=0.01, reps=4, max_b=1)
+    table = result.tables["decomposition"]
+    assert abs(table["bias2"][0] - np.var(data["u"])) < 3 * table["bias2_mcse"][0] < 0.15
+    assert any("Errors over the rows" in note for note in result.notes)
+
+
+def test_held_out_rows_count_by_their_weights_and_other_new_rows_have_weight_one():
+    weights, held = 100 * (1 + 9 * X), X > 0.7
+    keys = {"data": {"x": X, "w": weights, "y": NOISE}, "x": "x", "y": "y", "weights": "w"}
+    keys |= {"truth": "x", "sigma": 2, "max_b": 1, "reps": 60}
+    result = lsqlab.biasvar(**keys, test="x > 0.7")
+    table, level = result.tables["decomposition"], np.average(X[~held], weights=weights[~held])
+    assert_allclose(table["noise"], 4 / weights[held].mean())
+    assert_allclose(table["theory_bias2"], np.average((X[held] - level) ** 2, weights=weights[held]))
+    assert not result.summary["disagreements"]
+    assert not any("weight 1" in note for note in result.notes)
+    assert any("weight 1" in note and "is 550." in note for note in lsqlab.biasvar(**keys).notes)

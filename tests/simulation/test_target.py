@@ -75,3 +75,12 @@ def test_no_coefficient_is_made_up(keys):
     assert target(**keys)[0] == "projection"
     with pytest.raises(lsqlab.LsqlabError, match="Give target: projection"):
         target(target="coefficient", **keys)
+
+
+def test_paired_differences_take_each_estimator_against_its_own_truth():
+    keys = {"predictors": 3, "correlation": 0.8, "truth": [0, 1, 2], "b": 2, "target": "projection"}
+    tables = lsqlab.montecarlo(**keys, estimators="ols,ols(search=best)", reps=50).tables
+    assert tables["estimates"]["truth"][1] > tables["estimates"]["truth"][3] + 1
+    for name in ("bias", "mse"):
+        each = tables["performance"][name]
+        assert_allclose(tables["differences"][f"{name}_difference"][:2], each[2:4] - each[:2])
