@@ -296,3 +296,27 @@ def test_a_study_draws_its_measure_by_estimator_with_error_bars():
         np.testing.assert_allclose(
             np.ptp(np.array(ends)[:, :, 1], axis=1), 4 * table["prediction_mse_mcse"][own]
         )
+
+
+def test_a_study_keeps_each_estimators_colour_and_draws_no_bias_on_a_log_axis():
+    result = lsqlab.study(
+        experiment="montecarlo",
+        grid={"sigma": [0.01, 1]},
+        b=2,
+        truth=[1, 2],
+        estimators=["spline(df=3)", "ridge(df=1.5)", "ols"],
+        reps=50,
+        measure=["prediction_mse", "bias"],
+    )
+    result.tables["performance"]["bias"][:] = np.abs(result.tables["performance"]["bias"])
+    curve, *terms = result.plot().axes
+    colours = {each.get_label(): each[0].get_color() for each in curve.containers}
+    for axes in terms:
+        assert [each[0].get_color() for each in axes.containers] == [colours["ridge(df=1.5)"], colours["ols"]]
+    assert [axes.get_yscale() for axes in (curve, *terms)] == ["log", "linear", "linear"]
+
+
+def test_the_best_size_of_a_sweep_is_on_its_curve_even_if_sizes_leaves_it_out():
+    result = lsqlab.sweep(sizes=[1, 2])
+    drawn = lines(result.plot(panels="errors").axes[0])["LOOCV"]
+    assert drawn[drawn[:, 1].argmin(), 0] == result.summary["best_b"] > 2

@@ -15,6 +15,7 @@ from lsqlab.tables import row_count, taken
 MOST_AXES = 12
 _MOST_MARKS = 30
 _SHARES = ("coverage", "power", "rate")  # measures with no unit, which every term can have on one scale
+_SIGNED = ("bias", "difference", "estimate", "gap")  # near 0 they are no smaller by any factor
 _LOG_X = 16.0  # a grid that spans this much is nearly always geometric
 
 
@@ -83,7 +84,7 @@ def _measure(sheet: Sheet, result: Record, table: Table, measure: str, across: s
     axes = sheet.axes(str(table["part"][0]), style.named(across), label)
     if _draw(axes, table, measure, across, names):
         axes.yaxis.label.set_text(f"{label} ({style.BARS_NOTE})")
-    if np.all(table[measure][np.isfinite(table[measure])] > 0):
+    if not measure.endswith(_SHARES + _SIGNED) and np.all(table[measure][np.isfinite(table[measure])] > 0):
         style.log_axis(axes, "y", table[measure])
     if table[measure].dtype.kind == "i" and axes.get_yscale() == "linear":
         axes.locator_params(axis="y", integer=True)
@@ -95,11 +96,11 @@ def _measure(sheet: Sheet, result: Record, table: Table, measure: str, across: s
 def _same_limits(every: list[Axes]) -> None:
     limits = [limit for axes in every for limit in axes.get_ylim()]
     for axes in every:
-        if axes.get_yscale() == "linear":
-            axes.set_ylim(min(limits), max(limits))
+        axes.set_ylim(min(limits), max(limits))
 
 
-def _view(sheet: Sheet, result: Record, view: View) -> None:
+def _view(sheet: Sheet, result: Record, view: View, known: dict[tuple[str, ...], list[str]]) -> None:
+    """`known` has the lines of earlier views, by the keys that name them, so that each keeps its colour."""
     table = result.tables[view.table or ""]
     table = table if view.rows is None else taken(table, np.array(view.rows, int))
     keys = [key for key in view.columns[: view.keys] if len(np.unique(table[key])) > 1] or view.columns[:1]
@@ -111,7 +112,8 @@ def _view(sheet: Sheet, result: Record, view: View) -> None:
         "line": _labels(table, lines),
         "part": _labels(table, [k for k in others if k not in lines]),
     }
-    names = list(dict.fromkeys(table["line"].tolist()))
+    names = known.setdefault(tuple(lines), [])
+    names += [name for name in dict.fromkeys(table["line"].tolist()) if name not in names]
     measures = [name for name in view.columns[view.keys :] if _is_measure(table, name)] or [across]
     wanted = [(measure, rows) for measure in measures for rows in style.groups(table, "part").values()]
     if len(wanted) > MOST_AXES or len(names) > style.MOST_SERIES:
@@ -133,9 +135,10 @@ def _is_measure(table: Table, name: str) -> bool:
 
 
 def _measures(sheet: Sheet, result: Record) -> None:
+    known: dict[tuple[str, ...], list[str]] = {}
     for view in result.views:
         if not view.extra and view.columns and row_count(result.tables.get(view.table or "", {})):
-            _view(sheet, result, view)
+            _view(sheet, result, view, known)
 
 
 PANELS = {"measures": Panel(_measures, ("summary",))}

@@ -14,7 +14,7 @@ _MARGIN = 0.25  # of the range of y; a wild fit leaves the frame rather than fla
 
 
 def _against_b(sheet: Sheet, result: Record, title: str, ylabel: str, names: list[str]) -> None:
-    table, best = result.tables["sweep"], result.summary["best_b"]
+    table, best = result.tables.get("choices", result.tables["sweep"]), result.summary["best_b"]
     axes = sheet.axes(title, "terms b", ylabel)
     for name in names:
         number = list(_DASHES).index(name) if name in _DASHES else names.index(name)
