@@ -6,7 +6,7 @@ the analysis of variance, a smaller model and a user's hypotheses, under every c
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +94,8 @@ class Estimated:
     def _determined(self, conditions: Array, touched: Array) -> Array:
         """The combinations of conditions on some working columns that hold however ties are settled."""
         sizes, ties = (each[touched] for each in self._ties)
-        basis = np.linalg.qr((conditions / sizes).T)[0].T
+        is_all = len(conditions) == len(touched)  # and so any basis spans them
+        basis = np.eye(len(touched)) if is_all else np.linalg.qr((conditions / sizes).T)[0].T
         turn, shares, _ = np.linalg.svd(triangular((basis @ ties).T).T)
         determined: Array = turn.T[np.count_nonzero(shares > _TIED) :] @ basis * sizes
         return determined
@@ -109,11 +110,12 @@ def type_two(
     estimated: Estimated, effects: Sequence[Effect], lost_without: Callable[[Sequence[int]], Array]
 ) -> Table:
     """Each effect, after all that do not contain it. Fox (2016), section 8.2.5."""
+    lost = cache(lost_without)  # one effect's terms are often all that is above another
     tests, crossed = [], [effect for effect in effects if len(effect.variables) > 1]
     for effect in effects:
         above = [term for other in crossed if effect.variables < other.variables for term in other.terms]
-        both = lost_without([*above, *effect.terms])
-        if not above or not len(given := lost_without(above)):
+        both = lost((*above, *effect.terms))
+        if not above or not len(given := lost(tuple(above))):
             tests.append(estimated.test(both))
             continue
         own = complement(given @ both.T) @ both
