@@ -117,3 +117,16 @@ def test_many_rows_are_predicted_in_blocks():
     tracemalloc.stop()
     assert peak < 200 * x.nbytes / 3  # the design itself never exists whole
     assert_allclose(found[::9999], result.predict(x[::9999])["predicted"], rtol=1e-9)
+
+
+def test_a_prediction_in_an_empty_cell_is_called_arbitrary(cli):
+    rows = [f"{g},{h},{at % 5 + at / 4}" for at, (g, h) in enumerate(["au", "av", "bu"] * 4 + ["bv"])]
+    Path("cells.csv").write_text("\n".join(["g,h,y", *rows]))
+    Path("new.csv").write_text("g,h\na,u\nb,v\nb,\n")
+    for formula, is_open in (("y ~ g * h", True), ("y ~ g + h", False)):
+        held = 'g == "b" and h == "v"'
+        fitted = cli("fit", "--data", "cells.csv", "--formula", formula, "--test", held, "--out", "run.json")
+        later = cli("predict", "run.json", "new.csv")
+        assert fitted.status == later.status == 0
+        assert ("determine the prediction at 1 of 1 held-out row" in fitted.err) == is_open
+        assert ("determine the prediction at 1 of 3 new points" in later.err) == is_open

@@ -45,6 +45,10 @@ class Model(Struct, frozen=True, kw_only=True, dict=True, tag=True):
         """None if the model is not a combination of the design's terms."""
         return None
 
+    def undetermined(self, inputs: Array) -> Array:
+        """Whether the data leave open the mean at each of these inputs, as they do in an empty cell."""
+        return np.zeros(inputs.shape[1], bool)
+
     def rows_at_once(self) -> int:
         """How many rows to hand to `predict` together."""
         return _ROWS_AT_ONCE
@@ -118,6 +122,10 @@ class LinearModel(Model, frozen=True, kw_only=True, dict=True):
         mean = self.offset + self.coordinates @ functions
         se = np.sqrt(self.covariance.variances(functions))
         return Predicted(mean, _widened(se, self.unseen, span.design, inputs, functions))
+
+    def undetermined(self, inputs: Array) -> Array:
+        excess = self.span.excess(inputs) if self.loadings is None else None
+        return super().undetermined(inputs) if excess is None else np.asarray(excess.any(axis=0))
 
     def coefficients(self) -> Coefficients:
         if self.loadings is not None:

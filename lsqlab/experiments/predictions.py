@@ -15,6 +15,7 @@ from lsqlab.experiments.parts import CURVE_POINTS, Part, joined, true_curve
 from lsqlab.experiments.points import as_given
 from lsqlab.inference.influence import distinct_names
 from lsqlab.inference.intervals import bands, weights_at
+from lsqlab.machine.parallel import slices
 from lsqlab.record import View
 from lsqlab.tables import stacked
 
@@ -82,13 +83,28 @@ def at_new_rows(predictor: Predictor, new: NewRows) -> Part:
     caption = _intervals_mean(intervals, predictor)
     columns, dates = [*keys, "predicted", *intervals, *details], _dates(dict(zip(inputs, variables)))
     view = View("Predictions", "predictions", columns, caption, keys=len(keys), dates=dates)
-    notes = []
+    notes = _arbitrary(predictor, new.inputs, found["predicted"], found["se"], "new point")
     if outside.any():
         notes.append(
             f"Extrapolating at {np.count_nonzero(outside):,} of {counted(len(outside), 'new point')}: "
             f"outside the range of the data{predictor.model.beyond_the_data}."
         )
     return Part({"predictions": table}, [view], notes)
+
+
+def _arbitrary(predictor: Predictor, inputs: Array, mean: Array, se: Array, noun: str) -> list[str]:
+    """A note on predictions that rest on how a dependence among the terms was settled."""
+    model, suspects = predictor.model, inputs[:, np.isfinite(mean) & np.isnan(se)]
+    if not suspects.shape[1]:
+        return []
+    blocks = slices(suspects.shape[1], model.rows_at_once())
+    if not (count := sum(np.count_nonzero(model.undetermined(suspects[:, rows])) for rows in blocks)):
+        return []
+    return [
+        f"The data do not determine the prediction at {count:,} of {counted(len(mean), noun)}: no fitted row "
+        "has such a combination of inputs. The value is arbitrary, and changes with the baseline or the "
+        "units. Leave out the dependent terms."
+    ]
 
 
 def _dates(columns: dict[str, Variable]) -> dict[str, tuple[str, str]]:
@@ -118,6 +134,10 @@ def _intervals_mean(intervals: list[str], predictor: Predictor) -> str:
 
 def on_test_rows(predictor: Predictor, test: Dataset) -> Part:
     """The weighted mean squared error on rows that the fit has not seen."""
-    test_mse = test.mean((test.y - predictor.predict(test.inputs).mean) ** 2)
+    found = predictor.predict(test.inputs)
+    test_mse = test.mean((test.y - found.mean) ** 2)
+    notes = _arbitrary(predictor, test.inputs, found.mean, found.se, "held-out row")
     caption = f"On the {counted(test.n, 'held-out row')}, the mean squared error is {test_mse:.6g}."
-    return Part({}, [View("", None, [], caption, name="test")], [], {"test_mse": test_mse, "test_n": test.n})
+    return Part(
+        {}, [View("", None, [], caption, name="test")], notes, {"test_mse": test_mse, "test_n": test.n}
+    )
