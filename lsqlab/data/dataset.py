@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from lsqlab.arrays import Array, are_distinct
+from lsqlab.data.labels import truth_of
 
 
 class Variable(Struct, frozen=True, omit_defaults=True):
@@ -30,8 +31,7 @@ class Variable(Struct, frozen=True, omit_defaults=True):
     @property
     def is_boolean(self) -> bool:
         """Whether the levels are false and true, so that their positions are 0 and 1."""
-        lowered = [level.lower() for level in self.levels]
-        return len(lowered) == 2 and lowered[0] in ("false", "f") and lowered[1] in ("true", "t")
+        return len(self.levels) == 2 and list(map(truth_of, self.levels)) == [False, True]
 
 
 ROW = Variable("row")  # the one input of a model that names none

@@ -13,6 +13,7 @@ from lsqlab.data.values.numbers import is_number
 _RARE_IN_CELLS = ("\t", ";", "|")
 _SEPARATORS = (*_RARE_IN_CELLS, ",", NO_SEPARATOR, SPACES)  # a tie goes to the earlier
 _REGULAR = 0.7  # the share of rows that have one width
+_MARKED = re.compile(r"#\w")
 _IDENTIFIER = re.compile(r" *(#(\d|[0-9A-Fa-f]{6}\b)|%)")  # #12, #ff0000 or % change
 
 
@@ -21,7 +22,7 @@ def _merit(layout: Layout, wanted: Collection[str]) -> tuple[int, ...]:
     shape, header = layout.shape, layout.header
     named = matches(header.names, wanted) if header else 0
     regular = shape.width > 1 and shape.regularity > _REGULAR
-    cells = [cell for row in shape.rows[:20] for cell in row.cells]
+    cells = [cell for row in shape.first_rows for cell in row.cells]
     digits = sum(len(cell) for cell in cells if is_number(cell) or (is_value(cell) and ":" in cell))
     rare = layout.separator in _RARE_IN_CELLS
     return named, bool(named and header and header.fits), regular, regular and rare, bool(header), digits
@@ -33,7 +34,9 @@ def _sample(
     found, rows = [], 0
     for record in records(lines, 1, separator, is_comment):
         found.append(record)
-        if (rows := rows + (record.line > after and not record.is_comment)) >= SAMPLE:
+        if record.line > after and not record.is_comment:
+            rows += 1
+        if rows >= SAMPLE:
             break
     return found
 
@@ -47,7 +50,7 @@ def _all_rows_are_marked(lines: Sequence[str]) -> bool:
     filled = [line for line in lines if line.strip()]
     last_plain = next((line for line in reversed(filled) if not starts_as_comment(line)), "")
     has_number = re.search(r"(^|[,;|\s])[-+.]?\d", last_plain)
-    return not has_number and all(re.match(r"#\w", line) for line in filled[len(filled) // 2 :])
+    return not has_number and all(_MARKED.match(line) for line in filled[len(filled) // 2 :])
 
 
 def find_dialect(
@@ -57,7 +60,7 @@ def find_dialect(
     marked = _all_rows_are_marked(lines)
 
     def is_comment(line: str) -> bool:
-        return starts_as_comment(line) and not (marked and re.match(r"#\w", line))
+        return starts_as_comment(line) and not (marked and _MARKED.match(line))
 
     present = [mark for mark in _SEPARATORS if mark == NO_SEPARATOR or any(mark in line for line in lines)]
     present += [SPACES] if "\t" in present and SPACES not in present else []

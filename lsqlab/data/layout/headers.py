@@ -48,7 +48,7 @@ def _spans(text: str) -> list[tuple[int, int]]:
 
 def _aligned_columns(shape: Shape) -> list[tuple[int, int]]:
     """Where each column starts and ends, if the columns stand under one another."""
-    lines = [_spans(row.text) for row in shape.rows[:20] if '"' not in row.text and "\t" not in row.text]
+    lines = [_spans(row.text) for row in shape.first_rows if '"' not in row.text and "\t" not in row.text]
     columns = [(min(starts), max(ends)) for starts, ends in (zip(*column) for column in zip(*lines))]
     return columns if all(left[1] < right[0] for left, right in pairwise(columns)) else []
 

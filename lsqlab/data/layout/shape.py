@@ -14,6 +14,7 @@ _VALUE = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/'’TZ+eEdD−-]*(?:[AP]M|[A-Z]{3,
 _RULE = re.compile(r"[-=_~+|:\s]{3,}$|\W*[-=<>*_]{3}")
 _ALL_VALUES = 100  # lines of prose, which one row of nothing but values outweighs
 _FEW = 10  # rows, of which none can be spared
+_GLANCE = 20  # rows, which show how cells are spelled and aligned
 _TYPICAL = 200  # rows, from which the shape is judged
 
 
@@ -35,6 +36,10 @@ class Shape(NamedTuple):
     numeric: frozenset[int]  # the columns that hold values
     rows: list[Record]  # typical ones, of that width
     regularity: float  # the share of typical rows that have that width
+
+    @property
+    def first_rows(self) -> list[Record]:
+        return self.rows[:_GLANCE]
 
     def values_in(self, record: Record) -> int:
         return sum(is_value(cell) for j, cell in enumerate(record.cells) if j in self.numeric)

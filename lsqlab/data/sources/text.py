@@ -19,6 +19,7 @@ from lsqlab.notes import Routine
 
 QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
 _HEAD_ROWS, _HEAD_BYTES = 30, 2**26  # the layout is sought in so many rows, if they come within the bytes
+_MOST_ROWS = 10 * MAX_N  # more than a fit takes, since `where` may keep a part
 _SPARE = 1.2  # later rows may be shorter than the first
 _BLOCKS_PER_CHECK = 32  # of the free memory, which takes a while to find
 _CONTROLS = bytes([*range(9), *range(14, 26)])
@@ -108,9 +109,9 @@ class TextFile(Grid):
         return [column.cells() for column in gathered]
 
     def _require_room(self, columns: int) -> None:
-        if self.count > 10 * MAX_N:
+        if self.count > _MOST_ROWS:
             raise LsqlabError(
-                f"{self.label}: has more than {10 * MAX_N:,} rows. Give a part of it with `lines`."
+                f"{self.label}: has more than {_MOST_ROWS:,} rows. Give a part of it with `lines`."
             )
         require_memory(self.count * columns, f"Reading {self.label}", "Use fewer columns, or fewer `lines`.")
 
@@ -171,7 +172,8 @@ class TextFile(Grid):
             )
         self.comments += 1
         bare = [comment.cells[0].lstrip("#% "), *comment.cells[1:]] if comment.cells else []
-        self.commented_rows += self.layout.shape.is_row(comment._replace(cells=bare))
+        if self.layout.shape.is_row(comment._replace(cells=bare)):
+            self.commented_rows += 1
         return False
 
     def _require_whole(self, row: Record, reach: int) -> None:

@@ -118,7 +118,8 @@ def _density(cell: Cell, given: Sequence[Cell]) -> float:
     if len(block) < len(given) + 2:
         return _density(cell, ()) if given else math.inf
     centre = block.mean(axis=0)
-    centred, df = block - centre, len(block) - len(given) - 1
+    centred = block - centre
+    df = len(block) - len(given) - 1
     contrast = np.r_[-np.linalg.lstsq(centred[:, :-1], centred[:, -1])[0], 1.0]
     residuals = centred @ contrast
     spread = max(math.sqrt(residuals @ residuals / df), cell.parts.step)

@@ -1,7 +1,7 @@
 """What the cells of one column mean. Nothing is guessed: a cell is a value, missing, or an error."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, NoReturn
@@ -115,8 +115,7 @@ def as_numbers(reading: Reading, advice: str = "") -> Column:
     cells, decimal = reading.cells, _decimal(reading)
     parsed = [np.nan if text in reading.absent else numbers.value_of(text, decimal) for text in cells.texts]
     values = cells.filled(cells.values, np.array(parsed, float)).astype(float, copy=False)
-    if codes := [numbers.value_of(marker.upper(), _mark_of(marker, decimal)) for marker in reading.markers]:
-        codes = [code for code in codes if np.isfinite(code)]
+    if codes := _missing_codes(reading.markers, decimal):
         if cells.values is not None and cells.values.dtype.kind == "f":  # −999.9 is not itself in float32
             codes += np.array(codes, cells.values.dtype).tolist()
         values = np.where(np.isin(values, codes), np.nan, values)
@@ -127,8 +126,10 @@ def as_numbers(reading: Reading, advice: str = "") -> Column:
     return Column(values, note=note if commas else "", decimal_comma=is_marked)
 
 
-def _mark_of(marker: str, decimal: str) -> str:
-    return numbers.mark_shown([marker]) or decimal
+def _missing_codes(markers: Iterable[str], decimal: str) -> list[float]:
+    """The markers that are numbers, such as -999, which also stands for -999.00."""
+    codes = (numbers.value_of(marker.upper(), numbers.mark_shown([marker]) or decimal) for marker in markers)
+    return [code for code in codes if np.isfinite(code)]
 
 
 def _require_moderate(reading: Reading, values: Array, advice: str) -> None:
@@ -156,18 +157,20 @@ def _decimal(reading: Reading) -> str:
         return reading.settings.decimal
     texts = [text for text in reading.cells.texts if text not in reading.absent]
     own, usual = numbers.mark_shown(texts), reading.usual_decimal
-    doubtful = list(filter(numbers.reads_either_way, reading.present))
-    if not doubtful:
+    either_way = list(filter(numbers.reads_either_way, reading.present))
+    if not either_way:
         return own or usual or "point"
     elsewhere = reading.decimal_elsewhere()
     decimal = own or elsewhere or usual or "point"
-    thousands = [text for text in doubtful if numbers.MARKS[decimal] not in text]
+    thousands = [text for text in either_way if numbers.MARKS[decimal] not in text]
     if own:  # 1.210 among 0,42 and 1,62 is as likely a slip as a thousand
         doubtful = [] if numbers.shows_thousands(texts, own) else thousands
     elif elsewhere:  # between commas, a neighbour's "1,2" may as well be a list
         doubtful = thousands if (elsewhere, usual) == ("comma", "point") else []
-    elif usual and not _looks_like_counts(texts, doubtful):
+    elif usual and not _looks_like_counts(texts, either_way):
         doubtful = thousands
+    else:
+        doubtful = either_way
     if doubtful:
         row = reading.first_row(doubtful)
         small, large = sorted(
