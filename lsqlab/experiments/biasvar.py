@@ -21,7 +21,7 @@ from lsqlab.linalg.search import lowest
 from lsqlab.record import Record
 from lsqlab.simulation import agreement
 from lsqlab.simulation.decomposition import Decomposition, decompose, with_points_error
-from lsqlab.simulation.integration import is_curved, is_sampled
+from lsqlab.simulation.integration import fewest_points, is_curved, is_sampled
 from lsqlab.simulation.moments import Estimate
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.simulation.truth import stated_truth
@@ -51,7 +51,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         truth = truth._replace(only_levels=bool(build_design(settings, data).discrete))
     flexibility = max(*config.values(), 0, *(each.flexibility for each in estimators.values()))
     count = int(np.clip(_TEST_POINTS_PER_DF * flexibility, *_TEST_POINTS))
-    curved = is_curved(estimators.values())
+    count, curved = max(count, fewest_points(estimators.values())), is_curved(estimators.values())
     test = truth.test_points(data, count, curved, repeated=True)
     repetitions = Repetitions(replace(settings, **config), data, truth)
     stage = repetitions.stage(test, sizes)

@@ -18,7 +18,7 @@ from lsqlab.experiments.montecarlo_views import Setting, views
 from lsqlab.experiments.points import dependence
 from lsqlab.record import Record
 from lsqlab.simulation import agreement
-from lsqlab.simulation.integration import is_curved, is_sampled
+from lsqlab.simulation.integration import fewest_points, is_curved, is_sampled
 from lsqlab.simulation.outcomes import Entrant, Simulation
 from lsqlab.simulation.performance import Performance
 from lsqlab.simulation.repetitions import Repetitions
@@ -86,7 +86,7 @@ def _stage(repetitions: Repetitions, design: Design, estimators: Mapping[str, Es
     data = repetitions.data
     dfs = [design.size, *(each.flexibility for each in estimators.values() if each.takes == "x")]
     count = max(_FEWEST_TEST_POINTS, int(_TEST_POINTS_PER_DF * min(max(dfs), data.n)))
-    curved = is_curved(estimators.values())
+    count, curved = max(count, fewest_points(estimators.values())), is_curved(estimators.values())
     return repetitions.stage(repetitions.truth.test_points(data, count, curved, repeated=True))
 
 

@@ -1,5 +1,6 @@
 """Weighted points that stand for a distribution of x."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +12,10 @@ from lsqlab.streams import Purpose, stream
 
 PARTS = 8  # of Sobol's points, each evenly spread by itself: more would each be too coarse
 _PANEL = 32
+_FINEST = 4096  # points that coarser panels are checked against; half as many average a step to about 0.1%
+_TREND = 4  # the degree of a polynomial that any fit may follow, so that its size must not hide the rest
+_RESOLVED = 3e-4  # of that rest's mean square, which can be twenty times a good fit's error
+_ROUNDING = 1e-20  # of a function's mean square: a smaller rest is the rounding of a polynomial
 _NORMAL_REACH = 8.5  # standard deviations, beyond which lies under 10⁻¹⁶ of a normal
 _SOBOL_BITS = 30
 _PAIRS_PER_COLUMN = 8  # a part with fewer would lose its tails if it were given the exact moments by itself
@@ -33,6 +38,28 @@ def uniform_rule(domain: tuple[float, float], count: int) -> Rule:
     (nodes, shares), panels = _gauss_legendre(), -(-count // _PANEL)
     position = (np.arange(panels)[:, None] + (nodes + 1) / 2).reshape(1, -1) / panels
     return Rule(domain[0] + position * (domain[1] - domain[0]), np.tile(shares / 2 / panels, panels))
+
+
+def resolving(rule_of: Callable[[int], Rule], count: int, function: Callable[[Array], Array]) -> Rule:
+    """The rule for one x of `count` points, doubled until it sees the function's wiggles and steps."""
+    fine = rule_of(_FINEST)
+    middle, reach, values = fine.inputs.mean(), np.ptp(fine.inputs), function(fine.inputs)
+
+    def powers(rule: Rule) -> Array:
+        return np.polynomial.polynomial.polyvander((rule.inputs[0] - middle) / reach, _TREND)
+
+    basis = powers(fine)
+    weighted = basis.T * fine.weights
+    trend = np.linalg.solve(weighted @ basis, weighted @ values)
+    square = fine.weights @ (values - basis @ trend) ** 2
+    rule = rule_of(count)
+    while 2 * count < _FINEST and square > _ROUNDING * (fine.weights @ values**2):
+        rest = function(rule.inputs) - powers(rule) @ trend
+        if max(abs(rule.weights @ rest**2 / square - 1), abs(rule.weights @ rest) / square**0.5) < _RESOLVED:
+            break
+        count *= 2
+        rule = rule_of(count)
+    return rule
 
 
 def in_parts(count: int) -> int:

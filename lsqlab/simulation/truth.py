@@ -21,7 +21,7 @@ from lsqlab.notes import Routine
 from lsqlab.simulation.calibration import MOST_FUNCTIONS, matched_weights
 from lsqlab.simulation.noise import NOISES, Noise, NoiseCovariance
 from lsqlab.simulation.population import Population, population_of
-from lsqlab.simulation.quadrature import Rule, in_parts, rule_of_rows, uniform_rule
+from lsqlab.simulation.quadrature import Rule, in_parts, resolving, rule_of_rows, uniform_rule
 from lsqlab.streams import Purpose, stream
 
 _CURVED_POINTS = 4096  # they average a rough function of several predictors, or of many rows, to about 2%
@@ -160,11 +160,14 @@ class Truth(NamedTuple):
         ]
 
     def _rule(self, data: Dataset, count: int, linear: bool, seed: int = 0) -> Rule:
-        if self.population is not None:
-            return self.population.rule(count if linear else max(count, _CURVED_POINTS_OF_ONE), linear, seed)
         if self.is_in_sample(data):
             return rule_of_rows(data.inputs, max(count, _CURVED_POINTS), seed)
-        return uniform_rule(self.domain, count)
+        if self.population is None:
+            return resolving(partial(uniform_rule, self.domain), count, self.unchecked)
+        if linear or self.population.predictors > 1:
+            return self.population.rule(count, linear, seed)
+        rule_of = partial(self.population.rule, linear=False)
+        return resolving(rule_of, max(count, _CURVED_POINTS_OF_ONE), self.unchecked)
 
 
 def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:

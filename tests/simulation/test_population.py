@@ -193,3 +193,34 @@ def test_too_many_terms_to_match_widen_the_mcse_and_still_agree_with_theory():
     table = result.tables["decomposition"]
     assert abs(table["bias2"][0] - 3) < 2 * table["bias2_mcse"][0] < 0.3
     assert result.summary["comparisons"] and not result.summary["disagreements"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "mean_square"),
+    [
+        ({"truth": "sin(60*x)"}, 0.5 - np.sin(120) / 240),
+        ({"truth": "x > 0.3"}, 0.35),
+        ({"truth": "exp(-2000*(x - 0.37)**2)"}, (np.pi / 4000) ** 0.5 / 2),
+        ({"truth": "sin(150*x1)", "predictors": 1, "terms": "x1"}, 0.5),
+    ],
+)
+def test_a_rough_truth_of_one_x_gets_the_points_that_it_needs(keys, mean_square):
+    table = lsqlab.montecarlo(**{"terms": "x"} | keys, estimators="ridge(penalty=1e300)", reps=2).tables
+    assert_allclose(table["prediction"]["prediction_mse"], mean_square, rtol=2e-3)
+
+
+@pytest.mark.parametrize("truth", ["sin(6*x)", "1e6 + x**3", "0", "exp(3*x)"])
+def test_a_smooth_truth_gets_no_more_points(truth):
+    settings = Settings(truth=truth)
+    data = simulate(settings)
+    assert len(known_truth(settings, data).test_points(data, 64).weights) == 64
+
+
+def test_the_steps_of_nearest_neighbours_are_averaged_finely():
+    keys = {"truth": "sin(5*x)", "sigma": 0, "b": 2}
+    points, grid = lsqlab.fit(**keys).tables["points"], np.linspace(-1, 1, 100_001)
+    nearest = points["y"][np.abs(grid[:, None] - points["x"]).argmin(axis=1)]
+    error = np.mean((nearest - np.sin(5 * grid)) ** 2)
+    keys |= {"estimators": "knn(k=1)", "reps": 4}
+    assert_allclose(lsqlab.montecarlo(**keys).tables["prediction"]["prediction_mse"], error, rtol=5e-3)
+    assert_allclose(lsqlab.biasvar(**keys).tables["decomposition"]["total"], error, rtol=5e-3)
