@@ -39,7 +39,7 @@ class Inputs(NamedTuple):
 
     paths: Collection[str | Path] = ()
     standard_input: bool = False
-    digests: Collection[str] = ()  # the SHA-256 of those that no path leads to, such as a pipe's source
+    digests: Collection[str] = ()  # their SHA-256, for those that no path leads to, such as a pipe's source
 
     def include(self, path: Path) -> bool:
         """Files are compared, not names, so that no link or spelling hides one."""

@@ -16,6 +16,7 @@ from lsqlab.experiments.predictions import at_new_rows
 from lsqlab.record import Record
 from lsqlab.runs.execute import finished
 from lsqlab.runs.plan import read_keys
+from lsqlab.runs.store import digests_of
 
 _WITH_MODELS = ("fit", "ridge", "spline")
 _NAMING: tuple[str, ...] = ("x_name", "y_name", "x_unit", "x_origin")  # what printing needs of the summary
@@ -38,7 +39,8 @@ def predictor_in(run: Record) -> Predictor:
 
 def predict(run: Record, new: Any = None, readings: Any = None) -> Record:
     """Call within `computing`. `new` is what the key `predict` takes, and `readings` what `inverse` does."""
-    predictor, parts, config, hashes = predictor_in(run), [], {}, {}
+    predictor, parts, config = predictor_in(run), [], {}
+    hashes = {f"model_{key}": digest for key, digest in digests_of(run).items()}
     if new is None and readings is None:
         raise LsqlabError("There is nothing to predict at. Give x values, or a file or a frame of new rows.")
     if isinstance(new, str | os.PathLike) and isinstance(new := checked_value("predict", new), str):
@@ -47,7 +49,7 @@ def predict(run: Record, new: Any = None, readings: Any = None) -> Record:
         reading = read_keys({key: run.config[key] for key in FILE_FORMAT if key in run.config}, {})
         rows, notes, sha256 = read_new_rows(new, predictor.schema, Settings(**reading))
         parts += [Part({}, [], notes), at_new_rows(predictor, rows)]
-        hashes = {"predict_sha256": sha256} if sha256 else {}
+        hashes |= {"predict_sha256": sha256} if sha256 else {}
     if readings is not None:
         parts.append(inverse(predictor, checked_value("inverse", readings)))
     found, naming = joined(*parts), {key: run.summary[key] for key in _NAMING if key in run.summary}

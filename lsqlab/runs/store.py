@@ -48,14 +48,14 @@ def reads_standard_input(config: Mapping[str, Any]) -> bool:
     return any(isinstance(value, str) and value == STANDARD_INPUT for value in values)
 
 
+def digests_of(run: Record) -> dict[str, Any]:
+    return {key: value for key, value in run.provenance.items() if key.endswith("_sha256")}
+
+
 def inputs_of(*runs: Record, also: Iterable[str | Path] = ()) -> Inputs:
-    """Every file behind these runs. One that was piped in, or has moved, is known by its content."""
-    paths, digests = list(also), []
-    for run in runs:
-        named = input_files(run.config)
-        paths += [*named, *run.read_from]
-        if reads_standard_input(run.config) or not all(map(os.path.exists, named)):
-            digests += [str(value) for key, value in run.provenance.items() if key.endswith("_sha256")]
+    """Every file behind these runs. Each is also known by its content, as it may have been piped or moved."""
+    paths = [*also, *(path for run in runs for path in (*input_files(run.config), *run.read_from))]
+    digests = [str(digest) for run in runs for digest in digests_of(run).values()]
     return Inputs(paths, any(reads_standard_input(run.config) for run in runs), digests)
 
 

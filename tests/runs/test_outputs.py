@@ -46,10 +46,11 @@ def test_no_link_or_spelling_hides_the_data(cli, data, link, spelling):
 
 @pytest.mark.parametrize("piped", [False, True])
 @pytest.mark.parametrize("flags", [["--out", "points.csv"], ["--export", "."]])
-def test_standard_input_is_an_input(data, piped, flags):
+@pytest.mark.parametrize("name", ["-", "/dev/stdin"])
+def test_standard_input_is_an_input(data, piped, flags, name):
     with data.open() as file:
         source = {"input": DATA} if piped else {"stdin": file}
-        command = [sys.executable, "-m", "lsqlab", "fit", "--data", "-", *flags]
+        command = [sys.executable, "-m", "lsqlab", "fit", "--data", name, *flags]
         ran = subprocess.run(command, capture_output=True, text=True, **source)
     assert (ran.returncode, "Choose another name" in ran.stderr) == (2, True)
 
@@ -80,6 +81,9 @@ def test_predict_spares_its_new_rows_and_the_training_data(cli, data):
     cli("fit", "--data", table, "--out", "b.json")
     assert refused(cli("predict", "a.json", table, "--export", "."))
     assert refused(cli("predict", "b.json", "3", "--export", "."))
+    piped = [sys.executable, "-m", "lsqlab", "fit", "--data", "-", "--out", "c.json"]
+    subprocess.run(piped, input=DATA, text=True, capture_output=True, check=True)
+    assert refused(cli("predict", "c.json", "3", "--export", "."))
     assert table.read_text() == DATA
 
 
