@@ -24,6 +24,8 @@ class Covariance(Struct, frozen=True, omit_defaults=True):
         """R such that R·Rᵀ is the covariance of the combinations in the rows of `loads`, (m, k)."""
         if self.values.ndim < 2:
             return np.asarray(loads * np.sqrt(self.values))
+        if not np.isfinite(self.values).all():  # no residual is left to show the noise
+            return np.full(loads.shape, np.nan)
         values, vectors = np.linalg.eigh(self.values)
         return np.asarray(loads @ vectors * np.sqrt(np.maximum(values, 0.0)))
 

@@ -118,3 +118,9 @@ def test_huber_claims_no_certainty_when_most_of_y_is_zero():
     assert np.isnan(result.tables["predictions"]["ci_low"]).all()
     assert "Over half of the rows lie exactly on Huber's fit" in said
     assert "Over half" not in checked(1 + 2 * A, "y ~ a", estimator="huber")[1]
+
+
+def test_a_robust_additive_fit_with_no_residuals_left_has_no_test():
+    x = np.arange(6.0)
+    result = lsqlab.fit(data={"x": x, "y": np.sin(x / 2)}, formula="y ~ s(x)", covariance="hc3")
+    assert result.summary["residual_df"] < 1e-8 and np.isnan(result.tables["smooths"]["p"]).all()
