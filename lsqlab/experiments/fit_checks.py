@@ -42,8 +42,9 @@ def finding(check: Check, fit: Smoother, settings: Settings) -> str:
             "from the residuals, and the bands are too narrow."
         )
     if check.name == "autocorrelation":
+        along = "the rows" if "in_file" in facts else ordered_by(data, settings)
         return (
-            f"The residuals are autocorrelated: neighbours along {ordered_by(data, settings)} have "
+            f"The residuals are autocorrelated: neighbours along {along} have "
             f"correlation {facts['correlation']:.2g} (Durbin-Watson {check.statistic:.3g}, {p})."
         )
     if check.name == "outlier":

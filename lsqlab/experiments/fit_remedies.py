@@ -106,6 +106,8 @@ class Checked(NamedTuple):
                 return f"{robust} Prediction intervals need --weights that say how it varies."
             return robust
         if check.name == "autocorrelation":
+            if "in_file" in check.facts:
+                return self._for_the_files_order()
             if self.evidence.allowance.rho is not None:
                 return f"That is left after AR(1) errors. {self.under('covariance', 'hac')}"
             has_ties = not series_of(data).gaps.all()
@@ -124,6 +126,19 @@ class Checked(NamedTuple):
         """Whether the fit is least squares, with nothing allowed for that another estimator would drop."""
         allowance = self.evidence.allowance
         return self.evidence.plain is not None and allowance.rho is None and not allowance.unequal
+
+    def _for_the_files_order(self) -> str:
+        allowance, name = self.evidence.allowance, self.fit.smoother.data.names[0]
+        order = f"Name the column that orders the rows with --time, or else {name} is taken for it."
+        if allowance.rho is not None or allowance.correlated:
+            return order
+        if self.estimator.takes == "x":
+            flags = f"--estimator additive --errors ar1, and s({in_a_formula(name)}) in --formula"
+        else:
+            flags = (
+                f"{'' if 'errors' in self.estimator.__struct_fields__ else '--estimator ols '}--errors ar1"
+            )
+        return f"The intervals may be far too narrow. {order} Then allow for it with {flags}."
 
     def _without_the_outlier(self, check: Check) -> str:
         if not np.isfinite(check.statistic):

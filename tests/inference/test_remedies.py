@@ -78,3 +78,18 @@ def test_a_mistyped_x_comes_first_and_promises_no_narrower_interval():
     first = " ".join(str(whole).split()).split("Check failed.")[1]
     assert "Row 30 is an outlier" in first and "draws the fit to itself" in first
     assert "each interval" not in first
+
+
+@pytest.mark.parametrize("keys", [{}, {"errors": "ar1"}, {"covariance": "hac"}, {"estimator": "ridge"}])
+def test_one_series_fitted_to_another_is_checked_in_the_files_order(keys):
+    x, y = lfilter([1], [1, -0.8], np.random.default_rng(1).normal(size=(2, 120)))
+    data = {"x": x, "y": y, "t": X}
+    said = " ".join(str(lsqlab.fit(data=data, formula="y ~ x", **keys)).split())
+    stated = float(re.search(r"along the rows have correlation ([\d.]+)", said)[1])
+    residual = y - np.polyval(np.polyfit(x, y, 1), x)
+    assert stated == pytest.approx(residual[1:] @ residual[:-1] / (residual @ residual), abs=0.03)
+    assert "with --time" in said
+    assert ("--estimator ols --errors ar1" in said) == ("estimator" in keys)
+    assert not lsqlab.fit(data=data, formula="y ~ x", time="t", errors="ar1").tables["checks"]["failed"].any()
+    by_y = {name: values[y.argsort()] for name, values in data.items()}
+    assert not lsqlab.fit(data=by_y, formula="y ~ x", **keys).tables["checks"]["failed"][1]

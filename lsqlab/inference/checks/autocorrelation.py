@@ -4,7 +4,7 @@ import numpy as np
 
 from lsqlab.arrays import Array, inner
 from lsqlab.data.dataset import Dataset
-from lsqlab.inference.checks.evidence import ALARM, Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import Check, Evidence, impossible
 from lsqlab.inference.checks.followed_noise import CLEAR, followed_noise
 from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
@@ -14,19 +14,31 @@ from lsqlab.machine.parallel import slices
 _MANY_TO_SORT = 2**20  # rows, past which putting them in order would take longer than all the rest of a fit
 _MANY_ROWS = 20_000
 _SMALL_SHIFT = 0.05  # fitting moves the statistic by at most rank/√n standard deviations; less is ignored
+_WORTH_A_TEST = 1.0  # standard errors of the neighbours' correlation, below which none could be clear
 _BY_CHANCE = 7  # this many rows are sorted by chance once in 2,520 times
 
 
 def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
-    """`unequal` says that the noise's size varies, which widens the statistic's scatter."""
-    from scipy.special import ndtr
+    """`unequal` says that the noise's size varies, which widens the statistic's scatter.
 
-    fit, data = evidence.fit, evidence.fit.data
+    If the residuals pass, there are two second looks, at a stricter level.
+    """
+    data = evidence.fit.data
     order = _neighbours(data)
     if order is None and _sorted_by_y(data):
         return impossible("autocorrelation", "the rows are sorted by the response, and `time` is not given")
     residual = evidence.residual if order is None else evidence.residual[order]
-    n = len(residual)
+    found = _durbin_watson(evidence, residual, order, unequal)
+    if found.failed:
+        return found
+    return _in_the_files_order(evidence, unequal) or _followed(evidence, residual, found, unequal) or found
+
+
+def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, unequal: bool) -> Check:
+    """Of the residuals, which have been put in that order."""
+    from scipy.special import ndtr
+
+    fit, data, n = evidence.fit, evidence.fit.data, len(residual)
     steps = (np.diff(residual[rows.start : rows.stop + 1]) for rows in slices(n, _MANY_ROWS))
     statistic = float(sum(each @ each for each in steps) / (residual @ residual))
     spread = _scatter(residual) if unequal else 1.0
@@ -41,12 +53,26 @@ def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
     facts: dict[str, object] = {"correlation": float(lag_one(residual))}
     if n < data.n:
         facts["among"] = f"the {n:,} rows of middling {data.names[0]}"
-    if (p := min(1.0, 2 * tail)) >= ALARM:
-        followed = followed_noise(fit, residual)
-        followed = followed._replace(statistic=followed.statistic / spread**2)
-        if followed.rho > 0 and followed.p < CLEAR:
-            p, facts = followed.p, {"followed": followed.rho}
-    return Check("autocorrelation", statistic, p, evidence.allowance.correlated, facts)
+    return Check("autocorrelation", statistic, min(1.0, 2 * tail), evidence.allowance.correlated, facts)
+
+
+def _in_the_files_order(evidence: Evidence, unequal: bool) -> Check | None:
+    """Where one series is fitted to another, x is not time, and the file's order most likely is."""
+    data, residual = evidence.fit.data, evidence.residual
+    if order_source(data) != "x" or evidence.allowance.cluster is not None:
+        return None
+    if lag_one(residual) * np.sqrt(data.n) < _WORTH_A_TEST or _is_sorted(data.x) or _sorted_by_y(data):
+        return None
+    found = _durbin_watson(evidence, residual, None, unequal)
+    return found._replace(allowed=False, facts={**found.facts, "in_file": True}) if found.p < CLEAR else None
+
+
+def _followed(evidence: Evidence, residual: Array, found: Check, unequal: bool) -> Check | None:
+    serial = followed_noise(evidence.fit, residual)
+    if unequal:
+        serial = serial._replace(statistic=serial.statistic / _scatter(residual) ** 2)
+    is_clear = serial.rho > 0 and serial.p < CLEAR
+    return found._replace(p=serial.p, facts={"followed": serial.rho}) if is_clear else None
 
 
 def _neighbours(data: Dataset) -> Array | None:
@@ -68,15 +94,13 @@ def _scatter(residual: Array) -> float:
 
 def _sorted_by_y(data: Dataset) -> bool:
     """Rather than in time, as a rising series would be, with an input that rises too."""
+    return data.n >= _BY_CHANCE and _is_sorted(data.y) and not any(map(_is_sorted, data.inputs))
 
-    def is_sorted(values: Array) -> bool:
-        start = values[:100]  # settles nearly every case at no cost
-        return any(
-            np.all(way(start[1:], start[:-1])) and np.all(way(values[1:], values[:-1])) for way in ways
-        )
 
+def _is_sorted(values: Array) -> bool:
+    start = values[:100]  # settles nearly every case at no cost
     ways = (np.greater_equal, np.less_equal)
-    return data.n >= _BY_CHANCE and is_sorted(data.y) and not any(map(is_sorted, data.inputs))
+    return any(np.all(way(start[1:], start[:-1])) and np.all(way(values[1:], values[:-1])) for way in ways)
 
 
 def _moments(fit: LeastSquares, order: Array) -> tuple[float, float]:

@@ -17,8 +17,8 @@ from lsqlab.linalg.series import series_of
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.streams import Purpose, stream
 
-# Four checks at this level, and a second look for curvature at half of it, alarm at most 3.6% of sound fits.
-# That leaves room under 5% for the p-values that are approximate.
+# Four checks at this level, a second look for curvature at half of it, and two for autocorrelation at a
+# quarter, alarm at most 4% of sound fits. That leaves room under 5% for the p-values that are approximate.
 ALARM = 0.008
 FEWEST_DF = 3  # with fewer residual degrees of freedom, the design alone all but fixes every statistic
 TIED = 1e-9  # values this close differ by rounding, which must not decide between them
