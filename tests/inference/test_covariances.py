@@ -186,7 +186,6 @@ def test_a_block_of_repetitions_equals_the_loop(options, resample_x, from_file, 
     monkeypatch.setattr(Ols, "solver", Ols.looped)
     slow = lsqlab.montecarlo(**keys, workers=1).tables["performance"]
     names = [name for name, column in slow.items() if column.dtype.kind == "f" and "theory" not in name]
-    # Rows drawn with replacement repeat their times, which AR(1) errors refuse.
-    assert np.isfinite(slow["coverage"]).all() != (resample_x and options == "errors=ar1, time=t")
+    assert np.isfinite(slow["coverage"]).all()
     for name in names:
         assert fast[name] == approx(slow[name], rel=1e-6, abs=1e-9, nan_ok=True), name
