@@ -37,3 +37,15 @@ def test_one_noisy_group_is_no_lack_of_fit():
     ys = X + np.random.default_rng(0).normal(size=(100, 90)) * np.where(X == 4, 20, 1)
     assert sum(lack_of_fit(y)[2] for y in ys) > 8
     assert sum(lack_of_fit(y, covariance="hc3")[2] for y in ys) <= 3
+
+
+def test_a_noisy_cell_holds_no_outliers_but_a_typo_is_still_one():
+    g, h = np.repeat(list("abcd"), 24), np.tile(list("uvw"), 32)
+    noises = np.random.default_rng(0).normal(size=(100, 96))
+
+    def alarms(ys):
+        fits = (lsqlab.fit(data={"g": g, "h": h, "y": y}, formula="y ~ g + h", covariance="hc3") for y in ys)
+        return sum(each.tables["checks"]["failed"][2] for each in fits)
+
+    assert alarms(noises * np.where((g == "a") & (h == "u"), 8, 1)) <= 5
+    assert alarms(noises[:20] + 12 * (np.arange(96) == 0)) >= 19

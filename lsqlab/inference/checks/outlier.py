@@ -10,6 +10,7 @@ from lsqlab.linalg.least_squares import LeastSquares
 _NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
 _FEWEST_NEIGHBOURS = 8
 _FAR_OFF = 0.5  # a leverage past which one wrong row tilts the fit, and so trips the other checks
+_NOISIER = 0.01  # the p at which replicates are noisier; as often, a true outlier is excused by chance
 _ROUNDING = 1e-13  # of the RSS: what the other rows leave when they fit exactly
 
 
@@ -67,8 +68,23 @@ def _among_neighbours(size: NoiseSize, at: int) -> float:
     count = min(n - 1, max(_FEWEST_NEIGHBOURS, int(2 * np.sqrt(n))))
     distances = np.abs(size.expected[others] - size.expected[at]) / np.abs(size.expected).max()
     near = others[np.argsort(np.round(np.nan_to_num(distances), 9), kind="stable")[:count]]
-    t = np.sqrt(size.squares[at] / _without(size, at)[near].mean())
-    return min(1.0, 2 * n * float(stdtr(count, -t)))
+    squares = _without(size, at)
+    near = _noisier_replicates(size.evidence.fit.data.inputs, at, squares, near)
+    t = np.sqrt(size.squares[at] / squares[near].mean())
+    return min(1.0, 2 * n * float(stdtr(len(near), -t)))
+
+
+def _noisier_replicates(inputs: Array, at: int, squares: Array, near: Array) -> Array:
+    """The row's replicates in place of `near`, if they are clearly noisier: one cell can be, on its own."""
+    from scipy.special import fdtrc
+
+    same = np.flatnonzero(np.all(inputs == inputs[:, at, None], axis=0))
+    same, rest = same[same != at], np.setdiff1d(near, same)
+    if len(same) < 2 or not len(rest):
+        return near
+    return (
+        same if fdtrc(len(same), len(rest), squares[same].mean() / squares[rest].mean()) < _NOISIER else near
+    )
 
 
 def _without(size: NoiseSize, at: int) -> Array:
