@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from lsqlab.linalg.search import lowest
 from lsqlab.record import Record
 from lsqlab.simulation import agreement
 from lsqlab.simulation.decomposition import Decomposition, decompose, with_points_error
+from lsqlab.simulation.failures import cause
 from lsqlab.simulation.integration import fewest_points, is_curved, is_sampled
 from lsqlab.simulation.moments import Estimate
 from lsqlab.simulation.repetitions import Repetitions
@@ -104,7 +106,9 @@ def _study(
         table |= {"in_sample_mse": table["test_mse"], "in_sample_mse_mcse": table["test_mse_mcse"]}
     best = table[step][lowest(table["total"])].item() if np.isfinite(table["total"]).any() else math.nan
     scores = _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
-    rows, notes = np.arange(row_count(table)), cautions(name, table, None if chooses else step, settings.reps)
+    rows, largest = np.arange(row_count(table)), stage.sized(int(table["b"].max())) if step == "b" else stage
+    why = partial(cause, estimator, largest, repetitions)
+    notes = cautions(name, table, None if chooses else step, settings.reps, why)
     if is_sampled(stage.test, estimator):  # not before: theory shares the points, and so their error
         table = table | with_points_error(whole, stage.test)
     if step == "b":

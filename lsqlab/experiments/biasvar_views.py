@@ -1,5 +1,6 @@
 """How the tables of `biasvar` are shown, and what they say."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from lsqlab.linalg.search import lowest
 from lsqlab.quantities import quantity
 from lsqlab.record import View
 from lsqlab.simulation.agreement import Verdict
+from lsqlab.simulation.failures import USUAL_CAUSES
 from lsqlab.simulation.moments import Estimate, unsettled
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.tables import row_count, stacked, taken
@@ -153,7 +155,7 @@ def _is_shaky(table: Table, reps: int) -> Array:
     return unsettled(Estimate(table["total"], table["total_mcse"]), reps)
 
 
-def cautions(name: str, table: Table, step: str | None, reps: int) -> list[str]:
+def cautions(name: str, table: Table, step: str | None, reps: int, cause: Callable[[], str]) -> list[str]:
     notes = []
     if (shaky := _is_shaky(table, reps)).any():
         where = f" at {step} = {listing((f'{at:.4g}' for at in table[step][shaky]), _LISTED)}" if step else ""
@@ -163,7 +165,7 @@ def cautions(name: str, table: Table, step: str | None, reps: int) -> list[str]:
         )
     if failed := table["failed"].max():
         notes.append(
-            f"{name}: up to {counted(failed, 'training set')} gave no fit; the figures are of the rest. The "
-            "usual causes are a redrawn design that lost rank, and an iteration that did not settle."
+            f"{name}: up to {counted(failed, 'training set')} gave no fit; the figures are of the rest. "
+            + (cause() if failed == reps else USUAL_CAUSES)
         )
     return notes

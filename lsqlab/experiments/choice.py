@@ -14,13 +14,13 @@ from lsqlab.design.design import Design
 from lsqlab.errors import counted, listing
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.selection import Choice, Selecting
+from lsqlab.experiments.sizes import NEARLY_ALL
 from lsqlab.experiments.subset_names import changes, on_margins, spelled
 from lsqlab.quantities import quantity
 from lsqlab.record import Record, View
 from lsqlab.tables import spoken, taken
 
 _SEARCHES = {"nested": "in their order", "forward": "by forward selection", "best": "by best subsets"}
-_NEARLY_ALL = 0.8  # terms per point; near 1, AIC and BIC fall without bound whatever the data
 _ZERO_IF_DROPPED = ("estimate", "se", "ci_low", "ci_high")
 
 
@@ -98,7 +98,7 @@ def _note(selection: Selection) -> str:
     note += (
         " The intervals and p-values ignore that these data chose the terms, and so overstate the evidence."
     )
-    if estimator.select and len(choice.kept) > _NEARLY_ALL * choice.found.problems.n:
+    if estimator.select and len(choice.kept) > NEARLY_ALL * choice.found.problems.n:
         note += " With so many terms the fit nearly passes through the points: give a smaller b."
     if estimator.errors != "independent":
         note += " The choice took the errors to be independent."

@@ -64,7 +64,7 @@ def _simulated(
     size = {"b": design.size} if any(each.takes != "x" for each in estimators.values()) else {}
     summary: dict[str, Any] = {"n": data.n, **size, "reps": settings.reps, "sigma": truth.sigma}
     tables, scores = tables_of(found), {name: z for each in found for name, z in each.scores().items()}
-    notes = notes_on(found) + truth.test_notes(data, stage.test, is_curved(estimators.values()))
+    notes = notes_on(found, estimators) + truth.test_notes(data, stage.test, is_curved(estimators.values()))
     if with_terms := [each for each in found if each.has_coefficients]:
         biases = with_terms[0].by_term["bias"].value
         summary |= {"target": target.name, "max_abs_bias": np.nanmax(np.abs(biases))}

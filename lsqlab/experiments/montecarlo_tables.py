@@ -1,6 +1,7 @@
 """The tables of `montecarlo`, gathered from every estimator, and the notes on them."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from lsqlab.arrays import Table
 from lsqlab.config.keys import Settings
 from lsqlab.errors import counted, listing
+from lsqlab.estimators.base import Estimator
 from lsqlab.notes import Routine
 from lsqlab.simulation import agreement, theory
+from lsqlab.simulation.failures import cause
 from lsqlab.simulation.histograms import histogram_table
 from lsqlab.simulation.outcomes import Simulation
 from lsqlab.simulation.performance import Performance
@@ -67,8 +70,8 @@ def target_note(target: str, settings: Settings) -> str:
     return Routine(text) if settings.truth is None else Routine(text, f"the truth is projected {where}")
 
 
-def notes_on(found: list[Performance]) -> list[str]:
-    notes = [note for each in found for note in _cautions(each)]
+def notes_on(found: list[Performance], estimators: Mapping[str, Estimator]) -> list[str]:
+    notes = [note for each in found for note in _cautions(each, estimators[each.name])]
     finished = [each for each in found if each.reps]
     if names := [each.name for each in finished if not each.has_coefficients]:
         lack = f"{listing(names)} {'has' if len(names) == 1 else 'have'} no coefficients"
@@ -80,13 +83,13 @@ def notes_on(found: list[Performance]) -> list[str]:
     return notes
 
 
-def _cautions(found: Performance) -> list[str]:
+def _cautions(found: Performance, estimator: Estimator) -> list[str]:
     name, failed = found.name, found.repetitions.settings.reps - found.reps
     notes = []
     if failed:
         notes.append(
             f"{name} failed in {counted(failed, 'repetition')}, which its figures leave out. "
-            "The usual causes are a redrawn design that lost rank, and an iteration that did not settle."
+            + cause(estimator, found.entrant.stage, found.repetitions)
         )
     if found.is_unsettled:
         notes.append(f"The mean squared errors of {name} have not settled: a few repetitions rule them.")

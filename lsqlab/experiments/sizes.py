@@ -8,6 +8,8 @@ from lsqlab.config.keys import USUAL_MAX_B, Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError, listing
 
+NEARLY_ALL = 0.8  # terms per point; near 1, AIC and BIC fall without bound whatever the data
+
 
 def largest_size(settings: Settings, data: Dataset) -> int:
     """`max_b`, whose default shrinks to what the data allow. Given, it may pass n."""

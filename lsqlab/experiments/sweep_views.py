@@ -8,6 +8,7 @@ import numpy as np
 from lsqlab.arrays import Array, Table
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import counted, listing
+from lsqlab.experiments.sizes import NEARLY_ALL
 from lsqlab.experiments.sweep_models import Models
 from lsqlab.record import View
 from lsqlab.tables import taken
@@ -76,6 +77,15 @@ class Sweep:
             notes.append(
                 f"From b = {sizes[np.argmax(ranks == n)]} the fit passes through all {counted(n, 'point')}. "
                 "Larger models take the coefficients of least norm, which only test error can judge."
+            )
+        if names := [
+            name.upper()
+            for name in ("aic", "bic")
+            if name in self.best and ranks[self.best[name]] > NEARLY_ALL * n
+        ]:
+            notes.append(
+                f"The choice of {' and '.join(names)} nearly passes through the points, where that criterion "
+                "falls without bound whatever the data. Give a smaller max_b."
             )
         if self.models.chooser != "loocv":
             notes.append(

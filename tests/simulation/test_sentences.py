@@ -135,3 +135,18 @@ def test_many_paths_are_led_by_the_best_of_each():
     assert list(names) == ["ols", "ridge", "spline", "spline(select=gcv)"]
     assert list(table["total"][first.rows]) == [table["total"][table["estimator"] == n].min() for n in names]
     assert lsqlab.biasvar(estimators="ols,spline", reps=20).views[0].name == "ols"
+
+
+@pytest.mark.parametrize(("experiment", "size"), [("montecarlo", "b"), ("biasvar", "max_b")])
+def test_an_estimator_that_always_fails_says_why(experiment, size):
+    with pytest.raises(lsqlab.LsqlabError) as refusal:
+        lsqlab.fit(n=3, b=3, errors="ar1")
+    result = getattr(lsqlab, experiment)(n=3, estimators="ols,ols(errors=ar1)", reps=5, **{size: 3})
+    assert any(note.endswith(f"In the first: {refusal.value}") for note in result.notes)
+
+
+@pytest.mark.parametrize(("max_b", "said"), [(41, True), (20, False)])
+def test_sweep_says_when_aic_chooses_a_fit_through_nearly_every_point(max_b, said):
+    result = lsqlab.sweep(predictors=40, n=30, truth=[0, 2, 2], max_b=max_b)
+    assert (result.summary["best_b_aic"] > 24) == said
+    assert any("The choice of AIC nearly passes" in note for note in result.notes) == said

@@ -1,0 +1,18 @@
+"""Why an estimator's repetitions gave no fit."""
+
+from lsqlab.errors import FitError
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.stage import Stage
+from lsqlab.simulation.repetitions import Repetitions
+
+USUAL_CAUSES = "The usual causes are a redrawn design that lost rank, and an iteration that did not settle."
+
+
+def cause(estimator: Estimator, stage: Stage, repetitions: Repetitions) -> str:
+    """The estimator's own words if it refuses the first training set, which a simulation only counts."""
+    data = next(next(repetitions.draws(0, 1)).datasets(stage.data))
+    try:
+        estimator.fit(stage.design, data)
+    except FitError as error:
+        return f"In the first: {error}"
+    return USUAL_CAUSES
