@@ -154,7 +154,7 @@ def _labels(result: Record, view: View, names: list[str]) -> list[str]:
             labels.append(MCSE if name.endswith("_mcse") else EXACT)
         elif name == "residual_df" and _is_n_less_b(result, view):
             labels.append("n − b")
-        elif view.table == "predictions" and name.startswith("x_"):
+        elif _is_input(view, name):
             labels.append(name.removeprefix("x_"))
         elif name in ("x", "y") and "term" not in names:
             key = _x_key(result, view.table) if name == "x" else name
@@ -164,6 +164,11 @@ def _labels(result: Record, view: View, names: list[str]) -> list[str]:
         if base == name:
             previous = name
     return labels
+
+
+def _is_input(view: View, name: str) -> bool:
+    """Whether a column is one of the user's, which may be called anything: `x_origin` is also a quantity."""
+    return view.table == "predictions" and name.startswith("x_")
 
 
 def _is_n_less_b(result: Record, view: View) -> bool:
@@ -177,7 +182,8 @@ def _cells(result: Record, view: View, name: str, rows: list[int], as_stored: bo
     values = column.tolist()
     if name == "term" and not as_stored:
         values = term_names(values)
-    cells = [formatted(name, value, view.digits.get(name)) for value in values]
+    kind = "x" if _is_input(view, name) else name
+    cells = [formatted(kind, value, view.digits.get(name)) for value in values]
     if column.dtype.kind in "fi" and (dates := _calendar_of(result, view, name)):
         return [date or cell for date, cell in zip(dates.written(column), cells)]
     return cells

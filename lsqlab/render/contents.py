@@ -98,12 +98,18 @@ def left_out(result: Record, printed: Sequence[View]) -> list[str]:
 
 
 def _undefined_in(result: Record, view: View) -> list[str]:
-    """The columns with an undefined value. That of a standard error follows from its quantity's."""
+    """The columns whose undefined values need a reason: each row's first, as the others follow from it."""
     table = one_row(result.summary) if view.table is None else result.tables.get(view.table, {})
     rows = slice(None) if view.rows is None else [row for row in view.rows if 0 <= row < row_count(table)]
     floats = [name for name in view.columns if name in table and table[name].dtype.kind == "f"]
-    names = [name for name in floats if np.isnan(table[name][rows]).any()]
-    return [name for name in names if not (name.endswith("_mcse") and name.removesuffix("_mcse") in names)]
+    names, explained = [], np.False_
+    for name in floats:
+        gaps = np.isnan(table[name][rows])
+        if (gaps & ~explained).any():
+            names.append(name)
+        if view.table is not None:  # the summary's values do not follow from each other
+            explained = explained | gaps
+    return names
 
 
 def chosen_notes(result: Record, request: Request, printed: Sequence[View] | None = None) -> list[str]:

@@ -131,6 +131,14 @@ def test_an_undefined_value_is_explained_only_where_it_is_printed():
     assert chosen_notes(record, Request(["second"]))[0].startswith("Undefined values in estimate: ")
 
 
+def test_values_that_follow_from_an_undefined_one_get_no_note_of_their_own():
+    rows = {"origin": [1, 2, 3, 1, 2], "u": [1, 2, 4, 3, 7], "y": [3, 5, 4, 9, 9]}
+    result = lsqlab.fit(data=rows, formula="y ~ origin + u + I(2*u)", predict={"origin": [3], "u": [2]})
+    notes = [note for note in chosen_notes(result, Request(["coefficients"])) if note.startswith("Undefined")]
+    assert [note.split(":")[0] for note in notes] == ["Undefined values in se"]
+    assert re.search(r"^ +3 +2 +\d", str(result), re.MULTILINE)
+
+
 def test_an_unknown_table_is_refused_but_the_run_is_kept(cli):
     status, out, err = cli("fit", "--table", "coeficients", "--out", "run.json")
     assert (status, out) == (2, "")
