@@ -143,6 +143,7 @@ class AdditiveFit:
     offset: float
     rho: float | None = None
     whitening: Whitening | None = None
+    whole: Array | None = None  # with independent errors, the triangle of the design and y
 
     @property
     def data(self) -> Dataset:

@@ -33,7 +33,7 @@ def with_independent_errors(design: Design, data: Dataset) -> AdditiveFit:
     offset = response_offset(design, data)
     (whole,) = triangles(design, data, offset)
     problem = Problem(design, data, whole[:, :-1])
-    return AdditiveFit(problem, _solved(problem, _response(data, offset, whole)), offset)
+    return AdditiveFit(problem, _solved(problem, _response(data, offset, whole)), offset, whole=whole)
 
 
 class Correlated:

@@ -10,6 +10,7 @@ import numpy as np
 from lsqlab.arrays import Array, Table
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
+from lsqlab.linalg.additive import AdditiveFit
 from lsqlab.linalg.ar1 import whitening
 from lsqlab.linalg.generalised import Generalised
 from lsqlab.linalg.least_squares import LeastSquares, least_squares, rounding_rss
@@ -106,7 +107,10 @@ class Evidence:
     @cached_property
     def least_squares(self) -> LeastSquares:
         """The fit itself; or for another estimator, least squares on its design and the sample's rows."""
-        return self.plain or least_squares(self.design, self.sampled)
+        known = (
+            self.fit.whole if isinstance(self.fit, AdditiveFit) and self.sampled is self.fit.data else None
+        )
+        return self.plain or least_squares(self.design, self.sampled, None if known is None else [known])
 
     @cached_property
     def residual(self) -> Array:
