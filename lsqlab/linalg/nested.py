@@ -13,7 +13,7 @@ from lsqlab.linalg.smoother import LEVERAGE_ONE, Scores
 from lsqlab.linalg.triangle import merge, triangles
 from lsqlab.machine.parallel import slices
 
-_GROUP = 8  # coordinates at a time, so that a block's arrays stay in cache
+_GROUP = 12  # coordinates at a time: fewer leave threads waiting for the interpreter, and more cost products
 _UNSUPPORTED = 1e-7  # a training set with less of a column than this cannot estimate its coefficient
 
 

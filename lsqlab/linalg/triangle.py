@@ -19,6 +19,7 @@ from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads, resources, slices
 
 _BLOCK_NUMBERS = 2**18  # 2 MB
+_ENOUGH_BLOCK_ROWS = 10_000  # with fewer, threads wait for the interpreter: worth a block twice as large
 _MOST_BLOCK_ROWS = 2**15  # so that the many single rows that are made from a narrow block stay in cache too
 _REFLECTED_NUMBERS = 60_000  # Householder's QR passes over its block many times, so that must stay in cache
 _BLOCKS_PER_TASK = 8  # enough to repay handing them to a thread
@@ -36,7 +37,8 @@ _GRAM_CONDITION = 100.0  # of ZᵀZ, which multiplies its rounding
 
 def block_rows(width: int) -> int:
     """Rows whose columns fit in a core's cache. It depends on the problem alone, so results do too."""
-    return max(min(_BLOCK_NUMBERS // width, _MOST_BLOCK_ROWS), 4 * width)
+    fitting = _BLOCK_NUMBERS // width
+    return max(min(fitting, _MOST_BLOCK_ROWS), min(2 * fitting, _ENOUGH_BLOCK_ROWS), 4 * width)
 
 
 def is_stiff(data: Dataset) -> bool:
