@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info
 
 LSQLAB = [sys.executable, "-m", "lsqlab"]
 HAS_R = shutil.which("Rscript") is not None
+LEAST_SECONDS = 0.3  # for each repeat; shorter timings are ruled by the processor's waking
 
 
 def machine():
@@ -24,10 +25,10 @@ def machine():
 
 
 def timed(function, repeats=5):
-    """The median time of several calls after one to warm up, and the last answer."""
+    """The median time of several calls after one to warm up, and the last answer. Quick ones get more."""
     time.sleep(0.3)  # the BLAS threads of whatever ran before spin for a moment
     answer, times = function(), []
-    for _ in range(repeats):
+    while len(times) < repeats or sum(times) < repeats * LEAST_SECONDS:
         del answer
         start = time.perf_counter()
         answer = function()
