@@ -102,7 +102,7 @@ def _undefined_in(result: Record, view: View) -> list[str]:
     table = one_row(result.summary) if view.table is None else result.tables.get(view.table, {})
     rows = slice(None) if view.rows is None else [row for row in view.rows if 0 <= row < row_count(table)]
     floats = [name for name in view.columns if name in table and table[name].dtype.kind == "f"]
-    names, explained = [], np.False_
+    names, explained = [], np.zeros(1, bool)
     for name in floats:
         gaps = np.isnan(table[name][rows])
         if (gaps & ~explained).any():
