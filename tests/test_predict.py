@@ -72,7 +72,7 @@ def test_messages(cli, run):
     for arguments, words in [
         ((run, "new.csv"), "'z'"),
         ((run, "1,2"), "x0"),
-        ((run, "absent.csv"), "cannot read"),
+        ((run, "absent.csv"), "no such file"),
         (("sweep.json", "1"), "has no model"),
         ((ROOT / "tests/runs/released/1-fit.json", "1"), "check --update"),
     ]:

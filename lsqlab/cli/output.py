@@ -12,7 +12,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from lsqlab.errors import LsqlabError
+from lsqlab.errors import LsqlabError, counted
 from lsqlab.files import local_path
 from lsqlab.record import Record, abridged
 from lsqlab.render import terminal
@@ -139,7 +139,7 @@ def _write_files(result: Record, export: Path | None, plot: Path | None, panels:
     if export is not None:
         from lsqlab.runs.export import export as write_tables
 
-        messages.append(f"Exported {len(write_tables(result, export))} tables to {export}")
+        messages.append(f"Exported {counted(len(write_tables(result, export)), 'table')} to {export}")
     return messages
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lsqlab.cli.output import All, Export, Format, Formats, Json, Run, present, saved_run, showing
+from lsqlab.cli.output import All, Export, Format, Formats, Json, Run, Tables, present, saved_run, showing
 from lsqlab.machine.parallel import Resources, computing
 from lsqlab.runs.store import input_files
 
@@ -19,12 +19,13 @@ def predict(
     as_json: Json = False,
     export: Export = None,
     everything: All = False,
+    tables: Tables = None,
     format: Formats = Format.TEXT,
 ) -> None:
     """Predict from a saved run, without its training data."""
     from lsqlab.runs.predict import predict as predict_from
 
-    how, saved = showing(everything, None, format, None, as_json), saved_run(run)
+    how, saved = showing(everything, tables, format, None, as_json), saved_run(run)
     with computing(Resources()):
         record = predict_from(saved, new, ",".join(inverse) if inverse else None)
     inputs = (*saved.read_from, *input_files(saved.config))

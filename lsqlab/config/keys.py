@@ -224,6 +224,7 @@ OPTIONS = (
     *("penalty", "df", "select", "penalties", "dfs", "standardize", "intervals"),
     *("covariance", "lags", "resamples", "errors", "search", "folds"),
 )
+ESTIMATOR_KEYS = ("estimators", "estimator")
 SHOWING = ("tables", "panels")
 SMOOTHING = ("penalty", "df", "select")
 

@@ -1,16 +1,17 @@
 """Combining a file with flags or keywords: a flag beats the file, which beats the default."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from lsqlab.config.keys import DEFAULTS, MODEL, SMOOTHING, TYPES
+from lsqlab.config.keys import DEFAULTS, ESTIMATOR_KEYS, MODEL, SMOOTHING, TYPES
 from lsqlab.config.tables import IN_MEMORY as IN_MEMORY
 from lsqlab.config.tables import hold, with_arrays_as_data
 from lsqlab.config.tables import is_table as is_table
-from lsqlab.config.values import checked, chooses_rows
-from lsqlab.config.yaml_file import read_config
+from lsqlab.config.values import checked, chooses_rows, split_list
+from lsqlab.config.yaml_file import parse_yaml, read_config
 from lsqlab.errors import LsqlabError, listing, quoted, suggestion
 from lsqlab.files import local_path
 
@@ -26,10 +27,10 @@ def names_a_file(key: str, value: Any) -> bool:
 
 
 def _is_users_own(key: str, value: Any) -> bool:
-    """An estimator that is an object, or some of them."""
+    """An estimator that is an object, some of them, or a mapping from labels."""
     if key == "estimators" and isinstance(value, list | tuple):
         return any(hasattr(each, "fit") for each in value)
-    return key in ("estimator", "estimators") and (hasattr(value, "fit") or isinstance(value, Mapping))
+    return key in ESTIMATOR_KEYS and (hasattr(value, "fit") or isinstance(value, Mapping))
 
 
 def _is_path(value: Any, folder: Path) -> bool:
@@ -37,6 +38,13 @@ def _is_path(value: Any, folder: Path) -> bool:
     if not isinstance(value, str):
         return isinstance(value, os.PathLike)
     return not chooses_rows(value) or os.path.isabs(value) or os.path.isfile(folder / value)  # noqa: PTH113, PTH117
+
+
+def _lists_values(value: Any, folder: Path) -> bool:
+    """Whether `predict` is values such as `low,high` or `1,NA,3`, and not the name of a file."""
+    if not isinstance(value, str) or re.search(r"[{=/\\]|\.[A-Za-z]+$", value):
+        return False
+    return ("," in value or value.startswith("[")) and not os.path.isfile(folder / value)  # noqa: PTH113
 
 
 def checked_value(key: str, value: Any) -> Any:
@@ -54,10 +62,14 @@ def _value(key: str, value: Any, where: str, folder: Path, choices: Choices) -> 
             f"{where}data is of type {type(value).__name__}. Give a path, a data frame or a mapping of "
             "columns; or give arrays as `x` and `y`."
         )
+    if key in ESTIMATOR_KEYS and isinstance(value, str) and value.lstrip().startswith("{"):
+        value = parse_yaml(value, key, as_text=True).values
     if _is_users_own(key, value):
         return tuple(value) if isinstance(value, list) else value
     if key in ("predict", "test") and (held := hold(key, value)):
         return held
+    if key == "predict" and _lists_values(value, folder):
+        value = split_list(value)
     if key == "test" and isinstance(value, list) and len(value) == 1:
         value = value[0]
     value = os.fspath(value) if key == "test" and _is_path(value, folder) else checked(key, value, where)

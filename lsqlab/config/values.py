@@ -17,6 +17,7 @@ from lsqlab.errors import LsqlabError, quoted
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _PLAIN_NUMBER = re.compile(rf"(?!0\d){_NUMBER.pattern}")
 _DATE_OR_TIME = re.compile(r"\d{1,4}[-/.:]\d[\d\s/.:+TZ-]*|[\d\s,-]*[A-Za-z]{3,9}[\s,-]+\d[\d\s,:-]*")
+_QUOTED = r"""(?:"[^"]*"|'[^']*')"""
 _TRUTH_VALUES = {"true": True, "yes": True, "false": False, "no": False}
 _LISTS = (
     "domain",
@@ -38,6 +39,8 @@ _LISTS = (
 def split_list(text: str) -> list[str]:
     """Split at the commas that lie outside brackets and backticks, after removing outer square brackets."""
     text = text.strip()
+    if re.fullmatch(rf"\[\s*{_QUOTED}\s*(,\s*{_QUOTED}\s*)*\]", text):  # as in JSON or Python
+        return [item[1:-1] for item in re.findall(_QUOTED, text)]
     if re.fullmatch(r"\[[^][]*\]", text):
         text = text[1:-1]
     return [item.strip() for item in _items(text)]

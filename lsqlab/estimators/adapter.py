@@ -11,7 +11,7 @@ from msgspec import Struct
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
-from lsqlab.errors import LsqlabError, quoted
+from lsqlab.errors import FitError, LsqlabError, quoted
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit, Residuals
 from lsqlab.estimators.model import Coefficients, Model, Predicted, rows_in_cache
@@ -81,6 +81,14 @@ def _guarded(call: Callable[[], Any], learner: Any, method: str, when: str) -> A
         ) from error
 
 
+def _real(values: Any) -> Array:
+    """What is masked or infinite is undefined."""
+    if np.iscomplexobj(values):
+        raise TypeError("it gave complex numbers")
+    numbers = np.ma.filled(np.ma.asarray(values, float), np.nan)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
 class ObjectModel(Model, frozen=True, kw_only=True, dict=True):
     design: Design
     learner: Any
@@ -89,7 +97,7 @@ class ObjectModel(Model, frozen=True, kw_only=True, dict=True):
 
     def predict(self, inputs: Array) -> Predicted:
         rows, learner = features(self.design, inputs), self.learner
-        mean = _guarded(lambda: np.asarray(learner.predict(rows), float), learner, "predict", self.when)
+        mean = _guarded(lambda: _real(learner.predict(rows)), learner, "predict", self.when)
         if mean.size != len(rows):
             raise LsqlabError(
                 f"{type(learner).__name__}.predict gave shape {mean.shape} for {len(rows):,} rows"
@@ -129,6 +137,11 @@ def fit_object(learner: Any, design: Design, data: Dataset, when: str = "") -> F
     weights = {} if data.weights is None else {"sample_weight": data.weights.copy()}
     _guarded(lambda: learner.fit(rows.copy(), data.y.copy(), **weights), learner, "fit", when)
     fitted = ObjectModel(design=design, learner=learner, when=when).predict(data.inputs).mean
+    if undefined := np.count_nonzero(np.isnan(fitted)):
+        raise FitError(
+            f"{type(learner).__name__}.predict gave no finite number at {undefined:,} of the {data.n:,} rows "
+            "that it was fitted to. Return one for each row."
+        )
     estimates = _coefficients(learner, design, rows, fitted)
     model = ObjectModel(design=design, learner=learner, estimates=estimates, when=when)
     return Fit(Residuals(data, data.y - fitted), model)
@@ -136,14 +149,17 @@ def fit_object(learner: Any, design: Design, data: Dataset, when: str = "") -> F
 
 def _coefficients(learner: Any, design: Design, rows: Array, fitted: Array) -> Array | None:
     """From `coef_` and `intercept_`, if those are really the fit, in the design's own terms."""
-    slopes, intercept = np.ravel(getattr(learner, "coef_", [])), np.ravel(getattr(learner, "intercept_", 0.0))
-    if slopes.shape != rows.shape[1:] or intercept.size != 1 or slopes.dtype.kind not in "fi":
+    try:
+        slopes, intercept = _real(learner.coef_).ravel(), _real(getattr(learner, "intercept_", 0.0)).ravel()
+    except Exception:  # the contract asks for neither, so they may be absent or mean something else
+        return None
+    if slopes.shape != rows.shape[1:] or intercept.size != 1:
         return None
     if design.constant is None:
         intercept = np.zeros(1)
     if not np.abs(intercept + rows @ slopes - fitted).max() <= _SAME_FIT * np.abs(fitted).max():
         return None
-    return with_constant(design, intercept, slopes.astype(float))
+    return with_constant(design, intercept, slopes)
 
 
 class Adapted(Estimator, frozen=True, kw_only=True):
@@ -156,8 +172,11 @@ class Adapted(Estimator, frozen=True, kw_only=True):
     def fit(self, design: Design, data: Dataset) -> Fit:
         return fit_object(self._fresh(), design, data)
 
-    def fit_repetition(self, stage: Stage, data: Dataset, number: int) -> Fit:
-        return fit_object(self._fresh(), stage.design, data, f" in repetition {number + 1:,}")
+    def fit_repetition(self, stage: Stage, data: Dataset, number: int) -> Fit | None:
+        try:
+            return fit_object(self._fresh(), stage.design, data, f" in repetition {number + 1:,}")
+        except FitError:
+            return None
 
     def _fresh(self) -> Any:
         return _guarded(lambda: copy.deepcopy(self.learner), self.learner, "__deepcopy__", "")

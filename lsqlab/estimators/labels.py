@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from lsqlab.config.keys import SMOOTHING, TYPES
+from lsqlab.config.tables import IN_MEMORY
 from lsqlab.config.values import checked, split_list
 from lsqlab.errors import LsqlabError, listing, quoted, suggestion
 from lsqlab.estimators import estimator_class
@@ -19,6 +20,27 @@ _SETTING_THE_PENALTY = (*SMOOTHING, "penalties", "dfs")
 class Configured(NamedTuple):
     estimator: Estimator
     keys: dict[str, Any]  # the options of any effect that its brackets left to the keys, with their values
+    idle: tuple[str, ...] = ()  # the options in its brackets that have no effect
+
+
+def by_label(given: Any) -> dict[str, Any]:
+    """One estimator, several, or a mapping. Text is its own label, and an object is known by its class."""
+    if isinstance(given, Mapping):
+        return {str(label): each for label, each in given.items()}
+    found: dict[str, Any] = {}
+    for each in given if isinstance(given, list | tuple) else [given]:
+        label = each if isinstance(each, str) else type(each).__name__
+        if found.setdefault(label, each) != each:
+            raise LsqlabError(
+                f"Two estimators would both be labelled {label}. Give a mapping from labels to estimators."
+            )
+    return found
+
+
+def as_recorded(written: Mapping[str, Any]) -> dict[str, str] | None:
+    """What a config must say that each label stands for; None if the labels say it themselves."""
+    texts = {label: each if isinstance(each, str) else IN_MEMORY for label, each in written.items()}
+    return None if list(texts) == list(texts.values()) else texts
 
 
 def configured(written: Any, keys: Mapping[str, Any]) -> Configured:
@@ -27,6 +49,8 @@ def configured(written: Any, keys: Mapping[str, Any]) -> Configured:
         from lsqlab.estimators.adapter import adapted
 
         return Configured(adapted(written), {})
+    if written == IN_MEMORY:
+        raise LsqlabError("A config holds no user's own estimator. Pass the object again, as a keyword.")
     if not (match := _WRITTEN.fullmatch(written.strip())):
         raise LsqlabError(f"{quoted(written)} is not an estimator. Write it as in ols or ridge(select=gcv).")
     kind = estimator_class(match[1])
@@ -37,7 +61,11 @@ def configured(written: Any, keys: Mapping[str, Any]) -> Configured:
     open_ = [name for name in kind.__struct_fields__ if name not in closed]
     estimator = _built(written, kind, {name: keys[name] for name in open_ if name in keys} | own)
     idle = estimator.idle_options()
-    return Configured(estimator, {name: getattr(estimator, name) for name in open_ if name not in idle})
+    return Configured(
+        estimator,
+        {name: getattr(estimator, name) for name in open_ if name not in idle},
+        tuple(name for name in own if name in idle and name != "b"),  # the experiment judges b
+    )
 
 
 def _options(written: str, text: str, kind: type[Estimator]) -> dict[str, Any]:

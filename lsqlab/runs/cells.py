@@ -16,6 +16,7 @@ from lsqlab.config.layers import overlay
 from lsqlab.config.tables import Held, is_table
 from lsqlab.data.dataset import Dataset
 from lsqlab.errors import LsqlabError
+from lsqlab.estimators.labels import as_recorded, by_label
 from lsqlab.machine.cluster import on_processes
 from lsqlab.machine.parallel import Resources, computing, resources, slices
 from lsqlab.render.command import spelled
@@ -34,7 +35,6 @@ _READING = (
     "terms",
     "truth",
 )
-_ESTIMATOR_KEYS = {"estimators", "estimator"}
 _WORKERS_REPAY_SECONDS = 1.5  # they take about half of this to start, and with two cores halve the rest
 _SMALL_CELL = 10**6  # points times repetitions: a cell that is quick to try
 _BATCH_SECONDS, _LARGEST_BATCH = 0.1, 16  # quick cells travel together, yet a crash loses little
@@ -61,12 +61,17 @@ def label(values: Mapping[str, Any]) -> str:
 
 
 def labelled(key: str, value: Any) -> Any:
-    """A grid's value as plain data, with users' own estimators by their labels."""
-    if key not in _ESTIMATOR_KEYS or value is None:
+    """A grid's value as plain data, with estimators by their labels."""
+    if key not in keys.ESTIMATOR_KEYS or value is None:
         return value
-    written = value if isinstance(value, Mapping | list | tuple) else [value]
-    labels = [type(each).__name__ if hasattr(each, "fit") else str(each) for each in written]
+    labels = list(by_label(value))
     return labels if key == "estimators" else ",".join(labels)
+
+
+def in_config(key: str, value: Any) -> Any:
+    """A grid's value as the study's config records it."""
+    texts = as_recorded(by_label(value)) if key in keys.ESTIMATOR_KEYS and value is not None else None
+    return texts or labelled(key, value)
 
 
 def _shown(key: str, values: list[Any]) -> list[Any]:
@@ -96,7 +101,7 @@ def _check_grid(grid: Mapping[str, list[Any]]) -> None:
     for key in grid.keys() & FILE_KEYS:
         if any(isinstance(value, Held) for value in grid[key]):
             raise LsqlabError(f"In grid, {key} cannot be a table in memory. Give file paths.")
-    for key in grid.keys() & _ESTIMATOR_KEYS:
+    for key in grid.keys() & keys.ESTIMATOR_KEYS:
         if len(set(_shown(key, grid[key]))) < len(grid[key]):
             raise LsqlabError(f"In grid, two values of {key} have the same label. Give each its own.")
 

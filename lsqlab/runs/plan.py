@@ -4,14 +4,14 @@ from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from lsqlab.config import keys
-from lsqlab.config.keys import Settings
+from lsqlab.config.keys import ESTIMATOR_KEYS, Settings
 from lsqlab.config.layers import Config, given_values
 from lsqlab.config.tables import IN_MEMORY, is_table, recorded
 from lsqlab.data.expressions import parse
 from lsqlab.design import FAMILIES, has_smooths
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.estimators.base import Estimator
-from lsqlab.estimators.labels import Configured, configured
+from lsqlab.estimators.labels import Configured, as_recorded, by_label, configured
 from lsqlab.experiments import EXPERIMENTS, Experiment
 from lsqlab.simulation.noise import NOISES
 
@@ -26,10 +26,13 @@ class Job(NamedTuple):
     unused: tuple[str, ...]  # given, but of no effect
     own: tuple[str, ...] = ()  # the labels of users' own objects
     table: Any = None  # the data, if they are in memory
+    labelled: dict[str, str] | None = None  # what each label stands for, unless all are their own text
 
     @property
     def config(self) -> dict[str, Any]:
         values = {key: recorded(getattr(self.settings, key)) for key in self.used}
+        if self.labelled:
+            values |= dict.fromkeys(values.keys() & ESTIMATOR_KEYS, self.labelled)
         return {
             key: list(value) if isinstance(value, tuple) else value
             for key, value in values.items()
@@ -73,7 +76,9 @@ def job_for(name: str, given: Mapping[str, Any]) -> Job:
     settings = Settings(**values)
     _check_expressions(settings)
     own = tuple(label for label, each in written.items() if not isinstance(each, str))
-    return Job(name, settings, estimators, used, tuple(key for key in given if key not in used), own, table)
+    unused = [key for key in given if key not in used]
+    unused += [f"{option} in {label}" for label, each in chosen.items() for option in each.idle]
+    return Job(name, settings, estimators, used, tuple(unused), own, table, as_recorded(written))
 
 
 def _written(experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -81,14 +86,12 @@ def _written(experiment: Experiment, values: Mapping[str, Any]) -> dict[str, Any
     found = values.get("estimators", values.get("estimator", _usual_estimator(experiment, values)))
     if found is None:
         return {}
-    if isinstance(found, Mapping):
-        if not found or ("estimator" in values and len(found) > 1):
-            raise LsqlabError(
-                f"The mapping holds {len(found)} estimators. Give one, or several to a simulation."
-            )
-        return {str(label): each for label, each in found.items()}
-    listed = found if isinstance(found, tuple) else [found]
-    return {each if isinstance(each, str) else type(each).__name__: each for each in listed}
+    written = by_label(found)
+    if not written or ("estimator" in values and len(written) > 1):
+        raise LsqlabError(
+            f"The mapping holds {len(written)} estimators. Give one, or several to a simulation."
+        )
+    return written
 
 
 def _usual_estimator(experiment: Experiment, values: Mapping[str, Any]) -> str | None:

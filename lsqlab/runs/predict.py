@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from lsqlab.config.keys import FILE_FORMAT, Settings
-from lsqlab.config.layers import checked_value
+from lsqlab.config.layers import STANDARD_INPUT, checked_value
 from lsqlab.data.new_rows import read_new_rows
 from lsqlab.errors import LsqlabError
 from lsqlab.estimators.predictor import Predictor, opened
@@ -37,6 +37,16 @@ def predictor_in(run: Record) -> Predictor:
     )
 
 
+def _require_file(path: str, predictor: Predictor) -> None:
+    """Text that is not a file was probably meant as values."""
+    if path == STANDARD_INPUT or os.path.exists(path):  # noqa: PTH110 - it never raises
+        return
+    columns = ", ".join(f"{variable.name}: [...]" for variable in predictor.schema.variables)
+    raise LsqlabError(
+        f"{path}: there is no such file. Give a file of new rows, or values as '{{{columns}}}'."
+    )
+
+
 def predict(run: Record, new: Any = None, readings: Any = None) -> Record:
     """Call within `computing`. `new` is what the key `predict` takes, and `readings` what `inverse` does."""
     predictor, parts, config = predictor_in(run), [], {}
@@ -44,6 +54,7 @@ def predict(run: Record, new: Any = None, readings: Any = None) -> Record:
     if new is None and readings is None:
         raise LsqlabError("There is nothing to predict at. Give x values, or a file or a frame of new rows.")
     if isinstance(new, str | os.PathLike) and isinstance(new := checked_value("predict", new), str):
+        _require_file(new, predictor)
         config["predict"] = new  # a file, which no output may replace
     if new is not None:
         reading = read_keys({key: run.config[key] for key in FILE_FORMAT if key in run.config}, {})

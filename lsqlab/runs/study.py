@@ -17,7 +17,7 @@ from lsqlab.experiments import EXPERIMENTS
 from lsqlab.machine.parallel import resources
 from lsqlab.notes import Routine
 from lsqlab.record import Record, View
-from lsqlab.runs.cells import Cell, Outcome, label, labelled, plan_cells, run_cell, run_cells
+from lsqlab.runs.cells import Cell, Outcome, in_config, label, plan_cells, run_cell, run_cells
 from lsqlab.runs.execute import provenance, unused_note
 from lsqlab.runs.gathering import Gathering
 from lsqlab.runs.measures import check_measures, measure_views
@@ -86,7 +86,7 @@ def _config(keys: Mapping[str, Any], cells: Sequence[Cell]) -> dict[str, Any]:
     given = overlay(keys, grid)
     config = {
         "experiment": keys["experiment"],
-        "grid": {key: [labelled(key, value) for value in values] for key, values in grid.items()},
+        "grid": {key: [in_config(key, value) for value in values] for key, values in grid.items()},
     }
     for key in dict.fromkeys(key for each in configs for key in each if key not in grid):
         values = [each[key] for each in configs if key in each]

@@ -162,3 +162,62 @@ def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.neighbors", None)
     with pytest.raises(lsqlab.LsqlabError, match="`sklearn` extra"):
         lsqlab.fit(estimator="knn")
+
+
+class Giving:
+    """Predicts the mean, after a change."""
+
+    def __init__(self, change):
+        self.change = change
+
+    def fit(self, rows, y):
+        self.mean = y.mean()
+
+    def predict(self, rows):
+        return self.change(np.full(len(rows), self.mean), rows[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda means, x: means * np.nan, "no finite number at 30 of the 30 rows"),
+        (lambda means, x: np.where(x == x.max(), np.inf, means), "no finite number at 1 of the 30 rows"),
+        (lambda means, x: np.ma.array(means, mask=x == x.max()), "no finite number at 1 of the 30 rows"),
+        (lambda means, x: means + 1j, "complex numbers"),
+    ],
+)
+def test_predictions_that_are_not_real_numbers_are_named(change, message):
+    with pytest.raises(lsqlab.LsqlabError, match=message):
+        lsqlab.fit(estimator=Giving(change))
+
+
+def test_a_repetition_without_finite_predictions_counts_as_failed():
+    estimators = {"ols": "ols", "mine": Giving(lambda means, x: means * np.nan)}
+    result = lsqlab.montecarlo(estimators=estimators, reps=4)
+    assert_array_equal(result.tables["prediction"]["failed"], [0, 4])
+    assert any("no finite number" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"coef_": property(lambda self: 1 / 0)},
+        {"coef_": [np.ones(2), np.ones(3)]},
+        {"coef_": np.zeros(2), "intercept_": None},
+    ],
+)
+def test_attributes_that_are_no_coefficients_are_passed_over(attributes):
+    odd = type("Odd", (Giving,), attributes)(lambda means, x: means)
+    result = lsqlab.fit(data=DATA, x="x0", y="y", b=3, estimator=odd)
+    assert_allclose(result.predict([0.0])["predicted"], np.mean(DATA["y"]))
+
+
+def test_two_objects_of_one_class_need_labels():
+    with pytest.raises(lsqlab.LsqlabError, match="both be labelled Lasso"):
+        lsqlab.montecarlo(estimators=[Lasso(0.1), Lasso(1)], reps=3)
+
+
+def test_a_config_does_not_take_an_objects_label_for_an_installed_estimator():
+    result = lsqlab.montecarlo(estimators={"ridge": Lasso()}, reps=3)
+    with pytest.raises(lsqlab.LsqlabError, match="Pass the object again"):
+        lsqlab.montecarlo(result.config)

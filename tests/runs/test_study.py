@@ -195,7 +195,7 @@ def test_a_users_estimators_run_on_processes_and_are_never_cached(cli, monkeypat
     np.testing.assert_equal(
         result.tables["prediction"]["prediction_mse"][-2:], alone.tables["prediction"]["prediction_mse"]
     )
-    assert (result.config["estimators"], Path("cells").exists()) == (["own", "ols"], False)
+    assert (result.config["estimators"], Path("cells").exists()) == ({"own": "<memory>", "ols": "ols"}, False)
     result.save("s.json")
     assert "a user's own estimator" in cli("check", "s.json").out
 
@@ -203,7 +203,7 @@ def test_a_users_estimators_run_on_processes_and_are_never_cached(cli, monkeypat
 def test_a_users_estimators_in_a_grid():
     keys = {"experiment": "montecarlo", "reps": 20}
     result = lsqlab.study(grid={"estimators": [{"half": shrunk_mean(0.5)}, {"all": shrunk_mean(1)}]}, **keys)
-    assert result.config["grid"] == {"estimators": [["half"], ["all"]]}
+    assert result.config["grid"] == {"estimators": [{"half": "<memory>"}, {"all": "<memory>"}]}
     assert len(set(result.tables["prediction"]["prediction_mse"])) == 2
     with pytest.raises(lsqlab.LsqlabError, match="the same label"):
         lsqlab.study(grid={"estimators": [{"own": shrunk_mean(0.5)}, {"own": shrunk_mean(1)}]}, **keys)
