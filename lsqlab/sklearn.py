@@ -10,14 +10,14 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from lsqlab.arrays import Array
 from lsqlab.data.new_rows import read_new_rows
 from lsqlab.design import build_design
-from lsqlab.errors import LsqlabError, quoted
+from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.estimators.predictor import predictor_of
 from lsqlab.experiments.spline_series import require_plain_x
 from lsqlab.machine.parallel import Resources, computing
 from lsqlab.runs.execute import dataset_of
 from lsqlab.runs.plan import plan
 
-_RESPONSE = "_response"  # no column of X is likely to have this name
+_COEFFICIENTS = ("terms_", "coef_", "intercept_")
 
 
 class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -38,13 +38,19 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         y = validate_data(self, y=y, y_numeric=True)
         columns = self._columns(X, fitting=True)
         check_consistent_length(X, y)
-        keys = {"x": list(columns), "y": _RESPONSE} if self.formula is None else {"formula": self._formula()}
+        response = "_response"
+        while response in columns:
+            response += "_"
+        keys: dict[str, Any] = {"x": list(columns), "y": response}
+        if self.formula is not None:
+            keys = {"formula": f"{response} ~ {self._right_side()}"}
         with computing(Resources()):
-            job = plan("fit", None, keys | {"data": columns | {_RESPONSE: y}, "estimator": self.estimator})
+            job = plan("fit", None, keys | {"data": columns | {response: y}, "estimator": self.estimator})
             data, (estimator,) = dataset_of(job), job.estimators.values()
             if dropped := data.summary["rows_dropped"]:
                 raise LsqlabError(
-                    f"X has a missing value (NaN) in {dropped} rows. Drop or impute them first."
+                    f"X has a missing value (NaN, or text such as NA) in {counted(dropped, 'row')}. "
+                    "Drop, impute or rename them first."
                 )
             if estimator.takes == "x":
                 require_plain_x(job.settings)
@@ -55,6 +61,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             job.settings,
             predictor_of(estimator, model, data, job.settings.level),
         )
+        for name in _COEFFICIENTS:  # of an earlier fit, by an estimator that had them
+            vars(self).pop(name, None)
         if coefficients is not None and len(coefficients.estimate) == design.size:
             varies = np.arange(design.size) != design.constant
             self.terms_, self.coef_ = np.array(design.terms)[varies], coefficients.estimate[varies]
@@ -80,11 +88,11 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", [f"x{j + 1}" for j in range(matrix.shape[1])])
         return dict(zip(names, matrix.T))
 
-    def _formula(self) -> str:
+    def _right_side(self) -> str:
         left, _, right = str(self.formula).rpartition("~")
         if left.strip() and not left.strip().isidentifier():
             raise LsqlabError(
                 f"formula has {quoted(left.strip())} on its left. Transform y itself, or use scikit-learn's "
                 "TransformedTargetRegressor, so that predictions come back in y's units."
             )
-        return f"{_RESPONSE} ~ {right}"
+        return right

@@ -55,3 +55,13 @@ def test_a_spline_refuses_a_formula_that_it_would_ignore():
     x = np.arange(1.0, 21)
     with pytest.raises(lsqlab.errors.LsqlabError, match="as it stands"):
         Regressor("spline", "~ log(x1)").fit(x[:, None], np.sin(x))
+
+
+def test_a_second_fit_leaves_no_coefficients_of_the_first():
+    model = Regressor("ols").fit(X, Y).set_params(estimator="knn").fit(X, Y)
+    assert not any(hasattr(model, name) for name in ("terms_", "coef_", "intercept_"))
+
+
+def test_no_column_of_x_is_taken_for_the_response():
+    frame = pd.DataFrame(X, columns=["y", "_response", "_response_"])
+    assert_allclose(Regressor("ols").fit(frame, Y).coef_, Regressor("ols").fit(X, Y).coef_, rtol=1e-10)
