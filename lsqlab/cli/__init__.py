@@ -9,9 +9,19 @@ from typing import NoReturn
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
+def _prepare_streams() -> None:
+    """A stream that the caller closed, as with `2>&-`, is None. What is written to it goes nowhere."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8", errors="replace"))  # noqa: PTH123, SIM115
+        elif hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+
+
 def _drop_unwritten() -> None:
     """What a full disk or a closed pipe refused is still buffered, and Python would try again as it exits."""
-    for stream in filter(None, (sys.stdout, sys.stderr)):
+    for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
         except OSError:
@@ -36,9 +46,7 @@ def main() -> NoReturn:
     gc.disable()
     interrupts = _watch_interrupts()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    _prepare_streams()
     try:
         from lsqlab.cli.app import run
 
