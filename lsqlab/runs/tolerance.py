@@ -24,6 +24,12 @@ _ROOT_ROUNDING = 100  # times FLOOR: a root is a difference of fits, which ill-c
 _SIZES_OF_Y = ("y", "truth", "sigma", "result_y", "result_truth")
 _SQUARES_OF_OTHER_UNITS = ("cooks_distance", "coefficient_")  # the rest are in the units of y²
 _UNDERFLOW = 1e-300
+# Two estimators may agree to rounding throughout, so that only what was subtracted shows the scale.
+_SUBTRACTED = {
+    "bias_difference": "empirical_se",
+    "mse_difference": "mse",
+    "prediction_mse_difference": "prediction_mse",
+}
 
 
 class Tolerance:
@@ -44,7 +50,20 @@ class Tolerance:
         gap, allowed = np.abs(old - new), RELATIVE_TOLERANCE * np.abs(new) + _UNDERFLOW
         both_rounding = (np.abs(old) <= known.bound) & (np.abs(new) <= known.bound)
         same: Array = (gap <= allowed) | both_rounding | (np.isnan(old.astype(float)) & np.isnan(new))
-        return same if same.all() else same | (gap <= allowed + FLOOR * self._scale(table, name))
+        if same.all():
+            return same
+        return same | (gap <= allowed + FLOOR * (self._scale(table, name) + self._cancelled(table, name)))
+
+    def _cancelled(self, table: Table, name: str) -> Array | float:
+        """The size of what cancelled to give this column, where another column shows it."""
+        if name == "coefficient_bias2" and "coefficient_variance" in table:
+            # As for `bias`, the root carries the rounding of estimates as large as their spread.
+            bias, spread = np.sqrt(np.abs(table[name])), np.sqrt(table["coefficient_variance"])
+            return np.nan_to_num(2 * bias * spread + FLOOR * spread**2, posinf=0.0)
+        source = _SUBTRACTED.get(name.removesuffix("_mcse"))
+        columns = [each[source] for each in self.run.tables.values() if source in each]
+        # The least, so that no row that blew up excuses another.
+        return min((float(each[each > 0].min()) for each in columns if (each > 0).any()), default=0.0)
 
     def _scale(self, table: Table, name: str) -> Array | float:
         rule, sizes = quantity(name).scale, np.abs(table[name])
