@@ -18,6 +18,7 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _PLAIN_NUMBER = re.compile(rf"(?!0\d){_NUMBER.pattern}")
 _DATE_OR_TIME = re.compile(r"\d{1,4}[-/.:]\d[\d\s/.:+TZ-]*|[\d\s,-]*[A-Za-z]{3,9}[\s,-]+\d[\d\s,:-]*")
 _QUOTED = r"""(?:"[^"]*"|'[^']*')"""
+_QUOTED_LIST = rf"\[\s*{_QUOTED}\s*(,\s*{_QUOTED}\s*)*\]"  # as in JSON or Python
 _TRUTH_VALUES = {"true": True, "yes": True, "false": False, "no": False}
 _LISTS = (
     "domain",
@@ -39,7 +40,7 @@ _LISTS = (
 def split_list(text: str) -> list[str]:
     """Split at the commas that lie outside brackets and backticks, after removing outer square brackets."""
     text = text.strip()
-    if re.fullmatch(rf"\[\s*{_QUOTED}\s*(,\s*{_QUOTED}\s*)*\]", text):  # as in JSON or Python
+    if re.fullmatch(_QUOTED_LIST, text):
         return [item[1:-1] for item in re.findall(_QUOTED, text)]
     if re.fullmatch(r"\[[^][]*\]", text):
         text = text[1:-1]
@@ -176,7 +177,7 @@ def _shaped(key: str, value: Any) -> Any:
         items = split_list(value)
         listed = all(_NUMBER.fullmatch(item) or _DATE_OR_TIME.fullmatch(item) for item in items)
         return items if all(map(_NUMBER.fullmatch, items)) or (listed and key == "predict") else value
-    if key in _LISTS and isinstance(value, str):
+    if isinstance(value, str) and (key in _LISTS or (key == "x" and re.fullmatch(_QUOTED_LIST, value))):
         return split_list(value)
     if key in (*_LISTS, "truth", "predict") and isinstance(value, int | float):
         return [value]

@@ -73,7 +73,7 @@ def compare_configs(old: Record, new: Record) -> Iterator[Difference]:
     implied_first, implied_second = _resolved(first), _resolved(second)
     for key in dict.fromkeys([*first, *second]):
         before, after = first.get(key, ABSENT), second.get(key, ABSENT)
-        if before == after or key in _ONLY_SHOWING:
+        if key in _ONLY_SHOWING or _as_meant(key, before) == _as_meant(key, after):
             continue
         only_in: Side | None = None
         if key not in first and implied_first.get(key) == after:
@@ -81,6 +81,22 @@ def compare_configs(old: Record, new: Record) -> Iterator[Difference]:
         elif key not in second and implied_second.get(key) == before:
             only_in = "old"
         yield Difference("config", "", key, before, after, only_in)
+
+
+def _as_meant(key: str, value: Any) -> Any:
+    """New rows keep their text, as it may be labels. If it is, the predictions show any difference."""
+    if key == "predict" and isinstance(value, dict):
+        return {name: _as_meant(key, column) for name, column in value.items()}
+    if key == "predict" and isinstance(value, list):
+        return [_number_or_text(item) for item in value]
+    return value
+
+
+def _number_or_text(item: Any) -> str:
+    try:
+        return repr(float(item))
+    except (TypeError, ValueError):
+        return str(item)
 
 
 def _resolved(config: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import lsqlab
 from lsqlab.config.layers import checked_value
+from lsqlab.runs.compare import compare_configs
 
 DATA = {"g": ["low", "high"] * 3, "x": [1, 2, 3, 4, 5, 6], "y": [1, 5, 2, 6, 3, 7]}
 
@@ -14,6 +15,7 @@ DATA = {"g": ["low", "high"] * 3, "x": [1, 2, 3, 4, 5, 6], "y": [1, 5, 2, 6, 3, 
     ("key", "typed", "items"),
     [
         ("hypotheses", '["a - b = 0", "g[x] = 1"]', ["a - b = 0", "g[x] = 1"]),
+        ("x", '["dose", "site, coded"]', ["dose", "site, coded"]),
         ("terms", "['1', 'max(x, 0)']", ["1", "max(x, 0)"]),
         ("estimators", '["ols","ridge(df=2)"]', ("ols", "ridge(df=2)")),
     ],
@@ -44,3 +46,12 @@ def test_a_file_may_have_a_comma_in_its_name(tmp_path, monkeypatch):
 def test_values_that_are_taken_for_a_file_get_the_right_spelling():
     with pytest.raises(lsqlab.LsqlabError, match=r"\{x: \[\.\.\.\], g: \[\.\.\.\]\}"):
         lsqlab.fit(data=DATA, formula="y ~ x + g").predict("x=1,g=low")
+
+
+def test_new_rows_are_the_same_setting_however_they_are_typed():
+    first, same, other = (
+        lsqlab.fit(data=DATA, formula="y ~ x + g", predict=rows)
+        for rows in ({"x": [1.0], "g": ["low"]}, "{x: [1], g: [low]}", "{x: [2], g: [low]}")
+    )
+    assert list(compare_configs(first, same)) == []
+    assert [each.column for each in compare_configs(first, other)] == ["predict"]
