@@ -33,7 +33,8 @@ class Match(NamedTuple):
         each = np.array([self._equal(table, index, label) for label in self.wanted])
         found: Array = np.fmax.reduce(each)
         if not (found == 1).any():
-            examples = labels.in_order(set(table.cells[index].as_text().texts) - {""})
+            cells = table.cells[index].as_text()
+            examples = labels.in_order({cells.texts[code] for code in np.unique(cells.codes)} - {""})
             raise LsqlabError(f"{table.source.label}: no row has {self.text}. It has: {listing(examples)}.")
         return found
 

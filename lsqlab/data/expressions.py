@@ -253,6 +253,11 @@ def _check(node: ast.AST, depth: int, text: str) -> None:
             raise LsqlabError(f"{quoted(text)}: {name} takes {FUNCTIONS[name].nin} argument(s).")
 
 
+def said(value: float) -> str:
+    """A value that may not be finite, as a message gives it."""
+    return "undefined" if np.isnan(value) else "infinite" if np.isinf(value) else f"{value:g}"
+
+
 def require_finite(values: Array, inputs: Array, what: str, rows: Array | None = None) -> Array:
     """The values, unless one is undefined or huge, which is an error that names the point."""
     if values.size and not (values.min() >= -LARGEST and values.max() <= LARGEST):
@@ -260,7 +265,7 @@ def require_finite(values: Array, inputs: Array, what: str, rows: Array | None =
         point = ", ".join(f"{value:g}" for value in inputs.reshape(len(inputs), -1)[:, at])
         row = "" if rows is None else f"row {rows[at]}, "
         raise LsqlabError(
-            f"{what} is {values.flat[at]:g} at {row}x = {point}. "
+            f"{what} is {said(values.flat[at])} at {row}x = {point}. "
             f"Change it, or the range of x, so that it stays finite and within ±{LARGEST:g}."
         )
     return values

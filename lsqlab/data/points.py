@@ -7,6 +7,7 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
 from lsqlab.data.dataset import Dataset, Schema
+from lsqlab.data.expressions import said
 from lsqlab.data.roles import Measure
 from lsqlab.data.table import Table
 from lsqlab.data.values.columns import Column
@@ -35,7 +36,7 @@ def _require_finite(table: Table, measure: Measure, values: Array, missing: Arra
         row = int(wrong.argmax())
         cells = listing(f"{name} is {table.cells[j].text(row)}" for name, j in measure.columns.items())
         raise LsqlabError(
-            f"{table.place(row)}: {measure.text} is {values[row]:g} in row {row + 1}, where "
+            f"{table.place(row)}: {measure.text} is {said(values[row])} in row {row + 1}, where "
             f"{cells or 'it is used'}. Change the expression, or leave such rows out with `where`."
         )
 

@@ -115,6 +115,15 @@ def _by_keys(source: Source, settings: Settings, variables: list[str]) -> tuple[
     return xs, response
 
 
+def _require_among(source: Source, xs: list[int], in_truth: Mapping[str, int]) -> None:
+    """The model that `x` gives has every input, so a column that only `truth` reads would join it."""
+    if others := [name for name, j in in_truth.items() if j not in xs]:
+        raise LsqlabError(
+            f"truth reads {listing(others)}, which x does not list. To fit that too, add it to x. "
+            "To leave it out of the model, give the model as `formula` or `terms`."
+        )
+
+
 def aliases_of(source: Source, xs: list[int]) -> dict[str, int]:
     """In `y`, `weights` and conditions, `x` is the one x, unless a column has that name."""
     return {"x": xs[0]} if len(xs) == 1 and "x" not in source.names else {}
@@ -145,6 +154,8 @@ def roles_of(source: Source, settings: Settings, mentions: Mentions | None, test
     else:
         xs, response = _by_keys(source, settings, written)
         means = {"x": xs[0]} if len(xs) == 1 else {}
+        if xs and not settings.terms:
+            _require_among(source, xs, _columns(source, written, means))
     aliases = aliases_of(source, xs)
     weights = measure_of(source, settings.weights, aliases) if settings.weights else None
     measures = [each for each in (response, weights) if each]

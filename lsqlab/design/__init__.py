@@ -17,7 +17,7 @@ from lsqlab.design.layout import Layout
 from lsqlab.design.mentioned import mentions
 from lsqlab.design.notation import has_smooths
 from lsqlab.design.terms import columns_layout, terms_layout
-from lsqlab.errors import LsqlabError, listing
+from lsqlab.errors import LsqlabError, counted, listing
 
 __all__ = [
     "FAMILIES",
@@ -32,6 +32,7 @@ __all__ = [
     "regrown",
     "sizes",
     "summands",
+    "too_many",
 ]
 
 
@@ -93,11 +94,15 @@ def build_design(
     return replace(design, ordered=size is not None and is_nested(settings, data))
 
 
+def too_many(key: str, count: int, listed: int) -> LsqlabError:
+    return LsqlabError(
+        f"{key} is {count}, but the model has only {counted(listed, 'term')}. Give at most {listed}."
+    )
+
+
 def _no_such_size(key: str, count: int, layout: Layout) -> LsqlabError:
     if count > (listed := len(layout.terms)):
-        return LsqlabError(
-            f"{key} is {count}, but the model has only {listed} terms. Give {listed} or fewer."
-        )
+        return too_many(key, count, listed)
     split = next(effect for effect in layout.effects if count in effect.terms)
     near = [size for size in (split.terms[0], split.terms[-1] + 1) if size]
     return LsqlabError(

@@ -164,8 +164,7 @@ def cautions(name: str, table: Table, step: str | None, reps: int, cause: Callab
             "change with the seed."
         )
     if failed := table["failed"].max():
-        notes.append(
-            f"{name}: up to {counted(failed, 'training set')} gave no fit; the figures are of the rest. "
-            + (cause() if failed == reps else USUAL_CAUSES)
-        )
+        some = f"up to {counted(failed, 'training set')} gave no fit; the figures are of the rest"
+        how_many = "no training set gave a fit" if table["failed"].min() == reps else some
+        notes.append(f"{name}: {how_many}. {cause() if failed == reps else USUAL_CAUSES}")
     return notes

@@ -7,7 +7,8 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
-from lsqlab.design import formula_design, has_smooths
+from lsqlab.design import has_smooths
+from lsqlab.design.against import smaller_design
 from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError, listing, quoted
 from lsqlab.estimators.fit import Fit
@@ -99,7 +100,7 @@ class Tested(NamedTuple):
             if self.design is not None and self.design.smooths:
                 why += " To test a smooth against a straight line, write x + s(x), and see `smooths`."
             return Part({}, [], [why], {"against_f": np.nan, "against_p": np.nan})
-        smaller = formula_design(text, self.fit.smoother.data, within=self.settings.formula)
+        smaller = smaller_design(text, self.settings, self.fit.smoother.data)
         directions = beyond(model.span, smaller, self.fit.smoother.data, quoted(text))
         whole = model.coordinates + model.offset * model.span.triangle[:, 0]
         # The offset may be huge, so it stays out of a test that the constant has no part in.

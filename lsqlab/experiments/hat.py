@@ -65,9 +65,11 @@ def _projection(design: Design, data: Dataset) -> tuple[Factored, parts.Part]:
         f"H differs from a projection by {error:.1e}: the design is too ill-conditioned for full accuracy."
     )
     if error < ACCURATE and measured.ones == measured.rank:
+        within = f"to within {error:.0e}" if error else "exactly"
+        rest = data.n - measured.rank
+        keeps = f"{measured.rank} of the {data.n} directions of y whole, and removes the other {rest}"
         caption = (
-            f"H·H = H and H = Hᵀ to within {error:.0e}, so H is a projection: it keeps {measured.rank} of "
-            f"the {data.n} directions of y whole, and removes the other {data.n - measured.rank}."
+            f"H·H = H and H = Hᵀ {within}, so H is a projection: it keeps {keeps if rest else 'all of y'}."
         )
     own = parts.Part({}, [View("Hat matrix", None, list(summary), caption)], [], summary)
     return fit, parts.joined(own, points(fit, design.terms))

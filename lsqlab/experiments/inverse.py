@@ -66,7 +66,7 @@ def _caption(predictor: Predictor, table: Table) -> str:
 
 
 def _require_one_number(predictor: Predictor) -> None:
-    variables, model = predictor.schema.variables, predictor.model
+    variables, model = predictor.schema.columns, predictor.model
     discrete = isinstance(model, LinearModel) and model.span.design.discrete
     if len(variables) != 1 or variables[0].kind == "factor" or discrete:
         read = listing(each.name for each in variables) or "no column"

@@ -138,7 +138,9 @@ def selection(table: Table, estimates: Table) -> str:
             choices.append(f"{name} most often keeps {sizes} ({_percent(most)})")
     own = by_estimator(estimates)[table["estimator"][0]]
     count = np.count_nonzero(own["truth"])
-    sentence = f"The truth is not 0 for {counted(count, 'term')}"
+    sentence = (
+        f"The truth is not 0 for {counted(count, 'term')}" if count else "The truth is 0 for every term"
+    )
     if (own["truth"][own["term"] == CONSTANT] == 0).any():
         sentence += f"; the constant always stays, which makes {count + 1}"
     return f"{sentence}. {'; '.join(choices)}."
@@ -173,9 +175,10 @@ def total_error(shown: Table) -> str:
     errors, names = shown["coefficient_mse"], shown["estimator"]
     if len(errors) == 1 or not 0 < errors.min() < errors.max():
         return ""
+    if (ratio := f"{errors.max() / errors.min():.3g}") == "1":
+        return "It is much the same for every estimator."
     return (
-        f"It is least for {names[errors.argmin()]}, and {errors.max() / errors.min():.3g} times as much for "
-        f"{names[errors.argmax()]}."
+        f"It is least for {names[errors.argmin()]}, and {ratio} times as much for {names[errors.argmax()]}."
     )
 
 

@@ -16,9 +16,7 @@ def largest_size(settings: Settings, data: Dataset) -> int:
     listed = design.listed_terms(settings, data)
     if settings.max_b is not None:
         if listed and settings.max_b > listed:
-            raise LsqlabError(
-                f"max_b is {settings.max_b}, but the model has only {listed} terms. Give {listed} or fewer."
-            )
+            raise design.too_many("max_b", settings.max_b, listed)
         return settings.max_b
     if listed:
         return min(listed, data.n)
@@ -54,7 +52,7 @@ def reported(settings: Settings, sizes: Array) -> tuple[Array, list[str]]:
         raise LsqlabError(
             f"sizes is {listing(beyond)}, but max_b is {largest}. Give sizes from 1 to {largest}."
         )
-    notes = [f"sizes {listing(beyond)} lie past max_b = {largest}, and were left out."] if beyond else []
+    notes = [f"Left out of sizes, as past max_b = {largest}: {listing(beyond)}."] if beyond else []
     if between:
-        notes.append(f"sizes {listing(between)} were left out: some columns enter together, so b skips them.")
+        notes.append(f"Left out of sizes, as some columns enter together: {listing(between)}.")
     return np.isin(sizes, list(wanted)), notes

@@ -166,8 +166,8 @@ class Sweep:
         if self.models.chooser not in self.best or len(others) < 2:
             return ""
         agree = others.count(self.best[self.models.chooser])
-        verb = "makes" if agree == 1 else "make"
-        return f"Of the other {len(others)} criteria, {agree} {verb} the same choice."
+        verb = "make" if agree > 1 else "makes"
+        return f"Of the other {len(others)} criteria, {agree or 'none'} {verb} the same choice."
 
     def _caution(self) -> str:
         if self.search == "nested":

@@ -102,8 +102,9 @@ class Problem:
         curved, free = np.flatnonzero(roots), self.span.kept[roots[self.span.kept] == 0]
         if (contrasts := self.data.n - len(free)) < 1:
             raise FitError(
-                f"The model has {len(free)} unpenalised terms, with a line for each smooth, so its "
-                f"{counted(self.data.n, 'row')} leave nothing to set λ by. Use fewer terms, or more rows."
+                f"The model has {counted(len(free), 'unpenalised term')}, with a line for each smooth, and "
+                f"only {counted(self.data.n, 'row')}, so nothing is left to set λ by. Use fewer terms, or "
+                "more rows."
             )
         turn, upper = np.linalg.qr(self.factor[:, free], mode="complete")
         rest, shift = turn[:, len(free) :], 2 * np.log(np.abs(np.diagonal(upper))).sum()

@@ -13,7 +13,7 @@ import numpy as np
 from lsqlab.arrays import Array, triangular
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
-from lsqlab.errors import FitError
+from lsqlab.errors import FitError, counted
 from lsqlab.linalg.series import Series
 from lsqlab.linalg.triangle import block_rows, merge
 from lsqlab.machine.memory import require_memory
@@ -83,8 +83,9 @@ def lagged(series: Series, columns: Callable[[Array], Array]) -> Lagged:
     order, gaps = series.order, series.gaps
     if not gaps.all():
         raise FitError(
-            f"errors: ar1 needs one row for each time, but {np.count_nonzero(gaps == 0):,} of the rows "
-            "repeat an earlier one's. Keep one series with `where`, or use covariance: cluster."
+            "errors: ar1 needs one row for each time, but an earlier row's time is repeated in "
+            f"{counted(np.count_nonzero(gaps == 0), 'row')}. Keep one series with `where`, or use "
+            "covariance: cluster."
         )
     first = columns(order[:1]).T
     width, (distinct, kind, counts) = first.size, np.unique(gaps, return_inverse=True, return_counts=True)

@@ -5,13 +5,15 @@ columns and M the map from the orthonormal frame to the terms, each step is β +
 bracket needs the longer numbers.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.design.long import Long, exactly
-from lsqlab.design.recipes import Basis, Products
+from lsqlab.design.recipes import Basis, Product, Products
 from lsqlab.linalg.span import Span
 
 MOST_NUMBERS = 50_000  # in the design, so that refining takes a few milliseconds at most
@@ -28,12 +30,17 @@ def _long_columns(design: Design, inputs: Array) -> Long:
             columns.high[degree], columns.low[degree] = columns.at(degree - 1).times(columns.at(1))
     elif isinstance(recipe, Products):
         values = [source(inputs, recipe.schema).astype(float) for source in recipe.sources]
-        for j, (product,) in enumerate(recipe.sums):
-            column = exactly(np.full(inputs.shape[1], product.times))
-            for source, function in product.picks:
-                column = column.times(exactly(values[source][function]))
-            columns.high[j], columns.low[j] = column
+        for j, products in enumerate(recipe.sums):
+            parts = (_long_product(each, values, inputs.shape[1]) for each in products)
+            columns.high[j], columns.low[j] = reduce(Long.plus, parts)
     return columns
+
+
+def _long_product(product: Product, values: list[Array], n: int) -> Long:
+    column = exactly(np.full(n, product.times))
+    for source, function in product.picks:
+        column = column.times(exactly(values[source][function]))
+    return column
 
 
 def refined(coefficients: Array, span: Span, data: Dataset) -> Array:

@@ -19,6 +19,7 @@ class Quantity(NamedTuple):
     undefined: str = "it cannot be computed from these data in double precision"
 
 
+NO_FIT = "the fit cannot be resolved in double precision, or every repetition failed"
 NO_ROOM = "a point has leverage 1, so the other points cannot predict it"
 NO_NOISE = "no residual degrees of freedom are left to estimate the noise"
 EXACT = "the fit is exact, so the likelihood has no maximum"

@@ -1,16 +1,16 @@
 """The quantities of criteria, and choosing among models."""
 
-from lsqlab.quantities.entry import EXACT, NO_CHOICE, NO_NOISE, NO_ROOM, SQUARE, Quantity, signed
+from lsqlab.quantities.entry import EXACT, NO_CHOICE, NO_FIT, NO_NOISE, NO_ROOM, SQUARE, Quantity, signed
 
 _NO_LOOCV = f"{NO_ROOM}; or a search is too large to repeat for every row"
 _NO_FOLD = "a training fold cannot determine the model"
 
 QUANTITIES = {
-    "train_mse": Quantity("training MSE", "RSS/n, where RSS is a weighted sum."),
+    "train_mse": Quantity("training MSE", "RSS/n, where RSS is a weighted sum.", undefined=NO_FIT),
     "noise_variance": Quantity(
         "noise variance", "RSS/(n − df); in `montecarlo`, its mean.", ".6f", undefined=NO_NOISE
     ),
-    "noise_variance_naive": Quantity("RSS/n", "The mean of RSS/n.", ".6f"),
+    "noise_variance_naive": Quantity("RSS/n", "The mean of RSS/n.", ".6f", undefined=NO_FIT),
     "loocv": Quantity(
         "LOOCV",
         "The weighted mean squared error of predicting each row without it.",
@@ -34,6 +34,7 @@ QUANTITIES = {
         "The squared error on new noisy targets: over the rows of `test`, the population or the domain.",
         scale=SQUARE,
         bound=1e-24,
+        undefined=NO_FIT,
     ),
     "test_n": Quantity("held-out rows", "The rows of `test`."),
     "best_b": Quantity(

@@ -1,6 +1,6 @@
 """The quantities of simulations and studies."""
 
-from lsqlab.quantities.entry import NO_CHOICE, SQUARE, Quantity, signed
+from lsqlab.quantities.entry import NO_CHOICE, NO_FIT, SQUARE, Quantity, signed
 
 _FAILED = "every repetition failed"
 _NO_TERM = "the estimator has no such coefficient, or every repetition failed"
@@ -101,10 +101,10 @@ QUANTITIES = {
         "The squared bias of predictions. A simulated one is unbiased, so it can be below 0.",
         scale=SQUARE,
         bound=1e-24,
-        undefined=_FAILED,
+        undefined=NO_FIT,
     ),
     "variance": Quantity(
-        "variance", "The variance of predictions.", scale=SQUARE, bound=1e-24, undefined=_FAILED
+        "variance", "The variance of predictions.", scale=SQUARE, bound=1e-24, undefined=NO_FIT
     ),
     "noise": Quantity("noise", "The variance of a new observation."),
     "total": Quantity("total", "bias2 + variance + noise.", scale=SQUARE, bound=1e-24, undefined=_FAILED),

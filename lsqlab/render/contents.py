@@ -112,6 +112,12 @@ def _undefined_in(result: Record, view: View) -> list[str]:
     return names
 
 
+def _opening(brief: str, note: str) -> str:
+    """With a capital, unless it starts with a name: one that the whole note starts with too."""
+    is_name = f": {brief.split()[0]}" in f": {note}"
+    return brief if is_name else brief[0].upper() + brief[1:]
+
+
 def chosen_notes(result: Record, request: Request, printed: Sequence[View] | None = None) -> list[str]:
     """The notes that need attention, why any printed value is undefined, and the routine notes as one."""
     known = table_names(result)
@@ -126,5 +132,7 @@ def chosen_notes(result: Record, request: Request, printed: Sequence[View] | Non
     if any(note.startswith(UNDEFINED_IN) for note in result.routine):
         views = chosen_views(result, request) if printed is None else printed
         notes += why_undefined(name for view in views for name in _undefined_in(result, view))
-    briefs = [result.routine[note].rstrip(".") for note in result.notes if result.routine.get(note)]
+    routine = [note for note in result.notes if result.routine.get(note)]
+    briefs = [result.routine[note].rstrip(".") for note in routine]
+    briefs = [_opening(brief, routine[0]) if brief == briefs[0] else brief for brief in briefs]
     return [*notes, "; ".join(dict.fromkeys(briefs)) + "."] if briefs else notes

@@ -60,7 +60,7 @@ class Moments(NamedTuple):
     def variance(self) -> Estimate:
         """With divisor R − 1. Its standard error needs only a finite fourth moment, not normality."""
         reps = np.float64(self.reps)
-        value = self.squares / (reps - 1)
+        value = self.squares / (reps - 1 if reps else np.nan)
         spread = self.fourths / reps - value**2 * (reps - 3) / (reps - 1)
         return Estimate(value, np.where(value == 0, 0.0, np.sqrt(np.maximum(spread, 0) / reps)))
 

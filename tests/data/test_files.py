@@ -221,7 +221,7 @@ def test_a_file_of_new_rows(read, tmp_path):
             "row 2, column 'w': the weight -1",
         ),
         ({"data": {"a": [1], "b": [1], "c": [1]}}, "say which columns"),
-        ({"data": {"x": [1, 0], "y": [1, 2]}, "terms": "log(x)"}, "'log\\(x\\)' is -inf at row 2"),
+        ({"data": {"x": [1, 0], "y": [1, 2]}, "terms": "log(x)"}, "'log\\(x\\)' is infinite at row 2"),
     ],
 )
 def test_bad_sources(keys, message):

@@ -101,7 +101,7 @@ def test_conditions(load, where, rows):
         ({"where": "conc"}, "is not true or false"),
         ({"where": "conc > 99"}, "no row has conc > 99"),
         ({"where": "size > 1"}, "no column 'size'"),
-        ({"y": "log(area)"}, "line 6: log(area) is -inf in row 5, where area is 0"),
+        ({"y": "log(area)"}, "line 6: log(area) is infinite in row 5, where area is 0"),
         ({"y": "log(aera)"}, "Did you mean 'area'"),
         ({"y": "site"}, "'b' is not a number"),
         ({"weights": "2 - conc"}, "the weight -2 is negative"),

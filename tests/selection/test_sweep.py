@@ -88,4 +88,4 @@ def test_a_factor_is_one_step_of_the_nested_order():
     assert_allclose(
         result.tables["sweep"]["train_mse"] * 30, [brute.rss_of(matrix, y, range(b)) for b in (2, 4)]
     )
-    assert any("sizes 3 were left out" in note for note in result.notes)
+    assert any("Left out of sizes, as some columns enter together: 3." in note for note in result.notes)
