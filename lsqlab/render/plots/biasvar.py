@@ -43,11 +43,23 @@ def _resolved(table: Table, name: str) -> Array:
     return np.where((table[name] <= reach) & is_visible, np.nan, table[name])
 
 
-def _part(axes: Axes, table: Table, step: str, name: str, joined: bool) -> None:
+def _hides_bias(table: Table) -> bool:
+    return bool(np.any(np.isnan(_resolved(table, "bias2")) > np.isnan(table["bias2"])))
+
+
+def _by_axes(result: Record) -> list[Table]:
+    """Each estimator's path, and then together the estimators that have one fit each."""
+    whole = result.tables["decomposition"]
+    paths = [table for table in style.groups(whole, "estimator").values() if row_count(table) > 1]
+    singles = taken(whole, ~np.isin(whole["estimator"], [table["estimator"][0] for table in paths]))
+    return [*paths, singles] if row_count(singles) else paths
+
+
+def _part(axes: Axes, table: Table, step: str, name: str, *, joined: bool, hides_bias: bool) -> None:
     """Marks for the simulated values, on a line of the exact ones where there are any."""
     (mark, colour), values = _SIMULATED[name], _resolved(table, name)
     label = "in-sample MSE" if name == "test_mse" and "in_sample_mse" in table else quantity(name).label
-    if np.any(np.isnan(values) > np.isnan(table[name])):
+    if name == "bias2" and hides_bias:
         label += ", where clear of 0"
     if joined and name != "test_mse":
         exact = table.get(f"theory_{name}", values)
@@ -60,15 +72,21 @@ def _part(axes: Axes, table: Table, step: str, name: str, joined: bool) -> None:
 
 
 def _parts(axes: Axes, result: Record, table: Table, step: str, *, joined: bool) -> None:
+    hides_bias = any(map(_hides_bias, _by_axes(result)))  # in any axes, so that one legend serves them all
     for name in _SIMULATED:
-        _part(axes, table, step, name, joined)
+        _part(axes, table, step, name, joined=joined, hides_bias=hides_bias)
     axes.axhline(np.fmax.reduce(table["noise"]), color=style.GREY, ls=":", lw=1.8, label="noise")
     if result.config.get("resample_x") and "median_total" in table:
         look = {"ls": "--"} if joined else {"ls": "", "marker": "_", "ms": 16, "mew": 2}
         style.line(axes, table[step], table["median_total"], color=style.ORANGE, label="median total", **look)
 
 
-def _path(sheet: Sheet, result: Record, estimator: str, table: Table) -> Axes:
+def _is_path(table: Table) -> bool:
+    return bool(np.count_nonzero(table["estimator"] == table["estimator"][0]) > 1)
+
+
+def _path(sheet: Sheet, result: Record, table: Table) -> Axes:
+    estimator = str(table["estimator"][0])
     step, redrawn = _step(result, estimator), result.config.get("resample_x")
     title = f"{style.named(estimator)}, x {'redrawn' if redrawn else 'fixed'}"
     axes = sheet.axes(title, _STEP_LABELS.get(step, quantity(step).label), _ERROR_LABEL)
@@ -92,10 +110,7 @@ def _singles(sheet: Sheet, result: Record, table: Table) -> Axes:
 def _errors(sheet: Sheet, result: Record) -> None:
     """Every estimator on the same scale, so that they can be compared."""
     whole = result.tables["decomposition"]
-    paths = {name: table for name, table in style.groups(whole, "estimator").items() if row_count(table) > 1}
-    every = [_path(sheet, result, name, table) for name, table in paths.items()]
-    if row_count(singles := taken(whole, ~np.isin(whole["estimator"], list(paths)))):
-        every.append(_singles(sheet, result, singles))
+    every = [(_path if _is_path(table) else _singles)(sheet, result, table) for table in _by_axes(result)]
     totals = whole["total"][whole["total"] > 0]
     for axes in every if len(totals) else []:
         if style.log_axis(axes, "y", totals):
