@@ -62,7 +62,8 @@ class Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             predictor_of(estimator, model, data, job.settings.level),
         )
         for name in _COEFFICIENTS:  # of an earlier fit, by an estimator that had them
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         if coefficients is not None and len(coefficients.estimate) == design.size:
             varies = np.arange(design.size) != design.constant
             self.terms_, self.coef_ = np.array(design.terms)[varies], coefficients.estimate[varies]

@@ -85,7 +85,7 @@ def _real(values: Any) -> Array:
     """What is masked or infinite is undefined."""
     if np.iscomplexobj(values):
         raise TypeError("it gave complex numbers")
-    numbers = np.ma.filled(np.ma.asarray(values, float), np.nan)
+    numbers: Array = np.ma.filled(np.ma.asarray(values, float), np.nan)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 

@@ -52,14 +52,15 @@ class Tolerance:
         same: Array = (gap <= allowed) | both_rounding | (np.isnan(old.astype(float)) & np.isnan(new))
         if same.all():
             return same
-        return same | (gap <= allowed + FLOOR * (self._scale(table, name) + self._cancelled(table, name)))
+        scale = self._scale(table, name) + self._cancelled(table, name)
+        return np.asarray(same | (gap <= allowed + FLOOR * scale))
 
     def _cancelled(self, table: Table, name: str) -> Array | float:
         """The size of what cancelled to give this column, where another column shows it."""
         if name == "coefficient_bias2" and "coefficient_variance" in table:
             # As for `bias`, the root carries the rounding of estimates as large as their spread.
             bias, spread = np.sqrt(np.abs(table[name])), np.sqrt(table["coefficient_variance"])
-            return np.nan_to_num(2 * bias * spread + FLOOR * spread**2, posinf=0.0)
+            return np.asarray(np.nan_to_num(2 * bias * spread + FLOOR * spread**2, posinf=0.0))
         source = _SUBTRACTED.get(name.removesuffix("_mcse"))
         columns = [each[source] for each in self.run.tables.values() if source in each]
         # The least, so that no row that blew up excuses another.
