@@ -14,7 +14,7 @@ from lsqlab.estimators import estimator_class
 from lsqlab.estimators.base import Estimator
 
 _WRITTEN = re.compile(r"(\w+)\s*(?:\((.*)\))?", re.DOTALL)
-_SETTING_THE_PENALTY = (*SMOOTHING, "penalties", "dfs")
+_PATHS = ("penalties", "dfs")
 
 
 class Configured(NamedTuple):
@@ -56,8 +56,10 @@ def configured(written: Any, keys: Mapping[str, Any]) -> Configured:
     kind = estimator_class(match[1])
     own = _options(written, match[2] or "", kind)
     closed = {*own, *kind.only_in_brackets}
-    if closed & set(_SETTING_THE_PENALTY):
+    if closed & set(SMOOTHING):
         closed |= set(SMOOTHING)
+    elif closed & set(_PATHS):  # `select` stays open: it says whether to follow the path or choose from it
+        closed |= {"penalty", "df", *_PATHS}
     open_ = [name for name in kind.__struct_fields__ if name not in closed]
     estimator = _built(written, kind, {name: keys[name] for name in open_ if name in keys} | own)
     idle = estimator.idle_options()

@@ -45,3 +45,19 @@ def test_an_option_without_effect_is_named():
     assert any("lags in ols(lags=3)" in note for note in lsqlab.fit(estimator="ols(lags=3)").notes)
     for written in ("ols(covariance=hac, lags=3)", "ols(b=2)"):
         assert not any("Not used" in note for note in lsqlab.fit(estimator=written).notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "values"),
+    [("ridge", "dfs", [2, 3]), ("ridge", "penalties", [1, 2]), ("spline", "dfs", [3, 4])],
+)
+def test_a_path_in_brackets_is_followed_like_the_key(name, key, values):
+    in_brackets = lsqlab.biasvar(estimators=f"{name}({key}={values})", reps=5).tables["decomposition"]
+    by_key = lsqlab.biasvar({key: values}, estimators=name, reps=5).tables["decomposition"]
+    assert len(in_brackets["total"]) == len(values)
+    assert_array_equal(in_brackets["total"], by_key["total"])
+
+
+def test_the_key_select_chooses_among_penalties_in_brackets():
+    result = lsqlab.fit(estimator="ridge(penalties=[0.1, 1, 10])", select="gcv")
+    assert result.config["select"] == "gcv"
