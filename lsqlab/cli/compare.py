@@ -78,7 +78,8 @@ def diff(
 def _files(paths: list[Path]) -> list[Path]:
     files = []
     for path in paths:
-        if not (found := [file for file in store.run_files([path]) if file.exists()]):
+        # A broken link is kept, so that it fails.
+        if not (found := [file for file in store.run_files([path]) if file.exists() or file.is_symlink()]):
             raise LsqlabError(f"{path}: found no saved runs to check. Save one there with --out.")
         files += found
     return files

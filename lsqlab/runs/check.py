@@ -3,15 +3,22 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+import numpy as np
+
 from lsqlab.config.tables import IN_MEMORY
+from lsqlab.data.dataset import NewRows
 from lsqlab.errors import LsqlabError, suggestion
 from lsqlab.experiments import EXPERIMENTS
 from lsqlab.record import Record, abridged
 from lsqlab.runs import store
-from lsqlab.runs.compare import Difference, apart_from_additions, compare
-from lsqlab.runs.execute import execute
+from lsqlab.runs.compare import Difference, apart_from_additions, compare, compare_tables
+from lsqlab.runs.execute import dataset_of, execute
 from lsqlab.runs.plan import plan, read_keys
 from lsqlab.runs.study import run_study
+from lsqlab.runs.tolerance import Tolerance
+
+_MODEL_ROWS = 1000  # enough to meet every term, in a few milliseconds
 
 
 class Checked(NamedTuple):
@@ -27,10 +34,29 @@ def check(path: Path) -> Checked:
     try:
         saved = store.read(path)
         fresh = _rerun(saved)
+        differences, additions = apart_from_additions(compare(saved, abridged(fresh)), saved, fresh)
+        differences = differences or _of_models(saved, fresh)
     except LsqlabError as error:
         return Checked([], [], None, str(error).removeprefix(f"{path}: "))
-    differences, additions = apart_from_additions(compare(saved, abridged(fresh)), saved, fresh)
     return Checked(differences, additions, fresh, gains_model=saved.model is None and fresh.model is not None)
+
+
+def _of_models(saved: Record, fresh: Record) -> list[Difference]:
+    """Models are compared by what they predict at the training rows, as their parts are not unique."""
+    if saved.model is None or fresh.model is None:
+        return []
+    from lsqlab.estimators.predictor import opened
+    from lsqlab.experiments.predictions import at_new_rows
+
+    # The fresh one is saved too, since saving may thin it.
+    old, new = opened(saved.model), opened(msgspec.Raw(fresh.model.as_saved()[0]))
+    if old.schema != new.schema:
+        return [Difference("model", "", "schema", "as in the file", "differs")]
+    data = dataset_of(plan(saved.experiment, saved.config, {}))
+    rows = np.arange(0, data.n, max(1, data.n // _MODEL_ROWS))
+    probe = NewRows(data.inputs[:, rows], np.ones(len(rows)), rows + 1)
+    tables = [at_new_rows(each, probe).tables["predictions"] for each in (old, new)]
+    return list(compare_tables("model", tables[0], tables[1], Tolerance(fresh)))
 
 
 def _rerun(saved: Record) -> Record:

@@ -59,12 +59,12 @@ def compare(old: Record, new: Record) -> Iterator[Difference]:
                 f"{key.removesuffix('_sha256')} file changed", "", "sha256", str(before)[:12], str(after)[:12]
             )
     tolerance = Tolerance(new)
-    for found in _tables("summary", one_row(old.summary), one_row(new.summary), tolerance):
+    for found in compare_tables("summary", one_row(old.summary), one_row(new.summary), tolerance):
         yield found._replace(row="")
     yield from (Difference(name, "", "", *sides) for name, sides in _unmatched(old.tables, new.tables))
     for name in old.tables:
         if name in new.tables:
-            yield from _tables(name, old.tables[name], new.tables[name], tolerance)
+            yield from compare_tables(name, old.tables[name], new.tables[name], tolerance)
 
 
 def compare_configs(old: Record, new: Record) -> Iterator[Difference]:
@@ -115,7 +115,7 @@ def _unmatched(
     yield from ((name, (ABSENT, PRESENT, "new")) for name in new if name not in old)
 
 
-def _tables(name: str, old: Table, new: Table, tolerance: Tolerance) -> Iterator[Difference]:
+def compare_tables(name: str, old: Table, new: Table, tolerance: Tolerance) -> Iterator[Difference]:
     yield from (Difference(name, "", column, *sides) for column, sides in _unmatched(old, new))
     for column in old:
         if column not in new:
