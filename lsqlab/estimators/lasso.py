@@ -115,9 +115,9 @@ class Lasso(Estimator, frozen=True, kw_only=True):
         features = scaled_features(design, data, self.standardize)
         offset = 0.0 if design.constant is None else data.mean(data.y)
         roots = data.weighted(np.full(data.n, np.sqrt(data.n / data.total_weight)))
-        return _Problem(
-            features, offset, features.at(data.inputs) * roots[:, None], (data.y - offset) * roots
-        )
+        # What the mean's rounding leaves of a constant y would be fitted as if it were data.
+        centred = np.zeros(data.n) if design.constant is not None and not np.ptp(data.y) else data.y - offset
+        return _Problem(features, offset, features.at(data.inputs) * roots[:, None], centred * roots)
 
     def _coefficients(self, design: Design, data: Dataset, penalties: Array, tolerance: float) -> Array:
         """In the user's units: (L, b)."""

@@ -1,5 +1,7 @@
 """What `fit` adds when least squares selects its terms. The rest of it sees an ordinary, smaller model."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design, listed_terms
 from lsqlab.design.design import Design
-from lsqlab.errors import counted, listing
+from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.selection import Choice, Selecting
 from lsqlab.experiments.sizes import NEARLY_ALL
@@ -30,6 +32,10 @@ class Selection(NamedTuple):
     choice: Choice
     b: int  # the key's value
 
+    @property
+    def dropped(self) -> list[str]:
+        return [spoken(term) for j, term in enumerate(self.whole.terms) if j not in self.choice.kept]
+
 
 def narrowed(
     settings: Settings, data: Dataset, estimator: Estimator
@@ -43,6 +49,19 @@ def narrowed(
         return design, estimator, None
     choice = estimator.choose(design, data)
     return choice.design, estimator.plain, Selection(design, estimator, choice, settings.b or design.size)
+
+
+@contextmanager
+def among_the_kept(selection: Selection | None) -> Iterator[None]:
+    """For tests that are written for the whole model, and may be refused for the smaller one."""
+    try:
+        yield
+    except LsqlabError as error:
+        if selection is None or not selection.dropped:
+            raise
+        raise LsqlabError(
+            f"Selection dropped {listing(selection.dropped)}, so tests are of the smaller model. {error}"
+        ) from None
 
 
 def with_choice(record: Record, selection: Selection | None) -> Record:
@@ -90,7 +109,7 @@ def _note(selection: Selection) -> str:
         rule = f"The one-standard-error rule on {rule}"
     elif estimator.select is None:
         rule = "ols"
-    dropped = [spoken(term) for j, term in enumerate(whole.terms) if j not in choice.kept]
+    dropped = selection.dropped
     note = f"{rule} kept {len(choice.kept)} of {counted(whole.size, 'term')}, {_SEARCHES[estimator.search]}"
     note += f", and set {listing(dropped)} to 0, with no test." if dropped else "."
     if estimator.select is None and not estimator.searches:

@@ -14,7 +14,7 @@ from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.predictor import predictor_of
 from lsqlab.experiments import points, smooths
-from lsqlab.experiments.choice import narrowed, with_choice
+from lsqlab.experiments.choice import among_the_kept, narrowed, with_choice
 from lsqlab.experiments.fit_checks import allowance_of, checked
 from lsqlab.experiments.fit_coefficients import coefficients, method_notes
 from lsqlab.experiments.fit_tests import Tested, estimated_by
@@ -37,14 +37,15 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     alarms, checks = checked(estimator, fit, design, own.tables["points"], settings)
     wald = allowance_of(estimator, fit).unequal or not isinstance(fit.smoother, LeastSquares)
     tested = Tested(fit, design, settings, wald)
+    with among_the_kept(selection):
+        asked = joined(tested.against(), tested.hypotheses())
     curves = smooths.views(fit.tables, settings.level) if "smooths" in fit.tables else []
     whole = joined(
         Part({}, alarms, [*fit.notes, *method_notes(estimator, fit, settings)]),
         coefficients(estimator, fit, design, settings.level),
         Part(dict(fit.tables), curves, []),
         predictions(predictor, data, settings, design=design),
-        tested.against(),
-        tested.hypotheses(),
+        asked,
         tested.anova(),
         _summary(estimator, fit, own.tables["points"]["residual"]),
         checks,

@@ -28,6 +28,8 @@ _QUICK_SMOOTHS = 60  # columns, past which finding every λ for every ρ takes s
 _A_PATTERN = 4  # further outliers, from which they are hardly mistakes
 _HIGH_LEVERAGE = 0.2  # losing a row with less widens no interval by more than 12%, for the same noise
 _SUGGESTED_DF = 4  # of a regression spline: enough for most bends
+_FOR_A_SPLINE = 3  # distinct x; through fewer it is a line
+_NARROWS = re.compile(r"\b(b|select)\s*=")  # options of ols under which a larger --b need not add a term
 _TYPED_DIGITS = 12  # a value with more was computed, and no condition on the file would match it
 
 
@@ -59,7 +61,9 @@ class Checked(NamedTuple):
 
     def under(self, key: str, value: str) -> str:
         """The flag that allows for something, and the interval that it changes most."""
-        if key not in self.estimator.__struct_fields__ or (self._smooths and value == "hac"):
+        if key not in self.estimator.__struct_fields__ or (
+            value == "hac" and not isinstance(self.estimator, Ols)
+        ):
             return self._by_another_estimator(key, value)
         in_brackets = f"{key}=" in (self.settings.estimator or "").replace(" ", "")
         given = f"{key}={value} in the estimator's brackets" if in_brackets else f"--{key} {value}"
@@ -189,8 +193,10 @@ class Checked(NamedTuple):
         if not self.evidence.in_terms:
             return "a more flexible fit"
         if is_one_number(data) and not settings.formula and not settings.terms:
-            larger = f"--b {self.evidence.design.size + 1}"
-            return f"{larger} or --estimator spline" if self._is_ordinary else larger
+            narrows = self.evidence.plain is not None and _NARROWS.search(settings.estimator or "")
+            larger = "keeping more terms" if narrows else f"--b {self.evidence.design.size + 1}"
+            can_smooth = self._is_ordinary and has_distinct(data.x, _FOR_A_SPLINE)
+            return f"{larger} or --estimator spline" if can_smooth else larger
         if at is not None and (formula := self._with_a_curve(at)):
             return f"--formula {shlex.quote(formula)}"
         if self._smooths:

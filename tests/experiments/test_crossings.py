@@ -116,3 +116,35 @@ def test_many_estimators_share_one_legend():
     assert [axes.get_legend() for axes in figure.axes] == [None] * 6
     (legend,) = figure.legends
     assert "bias², where clear of 0" in [text.get_text() for text in legend.get_texts()]
+
+
+def test_a_remedy_that_additive_lacks_is_offered_by_least_squares():
+    t = np.arange(120.0)
+    data = {"t": t, "y": np.sin(t / 2) + 0.05 * np.random.default_rng(1).normal(size=120)}
+    result = lsqlab.fit(data=data, formula="y ~ t", estimator="additive", errors="ar1")
+    assert "Least squares does: --estimator ols --covariance hac." in said(result)
+
+
+@pytest.mark.parametrize(
+    ("x", "keys", "advice"),
+    [
+        (A, {"b": 1}, "try --b 2 or --estimator spline."),
+        (np.sign(A), {"b": 1}, "try --b 2."),
+        (A, {"b": 3, "estimator": "ols(b=1)"}, "try keeping more terms or --estimator spline."),
+    ],
+)
+def test_a_better_shape_is_one_that_can_be_fitted(x, keys, advice):
+    assert advice in said(lsqlab.fit(x=x, y=5 * x + 0.1 * Z, **keys))
+
+
+@pytest.mark.parametrize("keys", [{"hypotheses": ["z = 0"]}, {"against": "y ~ a"}])
+def test_a_test_of_a_dropped_term_says_that_it_was_dropped(keys):
+    with pytest.raises(LsqlabError, match=r"^Selection dropped z, so"):
+        lsqlab.fit(data=DATA, formula="y ~ a + z", estimator="ols(b=2)", **keys)
+
+
+def test_the_lasso_of_a_constant_keeps_no_term():
+    for weights in np.random.default_rng(0).uniform(0.1, 4, (8, 6)):
+        data = {"x": A[:6], "y": np.full(6, 3.0), "w": weights}
+        result = lsqlab.fit(data=data, x="x", y="y", weights="w", b=3, estimator="lasso")
+        assert result.tables["coefficients"]["estimate"][1:].tolist() == [0, 0]
