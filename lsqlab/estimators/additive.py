@@ -22,6 +22,7 @@ from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.model import Coefficients, LinearModel, Model, known
 from lsqlab.estimators.penalised import interpolation_notes
 from lsqlab.estimators.stage import Stage
+from lsqlab.estimators.unwhitened import unwhitened
 from lsqlab.inference.covariance import Covariance
 from lsqlab.inference.robust import Robust
 from lsqlab.linalg.additive import AdditiveFit
@@ -115,7 +116,8 @@ class Additive(Estimator, frozen=True, kw_only=True):
             fit, _ = self.smoother(stage.design, data)
         except FitError:
             return None
-        return Fit(fit, self._model(fit, stage.design.size))
+        found = Fit(fit, self._model(fit, stage.design.size))
+        return unwhitened(found) if self.errors == "ar1" else found
 
     def solver(self, stage: Stage) -> Solver:
         looped = self.looped(stage)

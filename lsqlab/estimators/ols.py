@@ -18,6 +18,7 @@ from lsqlab.estimators.model import least_squares_model
 from lsqlab.estimators.selection import Selecting
 from lsqlab.estimators.shares import Shares, linear_shares
 from lsqlab.estimators.stage import Stage, TrainingSets
+from lsqlab.estimators.unwhitened import unwhitened
 from lsqlab.inference.covariance import Covariance
 from lsqlab.inference.robust import Robust, has_blind_directions
 from lsqlab.linalg.ar1_blocks import MOST_GAPS, generalised_block
@@ -80,6 +81,10 @@ class Ols(Selecting, frozen=True, kw_only=True):
         model = least_squares_model(fit, covariance, np.nan if data.weights is None else np.sqrt(variance))
         model = structs.replace(model, interval_df=float(robust.interval_df(fit.residual_df)))
         return Fit(fit, model, summary | facts)
+
+    def fit_repetition(self, stage: Stage, data: Dataset, number: int) -> Fit | None:
+        fit = super().fit_repetition(stage, data, number)
+        return unwhitened(fit) if fit is not None and self.errors == "ar1" else fit
 
     def solver(self, stage: Stage) -> Solver:
         if self.narrows(stage.design):
@@ -154,7 +159,7 @@ class LeastSquaresBlocks:
         variance = rss / stage.noiseless.residual_df
         return replace(
             plain,
-            totals=plain.totals._replace(rss=rss),
+            totals=plain.totals._replace(rss=plain.totals.rss + np.vecdot(shift, shift)),
             coordinates=plain.coordinates + shift.reshape(*shape, -1).mT,
             noise_sd=np.sqrt(variance).reshape(shape),
             covariance=(variance[:, None, None] * unit).reshape(*shape, *unit.shape[1:]),

@@ -107,7 +107,8 @@ def _study(
     best = table[step][lowest(table["total"])].item() if np.isfinite(table["total"]).any() else math.nan
     scores = _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
     rows, largest = np.arange(row_count(table)), stage.sized(int(table["b"].max())) if step == "b" else stage
-    why = partial(cause, estimator, largest, repetitions)
+    of_every_term = getattr(estimator, "plain", estimator) if step == "b" else estimator
+    why = partial(cause, of_every_term, largest, repetitions)
     notes = cautions(name, table, None if chooses else step, settings.reps, why)
     if is_sampled(stage.test, estimator):  # not before: theory shares the points, and so their error
         table = table | with_points_error(whole, stage.test)

@@ -156,15 +156,20 @@ def _is_shaky(table: Table, reps: int) -> Array:
 
 
 def cautions(name: str, table: Table, step: str | None, reps: int, cause: Callable[[], str]) -> list[str]:
-    notes = []
+    def where(rows: Array) -> str:
+        return f" at {step} = {listing((f'{at:.4g}' for at in table[step][rows]), _LISTED)}" if step else ""
+
+    notes, lost = [], table["failed"] == reps
     if (shaky := _is_shaky(table, reps)).any():
-        where = f" at {step} = {listing((f'{at:.4g}' for at in table[step][shaky]), _LISTED)}" if step else ""
         notes.append(
-            f"{name}: the mean has not settled{where}. A few bad training sets rule it, so it would "
+            f"{name}: the mean has not settled{where(shaky)}. A few bad training sets rule it, so it would "
             "change with the seed."
         )
-    if failed := table["failed"].max():
-        some = f"up to {counted(failed, 'training set')} gave no fit; the figures are of the rest"
-        how_many = "no training set gave a fit" if table["failed"].min() == reps else some
-        notes.append(f"{name}: {how_many}. {cause() if failed == reps else USUAL_CAUSES}")
+    if lost.any():
+        notes.append(f"{name}: no training set gave a fit{'' if lost.all() else where(lost)}. {cause()}")
+    if failed := table["failed"][~lost].max(initial=0):
+        notes.append(
+            f"{name}: up to {counted(failed, 'training set')} gave no fit; the figures are of the rest. "
+            + USUAL_CAUSES
+        )
     return notes

@@ -133,7 +133,7 @@ def _steps_note(data: Dataset, settings: Settings) -> str:
     if series.step is not None:
         unit = data.summary.get(f"{series.source}_unit", "")
         apart = f"{series.step:.4g} {unit.removesuffix('s') if series.step == 1 else unit}".strip()
-        text = f"ρ is the correlation of rows {apart} apart in {along}"
+        text = f"ρ is the correlation of rows {apart} apart{'' if along == 'the rows' else f' in {along}'}"
         return Routine(f"{text}; over a longer gap, it is raised to the gap's power.", text)
     text = f"ρ is the correlation of neighbours along {along}"
     return Routine(f"{text}, however far apart they are. Name a column as `time` to allow for gaps.", text)

@@ -161,7 +161,7 @@ def prediction(shown: Table, tables: dict[str, Table]) -> str:
 def _paired_errors(table: Table, first: str) -> str:
     clauses, alike = [], []
     for name, gap, mcse in zip(*table.values()):
-        if abs(gap) <= _CLEAR * mcse:
+        if gap == 0 or abs(gap) <= _CLEAR * mcse:
             alike.append(name)
         elif np.isfinite(gap):
             error = f" ± {mcse:.2g}" if mcse > 0 else ""

@@ -148,3 +148,17 @@ def test_the_lasso_of_a_constant_keeps_no_term():
         data = {"x": A[:6], "y": np.full(6, 3.0), "w": weights}
         result = lsqlab.fit(data=data, x="x", y="y", weights="w", b=3, estimator="lasso")
         assert result.tables["coefficients"]["estimate"][1:].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("estimator", ["ols", "ols(covariance=hac)", "additive"])
+def test_training_error_under_ar1_errors_is_of_y_itself(estimator):
+    """A line through a parabola leaves smooth residuals, so ρ is near 1, and whitening inflates them."""
+    keys = {"truth": "x**2", "sigma": 1e-7, "design": "grid", "formula": "y ~ x", "errors": "ar1"}
+    found = lsqlab.biasvar(**keys, estimators=[estimator], reps=3).tables["decomposition"]["train_mse"][-1]
+    residual = lsqlab.fit(**keys, estimator=estimator).tables["points"]["residual"]
+    assert found == pytest.approx(np.mean(residual**2), rel=1e-4)
+
+
+def test_a_size_that_always_fails_is_named_with_its_cause():
+    result = lsqlab.biasvar(n=6, b=2, errors="ar1", reps=2)
+    assert "ols: no training set gave a fit at b = 5, 6. In the first: errors: ar1 needs" in said(result)
