@@ -77,7 +77,10 @@ class Ridge(Penalised, frozen=True, kw_only=True):
 
     def solver(self, stage: Stage) -> Solver:
         looped = self.looped(stage)
-        has_unseen = self.intervals == "posterior" and stage.noiseless.df < stage.design.size
+        # Dependent terms have a posterior beyond the frame; and with no penalty, least squares' shortest fit.
+        has_unseen = stage.noiseless.df < stage.design.size and (
+            self.intervals == "posterior" or self.penalty == 0
+        )
         if not stage.in_one_frame or has_unseen or (self.selects and self.select == "one_se"):
             return looped
         blocks = _Blocks(self, stage)

@@ -162,3 +162,10 @@ def test_training_error_under_ar1_errors_is_of_y_itself(estimator):
 def test_a_size_that_always_fails_is_named_with_its_cause():
     result = lsqlab.biasvar(n=6, b=2, errors="ar1", reps=2)
     assert "ols: no training set gave a fit at b = 5, 6. In the first: errors: ar1 needs" in said(result)
+
+
+def test_ridge_without_a_penalty_simulates_as_least_squares_on_dependent_terms():
+    result = lsqlab.montecarlo(terms="1, x, 2*x", estimators="ols,ridge(penalty=0)", reps=5)
+    for table, column in (("estimates", "mean"), ("performance", "model_se")):
+        ols, ridge = result.tables[table][column].reshape(2, 3)
+        assert ridge == pytest.approx(ols, nan_ok=True)
