@@ -1,11 +1,11 @@
-"""A large fit with factors, beside pyfixest."""
+"""A large fit with factors, beside pyfixest and R."""
 
 import numpy as np
 import pandas as pd
 import pyfixest
 
 import lsqlab
-from benchmarks.measure import comparison_heading, report, timed
+from benchmarks.measure import HAS_R, comparison_heading, in_r, report, timed
 
 ROWS = 10**6
 FORMULA = "y ~ a * h + b + c + d + g"
@@ -22,10 +22,15 @@ def main():
         table = lsqlab.fit(data=frame, formula=FORMULA).tables["coefficients"]
         return table["se"][table["term"] == "b"][0]
 
-    mine, found = timed(ours)
+    (mine, found), job = timed(ours), f"`{FORMULA}`, n = {ROWS:,}"
     comparison_heading()
     for how, formula, target in (("", FORMULA, 2.5), (", with g absorbed", FORMULA.replace("+ g", "| g"), 1)):
         theirs, expected = timed(
             lambda formula=formula: pyfixest.feols(formula, frame, vcov="iid").se()["b"], 3
         )
-        report(f"`{FORMULA}`, n = {ROWS:,}", f"pyfixest{how}", mine, theirs, target, found, expected, 1e-6)
+        report(job, f"pyfixest{how}", mine, theirs, target, found, expected, 1e-6)
+    if HAS_R:
+        factors = "list(h = factor(as.integer(h)), g = factor(as.integer(g)))"
+        call = f'coef(summary(lm({FORMULA}, {factors})))["b", 2]'
+        theirs, expected = in_r(call, **{name: frame[name] for name in "abcdy"}, h=h, g=g)
+        report(job, "R `lm`", mine, theirs, 2, found, expected, 1e-6)

@@ -21,11 +21,11 @@ print(n, next(line.split()[1] for line in open("/proc/self/status") if line.star
 """
 
 
-def speed(folder):
+def speed(folder, decimals):
     random, path = np.random.default_rng(0), Path(folder, "long.csv")
     x = random.uniform(0, 10, ROWS)
     columns = {"x": x, "y": 1 + 2 * x + random.normal(size=ROWS), "w": random.uniform(1, 2, ROWS)}
-    pl.DataFrame(columns).write_csv(path, float_precision=6)
+    pl.DataFrame(columns).write_csv(path, float_precision=decimals)
 
     def peer():
         x, y, w = (column.to_numpy() for column in pl.read_csv(path))
@@ -37,7 +37,7 @@ def speed(folder):
         return table["estimate"], table["se"]
 
     (mine, found), (theirs, expected) = timed(ours), timed(peer)
-    job = f"fit, weighted, from a CSV of {ROWS:,} rows"
+    job = f"fit, weighted, from a CSV of {ROWS:,} rows with {decimals} decimals"
     report(job, "Polars, then statsmodels", mine, theirs, 1.5, found, expected, 1e-9)
 
 
@@ -60,6 +60,7 @@ def memory(folder):
 def main():
     comparison_heading()
     with tempfile.TemporaryDirectory() as folder:
-        speed(folder)
+        for decimals in (6, 15):  # with 15, no two x tie, so the check of their order sorts them all
+            speed(folder, decimals)
         print()
         memory(folder)
