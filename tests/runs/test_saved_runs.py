@@ -15,6 +15,8 @@ from lsqlab.runs.compare import apart_from_additions, compare
 from tests.oracles import ROOT
 
 BASELINES = sorted((ROOT / "runs/baseline").glob("*.json"))
+RELEASED = sorted((ROOT / "tests/runs/released").iterdir())
+RELEASED_MODELS = [path for path in RELEASED if json.loads(path.read_bytes()).get("model")]
 
 
 def strict(text):
@@ -179,10 +181,19 @@ def test_diff(cli):
     assert "config, seed: first 11, second 12" in cli("diff", "a.json", "b.json").out
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/runs/released").iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
 def test_a_released_format_opens_whole(cli, path):
     status, out, _ = cli("show", path, "--json", "--plot", "p.svg")
     assert (status, strict(out)) == (0, strict(path.read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize("path", RELEASED_MODELS, ids=lambda path: path.stem)
+def test_a_released_model_predicts_what_it_did(path):
+    run = lsqlab.load(path)
+    found, saved = run.predict(run.config["predict"]), run.tables["predictions"]
+    assert np.isfinite(saved["predicted"]).all()
+    for name in ("predicted", "se", "ci_low", "ci_high", "pi_low", "pi_high"):
+        np.testing.assert_allclose(found[name], saved[name], rtol=1e-9)
 
 
 @pytest.mark.parametrize("unit", [1, 1e-6, 1e6])
