@@ -18,6 +18,7 @@ from lsqlab.estimators.stage import Stage
 from lsqlab.experiments import parts
 from lsqlab.experiments.biasvar_views import Studied, cautions, views
 from lsqlab.experiments.sizes import path_sizes, reported
+from lsqlab.experiments.spline_series import require_plain_x
 from lsqlab.linalg.search import lowest
 from lsqlab.record import Record
 from lsqlab.simulation import agreement
@@ -48,6 +49,8 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         raise LsqlabError(
             "With data, biasvar needs truth and sigma: a fit has no bias against itself. Give both."
         )
+    if all(each.takes == "x" for each in estimators.values()):
+        require_plain_x(settings)
     truth, (sizes, config) = stated_truth(settings, data, settings.sigma), _sizes(settings, data, estimators)
     if settings.formula:
         truth = truth._replace(only_levels=bool(build_design(settings, data).discrete))

@@ -16,6 +16,7 @@ from lsqlab.experiments import EXPERIMENTS, Experiment
 from lsqlab.simulation.noise import NOISES
 
 CHOICES: dict[str, Collection[str]] = {"basis": FAMILIES, "noise": NOISES, "experiment": EXPERIMENTS}
+_OF_A_DESIGN = set(keys.MODEL) - {"formula"}  # which also names the columns, for an estimator that takes x
 
 
 class Job(NamedTuple):
@@ -148,6 +149,10 @@ def _idle_keys(experiment: Experiment, values: Mapping[str, Any], chosen: Collec
         idle.add("basis")
     if experiment.simulates and "max_b" in experiment.keys:
         idle |= _idle_sizes([each.estimator for each in chosen])
+    elif not experiment.simulates and chosen and all(each.estimator.takes == "x" for each in chosen):
+        idle |= {*_OF_A_DESIGN, "b"}
+    if experiment.simulates and "cluster" not in _named_columns([each.estimator for each in chosen]):
+        idle.add("cluster")
     idle |= set(keys.OPTIONS) - set(experiment.own)
     return idle - {key for each in chosen for key in each.keys}
 
@@ -155,7 +160,7 @@ def _idle_keys(experiment: Experiment, values: Mapping[str, Any], chosen: Collec
 def _idle_sizes(estimators: list[Estimator]) -> set[str]:
     """Along a path, an estimator grows the design, holds it at b, or needs none."""
     grows = [each.complexity == "b" for each in estimators if each.takes != "x"]
-    idle = set() if grows else set(keys.MODEL)
+    idle = set() if grows else set(_OF_A_DESIGN)
     if not any(grows):
         idle |= {"max_b", "sizes"}
     return idle | {"b"} if all(grows) else idle

@@ -5,7 +5,7 @@ from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.stage import Stage
 from lsqlab.simulation.repetitions import Repetitions
 
-USUAL_CAUSES = "The usual causes are a redrawn design that lost rank, and an iteration that did not settle."
+USUAL_CAUSES = "Usually a redrawn design lost rank, an iteration did not settle, or a prediction was NaN."
 
 
 def cause(estimator: Estimator, stage: Stage, repetitions: Repetitions) -> str:
