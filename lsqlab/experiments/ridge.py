@@ -20,12 +20,15 @@ from lsqlab.experiments.points import points
 from lsqlab.experiments.predictions import predictions
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.ridge import RidgePath
-from lsqlab.linalg.search import choose
+from lsqlab.linalg.search import Choice, choose
+from lsqlab.notes import Routine
 from lsqlab.record import Record, View
 from lsqlab.simulation.risk import exact_risk
 from lsqlab.simulation.target import true_coefficients
 from lsqlab.simulation.truth import Truth, known_truth
 from lsqlab.tables import taken
+
+_HUGGING = 1e6  # LOOCV over GCV, past which one point's 1 − h leaves it under seven digits
 
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
@@ -34,6 +37,8 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     design = build_design(settings, data)
     path = ridge.every_penalty(design, data)
     choice = choose(path, ridge.wanted)
+    if cut := _unresolved(path, choice) if settings.penalties is None else 0:
+        choice = choice._replace(penalties=choice.penalties[cut:], scores=path.scores(choice.penalties[cut:]))
     fit = ridge.fit_at(path, choice.penalty)
     predictor, own = predictor_of(ridge, fit.model, data, settings.level), points(fit.smoother)
     summary, steps, path_view, notes = report(
@@ -51,6 +56,8 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
             "Least squares would pass through every point, with terms that cancel to rounding. It is left "
             "undefined, and the path ends where its values are resolved."
         )
+    elif cut:
+        notes.append(Routine("The path ends where its values are resolved."))
     elif path.df_range[1] < design.size:
         notes.append(
             f"The {design.size} terms have rank {path.df_range[1]}, so least squares has the least norm."
@@ -64,6 +71,13 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         {"b": design.size},
         model=predictor,
     )
+
+
+def _unresolved(path: RidgePath, choice: Choice) -> int:
+    """How many of the scan's first λ, below the chosen one, leave some point only rounding for 1 − h."""
+    shaky = (choice.scores.loocv > _HUGGING * choice.scores.gcv) & (choice.penalties < choice.penalty)
+    shaky &= choice.penalties < path.core.resolved_from
+    return int(np.flatnonzero(shaky).max(initial=-1)) + 1
 
 
 def _coefficients(ridge: Ridge, path: RidgePath, fit: Fit, penalties: Array) -> parts.Part:

@@ -169,3 +169,29 @@ def test_ridge_without_a_penalty_simulates_as_least_squares_on_dependent_terms()
     for table, column in (("estimates", "mean"), ("performance", "model_se")):
         ols, ridge = result.tables[table][column].reshape(2, 3)
         assert ridge == pytest.approx(ols, nan_ok=True)
+
+
+def test_a_formula_names_the_columns_of_a_simulated_spline():
+    keys = {"data": DATA | {"x": A}, "truth": "sin(z)", "sigma": 1, "estimators": "spline(df=4)", "reps": 5}
+    named, plain = lsqlab.biasvar(formula="y ~ z", **keys), lsqlab.biasvar(x="z", **keys)
+    assert named.summary["x_name"] == "z"
+    assert named.tables["decomposition"]["total"] == pytest.approx(plain.tables["decomposition"]["total"])
+    with pytest.raises(LsqlabError, match="cannot fit"):
+        lsqlab.biasvar(formula="y ~ exp(z)", **keys)
+
+
+def test_keys_that_the_estimators_leave_idle_are_named():
+    assert "these settings: b, basis." in said(lsqlab.fit(estimator="spline", b=3, basis="fourier"))
+    clustered = {"data": DATA | {"g": np.arange(40) % 5}, "x": "a", "cluster": "g", "reps": 5}
+    assert "these settings: cluster." in said(lsqlab.montecarlo(estimators="ridge", **clustered))
+    assert "Not used" not in said(lsqlab.montecarlo(estimators="ols(covariance=cluster)", **clustered))
+
+
+def test_ridge_on_nearly_as_many_terms_as_rows_lists_only_resolved_values():
+    """Shuffling the rows changes only the rounding."""
+    points = lsqlab.fit().tables["points"]
+    paths = [
+        lsqlab.ridge(x=points["x"][rows], y=points["y"][rows], b=28).tables["path"]
+        for rows in (np.arange(30), np.random.default_rng(0).permutation(30))
+    ]
+    assert paths[0]["loocv"] == pytest.approx(paths[1]["loocv"], rel=1e-6)
