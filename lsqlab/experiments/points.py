@@ -11,7 +11,7 @@ from lsqlab.errors import listing
 from lsqlab.experiments.curves import grouping
 from lsqlab.experiments.parts import Part
 from lsqlab.inference.influence import influence
-from lsqlab.linalg.series import order_source
+from lsqlab.linalg.series import likely_order_source
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
 from lsqlab.record import View
@@ -39,7 +39,7 @@ def placing(data: Dataset, design: Design | None) -> tuple[Table, dict[str, str]
             from lsqlab.data.values.moments import described
 
             naming["curve_unit"], naming["curve_origin"] = described(variable)
-    if order_source(data) != "rows":
+    if likely_order_source(data) != "rows":
         table["time"] = data.x if data.time is None else data.time
     return table, naming
 

@@ -176,12 +176,20 @@ def test_rows_sorted_by_the_response_are_not_a_series():
 
 
 def test_very_many_shuffled_rows_are_checked_in_a_stated_window(monkeypatch):
-    monkeypatch.setattr(import_module("lsqlab.inference.checks.autocorrelation"), "_MANY_TO_SORT", 8000)
+    monkeypatch.setattr(import_module("lsqlab.inference.checks.autocorrelation"), "MANY_TO_SORT", 8000)
     rng = np.random.default_rng(9)
     x = rng.permutation(30_000)
     result = lsqlab.fit(x=x, y=wandering(rng, 30_000)[x])
     assert check(result, "autocorrelation")["statistic"] == approx(2 * (1 - 0.7), abs=0.1)
     assert any("rows of middling x" in view.caption for view in result.views)
+
+
+def test_very_many_rows_whose_x_repeat_are_checked_in_the_files_order():
+    rng = np.random.default_rng(0)
+    x = np.tile(rng.uniform(size=600_000), 2)
+    result = lsqlab.fit(x=x, y=x + rng.normal(size=len(x)))
+    expected = durbin_watson(result.tables["points"]["residual"])
+    assert check(result, "autocorrelation")["statistic"] == approx(expected)
 
 
 def test_a_smoother_of_many_rows_finds_unequal_noise_in_a_stated_sample():

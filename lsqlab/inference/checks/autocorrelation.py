@@ -8,10 +8,9 @@ from lsqlab.inference.checks.evidence import Check, Evidence, impossible
 from lsqlab.inference.checks.followed_noise import CLEAR, followed_noise
 from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
-from lsqlab.linalg.series import order_source, row_order
+from lsqlab.linalg.series import MANY_TO_SORT, likely_order_source, row_order
 from lsqlab.machine.parallel import slices
 
-_MANY_TO_SORT = 2**20  # rows, past which putting them in order would take longer than all the rest of a fit
 _MANY_ROWS = 20_000
 _SMALL_SHIFT = 0.05  # fitting moves the statistic by at most rank/√n standard deviations; less is ignored
 _WORTH_A_TEST = 1.0  # standard errors of the neighbours' correlation, below which none could be clear
@@ -59,7 +58,7 @@ def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, une
 def _in_the_files_order(evidence: Evidence, unequal: bool) -> Check | None:
     """Where one series is fitted to another, x is not time, and the file's order most likely is."""
     data, residual = evidence.fit.data, evidence.residual
-    if order_source(data) != "x" or evidence.allowance.cluster is not None:
+    if likely_order_source(data) != "x" or evidence.allowance.cluster is not None:
         return None
     if lag_one(residual) * np.sqrt(data.n) < _WORTH_A_TEST or _is_sorted(data.x) or _sorted_by_y(data):
         return None
@@ -77,9 +76,9 @@ def _followed(evidence: Evidence, residual: Array, found: Check, unequal: bool) 
 
 def _neighbours(data: Dataset) -> Array | None:
     """The rows in order, or None for their own. Of very many along a shuffled x, only the middle ones."""
-    source = order_source(data)
-    if source == "x" and data.n > _MANY_TO_SORT and np.any(data.x[1:] < data.x[:-1]):
-        share = _MANY_TO_SORT / 8 / data.n
+    source = likely_order_source(data)
+    if source == "x" and data.n > MANY_TO_SORT and np.any(data.x[1:] < data.x[:-1]):
+        share = MANY_TO_SORT / 8 / data.n
         low, high = np.quantile(data.x[:: data.n // _MANY_ROWS], [0.5 - share, 0.5 + share])
         rows = np.flatnonzero((data.x >= low) & (data.x <= high))
         return rows[np.argsort(data.x[rows])]
