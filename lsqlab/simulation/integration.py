@@ -14,7 +14,7 @@ from lsqlab.estimators.model import LinearModel, TermsModel
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.simulation.quadrature import PARTS
 
-_POINTS_FOR_STEPS = 2048  # along one x, they average the error of nearest neighbours to about 0.3%
+POINTS_FOR_STEPS = 2048  # along one x, they average the error of nearest neighbours to about 0.3%
 
 
 def is_curved(estimators: Iterable[Estimator]) -> bool:
@@ -24,7 +24,7 @@ def is_curved(estimators: Iterable[Estimator]) -> bool:
 
 def fewest_points(estimators: Iterable[Estimator]) -> int:
     """A curved fit to the terms may jump from point to point, as neighbours and trees do."""
-    return _POINTS_FOR_STEPS if is_curved(each for each in estimators if each.takes != "x") else 0
+    return POINTS_FOR_STEPS if is_curved(each for each in estimators if each.takes != "x") else 0
 
 
 def is_sampled(test: TestPoints, estimator: Estimator) -> bool:

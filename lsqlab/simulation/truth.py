@@ -1,5 +1,6 @@
 """What is known in a simulation: the true function, the noise, and where predictions are judged."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -19,11 +20,13 @@ from lsqlab.estimators.stage import TestPoints
 from lsqlab.linalg.series import row_order
 from lsqlab.notes import Routine
 from lsqlab.simulation.calibration import MOST_FUNCTIONS, matched_weights
+from lsqlab.simulation.integration import POINTS_FOR_STEPS
 from lsqlab.simulation.noise import NOISES, Noise, NoiseCovariance
 from lsqlab.simulation.population import Population, population_of
 from lsqlab.simulation.quadrature import Rule, in_parts, resolving, rule_of_rows, uniform_rule
 from lsqlab.streams import Purpose, stream
 
+_JUMPS = re.compile(r"\b(?:sign|floor|ceil)\s*\(|[<>]")  # what makes a step in an expression
 _CURVED_POINTS = 4096  # they average a rough function of several predictors, or of many rows, to about 2%
 _CURVED_POINTS_OF_ONE = 512
 _MANY_POINTS = 2**18  # and these to about 0.1%
@@ -41,6 +44,7 @@ class Truth(NamedTuple):
     only_levels: bool = False  # whether the model takes an x as a factor, and has no value between levels
     seed: int = 0  # it shifts points that sample the population
     design: Callable[[], Design] | None = None  # of every listed term
+    stepped: bool = False  # whether a term jumps
 
     def function(self, inputs: Array) -> Array:
         return require_finite(self.unchecked(inputs), inputs, "truth")
@@ -162,6 +166,8 @@ class Truth(NamedTuple):
     def _rule(self, data: Dataset, count: int, linear: bool, seed: int = 0) -> Rule:
         if self.is_in_sample(data):
             return rule_of_rows(data.inputs, max(count, _CURVED_POINTS), seed)
+        if self.stepped:
+            count = max(count, POINTS_FOR_STEPS)
         if self.population is None:
             return resolving(partial(uniform_rule, self.domain), count, self.unchecked)
         if linear or self.population.predictors > 1:
@@ -193,7 +199,18 @@ def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:
     noise = NOISES[settings.noise].build(settings)
     design = partial(_whole_design, settings, data)
     population = population_of(settings)
-    return Truth(function, sigma, noise, data.domain, population, linear, seed=settings.seed, design=design)
+    stepped = any(map(_JUMPS.search, [*(settings.terms or ()), (settings.formula or "").partition("~")[2]]))
+    return Truth(
+        function,
+        sigma,
+        noise,
+        data.domain,
+        population,
+        linear,
+        seed=settings.seed,
+        design=design,
+        stepped=stepped,
+    )
 
 
 def _whole_design(settings: Settings, data: Dataset) -> Design:

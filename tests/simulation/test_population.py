@@ -216,6 +216,17 @@ def test_a_smooth_truth_gets_no_more_points(truth):
     assert len(known_truth(settings, data).test_points(data, 64).weights) == 64
 
 
+@pytest.mark.parametrize("model", [{"terms": "1, sign(x - 0.3)"}, {"formula": "y ~ I(x > 0.3)"}])
+def test_a_step_in_the_terms_is_averaged_finely(model):
+    """Without noise the fit is the mean of x on each side, and its error is two integrals of a square."""
+    keys = {"truth": "x", "sigma": 0, **model}
+    x = lsqlab.fit(**keys).tables["points"]["x"]
+    sides = [(-1, 0.3, x[x < 0.3].mean()), (0.3, 1, x[x > 0.3].mean())]
+    exact = sum(((high - mean) ** 3 - (low - mean) ** 3) / 6 for low, high, mean in sides)
+    found = lsqlab.montecarlo(reps=2, **keys).tables["prediction"]["prediction_mse"]
+    assert_allclose(found, exact, rtol=1e-3)
+
+
 def test_the_steps_of_nearest_neighbours_are_averaged_finely():
     keys = {"truth": "sin(5*x)", "sigma": 0, "b": 2}
     points, grid = lsqlab.fit(**keys).tables["points"], np.linspace(-1, 1, 100_001)
