@@ -12,7 +12,7 @@ Table: TypeAlias = dict[str, Array]
 _KINDS = {"f": "float", "i": "int", "u": "int", "b": "bool"}
 _LARGEST_SPARSE = 10**8  # above any design's matrices; a few damaged bytes must not claim all the memory
 _FEW_PAIRS = 16  # of rows, up to which BLAS is faster a row at a time
-_FIRST_FEW = 2**16
+_FIRST_FEW = 2**16  # values, among which rounded measurements nearly always tie
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 
 
@@ -44,7 +44,7 @@ def are_distinct(values: Array) -> bool:
 
 def has_distinct(values: Array, count: int) -> bool:
     """Whether there are so many distinct values, which the first few nearly always settle."""
-    return any(len(np.unique(some)) >= count for some in (values[: 4 * count], values))
+    return len(set(values[: 4 * count].tolist())) >= count or len(np.unique(values)) >= count
 
 
 def spread_rows(n: int, count: int) -> Array:

@@ -5,7 +5,7 @@ A column adds nothing if what is left of it is within the rounding of the combin
 
 import numpy as np
 
-from lsqlab.arrays import Array, without_rounding
+from lsqlab.arrays import Array, has_distinct, without_rounding
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError
@@ -26,10 +26,8 @@ def column_errors(design: Design, triangle: Array, total_weight: float) -> Array
 
 
 def polynomial_rank(design: Design, data: Dataset) -> int:
-    """min(b, distinct x), which the first few rows nearly always settle."""
-    if len(set(data.x[: 4 * design.size].tolist())) >= design.size:
-        return design.size
-    return min(design.size, len(np.unique(data.x)))
+    """min(b, distinct x)."""
+    return design.size if has_distinct(data.x, design.size) else len(np.unique(data.x))
 
 
 def independent_columns(design: Design, triangle: Array, errors: Array) -> Array:
