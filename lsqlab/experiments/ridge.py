@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -21,6 +22,7 @@ from lsqlab.experiments.predictions import predictions
 from lsqlab.linalg.least_squares import least_squares
 from lsqlab.linalg.ridge import RidgePath
 from lsqlab.linalg.search import Choice, choose
+from lsqlab.linalg.smoother import Scores
 from lsqlab.notes import Routine
 from lsqlab.record import Record, View
 from lsqlab.simulation.risk import exact_risk
@@ -37,8 +39,8 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     design = build_design(settings, data)
     path = ridge.every_penalty(design, data)
     choice = choose(path, ridge.wanted)
-    if cut := _unresolved(path, choice) if settings.penalties is None else 0:
-        choice = choice._replace(penalties=choice.penalties[cut:], scores=path.scores(choice.penalties[cut:]))
+    cut = 0 if settings.penalties else _unresolved(path, choice)
+    choice = _without_first(choice, cut)
     fit = ridge.fit_at(path, choice.penalty)
     predictor, own = predictor_of(ridge, fit.model, data, settings.level), points(fit.smoother)
     summary, steps, path_view, notes = report(
@@ -56,12 +58,12 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
             "Least squares would pass through every point, with terms that cancel to rounding. It is left "
             "undefined, and the path ends where its values are resolved."
         )
-    elif cut:
-        notes.append(Routine("The path ends where its values are resolved."))
     elif path.df_range[1] < design.size:
         notes.append(
             f"The {design.size} terms have rank {path.df_range[1]}, so least squares has the least norm."
         )
+    if cut and path.reaches_least_squares:
+        notes.append(Routine("The path ends where its values are resolved."))
     views = [View("Ridge", None, ["n", "penalty", "df", "loocv", "gcv", "noise_variance"]), path_view]
     return Record(
         summary | dict(rest.summary),
@@ -78,6 +80,12 @@ def _unresolved(path: RidgePath, choice: Choice) -> int:
     shaky = (choice.scores.loocv > _HUGGING * choice.scores.gcv) & (choice.penalties < choice.penalty)
     shaky &= choice.penalties < path.core.resolved_from
     return int(np.flatnonzero(shaky).max(initial=-1)) + 1
+
+
+def _without_first(choice: Choice, count: int) -> Choice:
+    data, *sums = choice.scores
+    kept: list[Any] = [None if each is None else each[count:] for each in sums]
+    return choice._replace(penalties=choice.penalties[count:], scores=Scores(data, *kept))
 
 
 def _coefficients(ridge: Ridge, path: RidgePath, fit: Fit, penalties: Array) -> parts.Part:
