@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.groups import numbered
 
 TYPED = -1  # the code of a cell that is not text
 
@@ -79,7 +80,7 @@ class Cells:
     def as_text(self) -> "Cells":
         if self.values is None:
             return self
-        distinct, codes = np.unique(self.values, return_inverse=True)
+        distinct, codes = numbered(self.values)
         codes += len(self.texts)
         if self.codes is not None:
             codes = np.where(self.codes == TYPED, codes, self.codes)

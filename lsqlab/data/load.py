@@ -27,6 +27,7 @@ from lsqlab.data.values import moments
 from lsqlab.data.values.columns import Column
 from lsqlab.data.variables import as_input, input_column, variable_of
 from lsqlab.errors import LsqlabError, counted, listing
+from lsqlab.groups import numbered
 from lsqlab.notes import Routine
 
 
@@ -89,17 +90,17 @@ def _dataset(table: Table, roles: Roles) -> Dataset:
     variables = [variable_of(source.name(j), column, rows) for j, column in zip(roles.inputs, points.inputs)]
     schema = _schema(variables, roles)
     summary = {"rows_dropped": table.dropped} | _scale("x", schema.variables[0])
-    numbered = {}
+    placed = {}
     for key, column in others.items():
         variable = variable_of(source.name(getattr(roles, key)), column, rows)
-        numbered[key] = as_input(table, column, variable, np.flatnonzero(training))
+        placed[key] = as_input(table, column, variable, np.flatnonzero(training))
         summary |= _scale(key, variable)
     _note_units(table, variables)
     return replace(
         points.dataset(schema, training),
         test=points.dataset(schema, held) if roles.test else None,
-        time=numbered.get("time"),
-        cluster=np.unique(numbered["cluster"], return_inverse=True)[1] if "cluster" in numbered else None,
+        time=placed.get("time"),
+        cluster=numbered(placed["cluster"])[1] if "cluster" in placed else None,
         summary=summary,
     )
 

@@ -2,6 +2,7 @@
 
 import math
 from decimal import Decimal
+from functools import reduce
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from lsqlab.design.functions import Levels, Newton
 from lsqlab.design.long import LONG_ROUNDING
 from lsqlab.design.recipes import Source, evaluate
 from lsqlab.design.writer import SAVED_DIGITS, Writer
+from lsqlab.groups import grouped_order, subgroups
 
 _MOST_ROWS = 4000  # taken from cells; several for each column of the widest design that is looked into
 _WHOLE_EXACTLY = 1e15  # whole numbers below this lose nothing when saved with 15 digits
@@ -21,11 +23,10 @@ _decimals = np.vectorize(Decimal, otypes=[object])
 
 def rows_of_cells(data: Dataset, factors: list[Source], depth: int) -> Array:
     """Up to `depth` rows from each combination of the factors' levels, the rarest combinations first."""
-    keys = [evaluate(factor.argument, data.inputs, data.schema) for factor in factors]
-    order = np.lexsort(keys)
-    changes = np.any([np.diff(key[order]) != 0 for key in keys], axis=0)
-    starts = np.r_[0, 1 + np.flatnonzero(changes)]
-    counts = np.diff(starts, append=data.n)
+    keys = (evaluate(factor.argument, data.inputs, data.schema) for factor in reversed(factors))
+    cells = reduce(subgroups, keys, np.zeros(data.n, np.intp))
+    order, counts = grouped_order(cells), np.bincount(cells)
+    starts = np.cumsum(counts) - counts
     rarest = np.argsort(counts, kind="stable")[:_MOST_ROWS]
     places = [starts[cell] + spread_rows(counts[cell], depth) for cell in rarest]
     rows: Array = order[np.concatenate(places)[:_MOST_ROWS]]

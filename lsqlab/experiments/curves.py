@@ -6,6 +6,7 @@ from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset, Variable
 from lsqlab.design.design import Design
 from lsqlab.estimators.predictor import Predictor
+from lsqlab.groups import numbered
 
 MOST_POINTS = 25_601
 MOST_GROUPS = 50  # far more than a picture can tell apart
@@ -49,8 +50,10 @@ def grouping(data: Dataset, design: Design | None) -> tuple[int, Array, Array] |
     for at, variable in enumerate(data.schema.variables):
         if at in continuous:
             continue
-        values, codes = np.unique(data.inputs[at], return_inverse=True)
-        pairs, groups = np.unique(groups * len(values) + codes, return_inverse=True)
+        values, codes = numbered(data.inputs[at])
+        pairs, groups = (
+            numbered(groups * len(values) + codes) if len(labels) > 1 else (np.arange(len(values)), codes)
+        )
         if len(pairs) > MOST_GROUPS:
             return None
         names = [_level(variable, value) for value in values]

@@ -13,6 +13,7 @@ from lsqlab.experiments.curves import continuous_inputs, grouping, resolving_gri
 from lsqlab.experiments.inverse import inverse
 from lsqlab.experiments.parts import CURVE_POINTS, Part, joined, true_curve
 from lsqlab.experiments.points import as_given
+from lsqlab.groups import rows_by_group
 from lsqlab.inference.influence import distinct_names
 from lsqlab.inference.intervals import bands, weights_at
 from lsqlab.machine.parallel import slices
@@ -51,10 +52,10 @@ def _curves(
     if (found := grouping(data, design)) is None:
         return {}
     (along, groups, labels), curves = found, []
-    for number, label in enumerate(labels):
-        own = data.inputs[:, groups == number]
-        grid = resolving_grid(predictor, own[:, 0], along, (own[along].min(), own[along].max()), count)
-        inputs = np.repeat(own[:, :1], len(grid), axis=1)
+    for label, rows in zip(labels, rows_by_group(groups)):
+        first, x = data.inputs[:, rows[0]], data.inputs[along].take(rows)
+        grid = resolving_grid(predictor, first, along, (x.min(), x.max()), count)
+        inputs = np.repeat(first[:, None], len(grid), axis=1)
         inputs[along] = grid
         band = with_bands(predictor, inputs, np.nan)
         kept = {name: band[name] for name in ("predicted", "ci_low", "ci_high")}

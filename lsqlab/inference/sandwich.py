@@ -8,6 +8,7 @@ scores q·e: one by one, by cluster, or over a moving window. Every function tak
 import numpy as np
 
 from lsqlab.arrays import Array, inner
+from lsqlab.groups import grouped_order, run_sums
 from lsqlab.linalg.smoother import LEVERAGE_ONE
 
 _MOST_PRODUCTS = 2**22  # numbers in a table of every product of two of a frame's functions
@@ -43,9 +44,8 @@ def unequal(frames: Array, residuals: Array, power: int) -> Array:
 
 def clustered(frames: Array, residuals: Array, cluster: Array) -> Array:
     """Σ s·sᵀ, with s the sum of the scores in a cluster. Liang and Zeger (1986)."""
-    order = np.argsort(cluster, kind="stable")
-    starts = np.flatnonzero(np.diff(cluster[order], prepend=-1))
-    sums = np.add.reduceat(frames[:, None][..., order] * residuals[:, :, None][..., order], starts, axis=-1)
+    order = grouped_order(cluster)
+    sums, _ = run_sums(frames[:, None][..., order] * residuals[:, :, None][..., order], cluster[order])
     found: Array = sums @ sums.mT
     return found
 

@@ -8,6 +8,7 @@ import numpy as np
 from lsqlab.arrays import Array, Table
 from lsqlab.errors import LsqlabError, quoted, suggestion
 from lsqlab.experiments import EXPERIMENTS
+from lsqlab.groups import subgroups
 from lsqlab.quantities import QUANTITIES, quantity
 from lsqlab.record import View
 from lsqlab.tables import row_count
@@ -113,8 +114,7 @@ def _groups(table: Table, keys: list[str]) -> Array:
     """A number from 0 for each row, shared by the rows that agree in these columns."""
     groups = np.zeros(row_count(table), np.int64)
     for key in keys:
-        levels, codes = np.unique(table[key], return_inverse=True)
-        groups = np.unique(groups * len(levels) + codes, return_inverse=True)[1]
+        groups = subgroups(groups, table[key])
     return groups
 
 
