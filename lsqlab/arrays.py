@@ -12,6 +12,7 @@ Table: TypeAlias = dict[str, Array]
 _KINDS = {"f": "float", "i": "int", "u": "int", "b": "bool"}
 _LARGEST_SPARSE = 10**8  # above any design's matrices; a few damaged bytes must not claim all the memory
 _FEW_PAIRS = 16  # of rows, up to which BLAS is faster a row at a time
+_FEW_ROWS = 10  # likewise for rows against themselves, where that skips half the pairs
 _FIRST_FEW = 2**16  # values, among which rounded measurements nearly always tie
 _Count = Annotated[int, msgspec.Meta(ge=0, lt=2**62)]
 
@@ -23,6 +24,11 @@ def without_rounding(values: Array, magnitude: Array | float, tolerance: float =
 
 def inner(left: Array, right: Array) -> Array:
     """left @ right.T, for long rows. Unlike `dot`, `@` keeps the interpreter lock if its answer is small."""
+    if left is right and left.ndim == 2 and len(left) <= _FEW_ROWS:
+        found = np.empty((len(left), len(left)))
+        for at, row in enumerate(left):
+            found[at, : at + 1] = found[: at + 1, at] = np.dot(left[: at + 1], row)
+        return found
     if left.ndim == right.ndim == 2 and len(left) * len(right) <= _FEW_PAIRS:
         return np.array([np.dot(right, row) for row in left]).reshape(len(left), len(right))
     return np.asarray(np.dot(left, right.T))
@@ -51,10 +57,9 @@ def spread_rows(n: int, count: int) -> Array:
     """Rows from all over the data, at steps of the golden ratio, which keep time with no cycle of levels."""
     if n <= count:
         return np.arange(n)
-    turns = np.arange(count) * (math.sqrt(5) - 1) / 2
-    rows = np.sort(((turns - np.floor(turns)) * n).astype(np.intp))
-    distinct: Array = rows[np.diff(rows, prepend=-1) > 0]
-    return distinct
+    turns, chosen = np.arange(count) * (math.sqrt(5) - 1) / 2, np.zeros(n, bool)
+    chosen[((turns - np.floor(turns)) * n).astype(np.intp)] = True
+    return np.flatnonzero(chosen)
 
 
 class _Saved(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):

@@ -11,6 +11,11 @@ from msgspec import Struct
 
 from lsqlab.arrays import Array, are_distinct
 from lsqlab.data.labels import truth_of
+from lsqlab.groups import numbered
+from lsqlab.machine.passes import filled
+from lsqlab.streams import Purpose, stream
+
+_SAMPLE = 2**15  # rows; if each x came twice among 10⁸, so many would hold five ties
 
 
 class Variable(Struct, frozen=True, omit_defaults=True):
@@ -117,7 +122,9 @@ class Dataset:
 
     @cached_property
     def root_weights(self) -> Array | None:
-        return None if self.weights is None else np.sqrt(self.weights)
+        if (weights := self.weights) is None:
+            return None
+        return filled(lambda rows, out: np.sqrt(weights[rows], out=out), self.n)
 
     @cached_property
     def weight_ratio(self) -> float:
@@ -133,6 +140,12 @@ class Dataset:
     def x_is_distinct(self) -> bool:
         return are_distinct(self.x)
 
+    @cached_property
+    def x_looks_distinct(self) -> bool:
+        """In a sample of very many rows, which spares sorting them all."""
+        rows = stream(0, Purpose.CHECKS).choice(self.n, _SAMPLE, replace=False, shuffle=False)
+        return are_distinct(self.x[rows])
+
     def with_source(self, key: str, notes: Iterable[str], sha256: str | None) -> "Dataset":
         """With the notes on the table that a key gave, and its hash if it was a file."""
         if key != "data":
@@ -147,7 +160,7 @@ class Dataset:
             name: values[rows] for name, values in optional.items() if values is not None
         }
         if self.cluster is not None:
-            parts["cluster"] = np.unique(parts["cluster"], return_inverse=True)[1]
+            parts["cluster"] = numbered(parts["cluster"])[1]
         return replace(self, inputs=self.inputs[:, rows], y=self.y[rows], rows=self.rows[rows], **parts)
 
     def weighted(self, values: Array, rows: slice | Array = slice(None)) -> Array:

@@ -13,6 +13,8 @@ from lsqlab.data.table import Table
 from lsqlab.data.values.columns import Column
 from lsqlab.data.variables import as_input
 from lsqlab.errors import LsqlabError, counted, listing
+from lsqlab.machine.parallel import on_threads
+from lsqlab.machine.passes import LONG
 
 
 def evaluated(table: Table, measure: Measure) -> tuple[Array, Array]:
@@ -67,12 +69,15 @@ class Points(NamedTuple):
         return Dataset(inputs, self._taken(self.y, rows), numbers, domain, schema, weights)
 
     def _inputs(self, schema: Schema, rows: Array | slice) -> Array:
-        found = (as_input(self.table, *pair, rows) for pair in zip(self.inputs, schema.variables))
+        def found(at: int) -> Array:
+            return as_input(self.table, self.inputs[at], schema.variables[at], rows)
+
         if len(self.inputs) == 1:
-            return self._taken(next(found), slice(None))[None]
+            return self._taken(found(0), slice(None))[None]
         inputs = np.empty((len(self.inputs), len(self.y) if isinstance(rows, slice) else len(rows)))
-        for values, each in zip(inputs, found):  # one at a time, since each may be a copy
-            values[:] = each
+        long = inputs.shape[1] > LONG
+        for _ in on_threads(lambda at: np.copyto(inputs[at], found(at)), range(len(inputs)), worthwhile=long):
+            pass
         return inputs
 
     def _taken(self, values: Array, rows: Array | slice) -> Array:
@@ -85,7 +90,7 @@ def complete_points(
 ) -> Points:
     """Leave out the rows that weigh nothing, and those that lack a value."""
     measures = [(each, *evaluated(table, each)) for each in (response, weights) if each]
-    if weights:
+    if weights and not measures[1][1].min(initial=1.0) > 0:
         require_not_negative(table, weights, values := measures[1][1])
         if absent := np.count_nonzero((values == 0) & table.keep):
             table.note(f"Left out {counted(absent, 'row')} of weight zero.")

@@ -107,12 +107,18 @@ def _ranges(terms: Sequence[Term], data: Dataset) -> dict[Argument, tuple[float,
         bound = np.float64(abs(term.times))
         for argument, power in term.powers.items():
             if argument not in ranges:
-                values = evaluate(argument, data.inputs, data.schema)
-                ranges[argument] = float(values.min()), float(values.max())
+                ranges[argument] = _range(argument, data)
             bound *= np.abs(ranges[argument]).max() ** power
         if not bound <= LARGEST:
             require_finite(values_of(term, data), data.inputs, f"The term {term.name!r}", data.rows)
     return ranges
+
+
+def _range(argument: Argument, data: Dataset) -> tuple[float, float]:
+    values = (
+        data.ranges[argument] if isinstance(argument, int) else evaluate(argument, data.inputs, data.schema)
+    )
+    return float(values.min()), float(values.max())
 
 
 def _constant(terms: Sequence[Term], ranges: Mapping[Argument, tuple[float, float]]) -> int | None:

@@ -18,6 +18,7 @@ from lsqlab.design.design import Design, only_constant, whole_basis
 from lsqlab.design.functions import Newton, Orthogonal
 from lsqlab.design.recipes import Basis
 from lsqlab.machine.parallel import on_threads, slices
+from lsqlab.machine.passes import in_parts
 
 _DRIFT = 60  # a column is rescaled, exactly, once its size passes this power of two
 _RUN = 512  # neighbours that share one bound
@@ -41,7 +42,7 @@ def _few_nodes(x: Array, roots: Array, degree: int, first: float) -> list[int]:
         return np.asarray(np.abs(product, out=product))
 
     for _ in range(degree):
-        best = [rows.start + int(sizes(rows).argmax()) for rows in slices(len(x), _SEARCHED_WHOLE)]
+        best = in_parts(lambda rows: rows.start + int(sizes(rows).argmax()), len(x))
         found.append(best[sizes(best).argmax()])
     return found
 

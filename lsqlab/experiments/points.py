@@ -14,6 +14,7 @@ from lsqlab.inference.influence import influence
 from lsqlab.linalg.series import likely_order_source
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
+from lsqlab.machine.parallel import on_threads
 from lsqlab.record import View
 from lsqlab.tables import most_influential, spoken, taken
 
@@ -96,7 +97,8 @@ def _ranked(values: Array, ranks: Array) -> Array:
         return np.sort(values)[ranks]
     sample = np.sort(values[spread_rows(count, _SAMPLE)])
     found: Array = sample[ranks * len(sample) // count]
-    low, high = np.sort(values[values < sample[_TAIL]]), np.sort(values[values > sample[-_TAIL]])
+    tails = (values < sample[_TAIL], values > sample[-_TAIL])
+    low, high = on_threads(lambda tail: np.sort(values.compress(tail)), tails)
     in_low, in_high = ranks < len(low), ranks >= count - len(high)
     found[in_low], found[in_high] = low[ranks[in_low]], high[ranks[in_high] - count]
     return np.sort(found)

@@ -1,16 +1,13 @@
 """The order of the rows in time, and how many steps lie between neighbours."""
 
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.streams import Purpose, stream
 
 MANY_TO_SORT = 2**20  # rows, past which putting them in order would take longer than all the rest of a fit
-_SAMPLE = 2**15  # rows; if each x came twice among 10⁸, so many would hold five ties
 _ONE_STEP = 1.25  # gaps within this factor of the least are one step, as months of 28 and 31 days are
 _OFF_A_STEP = 0.15  # how far from a whole number of steps such a gap may be
 _FINEST = 10  # a unit of time counts as the step while the median gap is at most this many
@@ -30,21 +27,18 @@ class Series(NamedTuple):
         return bool(np.all(self.gaps == np.round(self.gaps)))
 
 
-def order_source(data: Dataset) -> Source:
+def order_source(data: Dataset, *, by_sample: bool = False) -> Source:
     """The column `time`; or else the one x, if its values are distinct; or else the rows as they stand."""
     if data.time is not None:
         return "time"
     if len(data.inputs) != 1 or data.schema.variables[0].kind == "factor":
         return "rows"
-    return "x" if data.x_is_distinct else "rows"
+    return "x" if (data.x_looks_distinct if by_sample else data.x_is_distinct) else "rows"
 
 
 def likely_order_source(data: Dataset) -> Source:
     """For checks and pictures, which a rare tie among very many x does not harm: a sample spares the sort."""
-    if data.n <= MANY_TO_SORT:
-        return order_source(data)
-    rows = np.sort(stream(0, Purpose.CHECKS).choice(data.n, _SAMPLE, replace=False, shuffle=False))
-    return order_source(replace(data, inputs=data.inputs[:, rows]))
+    return order_source(data, by_sample=data.n > MANY_TO_SORT)
 
 
 def row_order(data: Dataset) -> tuple[Array, Source]:

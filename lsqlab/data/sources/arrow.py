@@ -16,8 +16,8 @@ def raw(array: Any, dtype: Any) -> Array:
     return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
 
 
-def _nulls(array: Any) -> Array:
-    return raw(array.is_null().cast("uint8"), bool) if array.null_count else np.zeros(len(array), bool)
+def _nulls(array: Any) -> Array | np.bool_:
+    return raw(array.is_null().cast("uint8"), bool) if array.null_count else np.False_
 
 
 def _coded(array: Any, categorical: bool) -> Cells:

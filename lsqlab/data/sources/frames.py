@@ -9,6 +9,8 @@ from lsqlab.data.cells import Cells, from_objects, label_of, with_gaps
 from lsqlab.data.sources.arrow import from_arrow
 from lsqlab.data.sources.source import Source
 from lsqlab.errors import LsqlabError, listing
+from lsqlab.machine.parallel import on_threads
+from lsqlab.machine.passes import LONG
 
 
 class Columns(Source):
@@ -27,7 +29,8 @@ class Columns(Source):
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
         columns = _aligned({self.name(j): self.columns[j] for j in indices}, self.label)
-        return [cells_of(column, name) for name, column in columns.items()]
+        long = any(max(getattr(column, "shape", ()), default=0) > LONG for column in columns.values())
+        return list(on_threads(lambda name: cells_of(columns[name], name), list(columns), worthwhile=long))
 
 
 class Frame(Source):
@@ -50,7 +53,7 @@ class Frame(Source):
             chosen = chosen.collect() if isinstance(chosen, nw.LazyFrame) else chosen
         except Exception as error:
             raise LsqlabError(f"{self.label} cannot be computed: {_first_line(error)}") from None
-        return [_from_series(series) for series in chosen.iter_columns()]
+        return list(on_threads(_from_series, list(chosen.iter_columns()), worthwhile=len(chosen) > LONG))
 
 
 def _first_line(error: Exception) -> str:

@@ -9,7 +9,7 @@ from lsqlab.config.encoding import STRAY_BYTES, codec_of
 from lsqlab.errors import LsqlabError
 
 MAX_LINE_BYTES = 2**26
-FIRST_BLOCK, BLOCK, LAST_BLOCK = 2**15, 2**21, 2**13  # bytes; titles and footnotes fall in the small ones
+FIRST_BLOCK, BLOCK, LAST_BLOCK = 2**15, 2**22, 2**13  # bytes; titles and footnotes fall in the small ones
 
 
 class Hashed(io.RawIOBase):
