@@ -27,9 +27,9 @@ from lsqlab.inference.covariance import Covariance
 from lsqlab.inference.robust import Robust
 from lsqlab.linalg.additive import AdditiveFit
 from lsqlab.linalg.additive_fits import Correlated, with_independent_errors
-from lsqlab.linalg.least_squares import over_blocks
 from lsqlab.linalg.series import series_of
 from lsqlab.linalg.smoother import noise_variance
+from lsqlab.machine.passes import over_blocks
 
 _USUAL_DF = 24.0  # few useful smooths spend more
 

@@ -19,8 +19,10 @@ from lsqlab.estimators.selection import Selecting
 from lsqlab.estimators.shares import Shares, linear_shares
 from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.estimators.unwhitened import unwhitened
+from lsqlab.groups import numbered
+from lsqlab.inference.blind import has_blind_directions
 from lsqlab.inference.covariance import Covariance
-from lsqlab.inference.robust import Robust, has_blind_directions
+from lsqlab.inference.robust import Robust
 from lsqlab.linalg.ar1_blocks import MOST_GAPS, generalised_block
 from lsqlab.linalg.generalised import generalised
 from lsqlab.linalg.least_squares import LeastSquares, least_squares
@@ -57,7 +59,7 @@ class Ols(Selecting, frozen=True, kw_only=True):
                 raise LsqlabError(
                     "covariance: cluster needs to know the groups. Name their column with `cluster`."
                 )
-            cluster = np.unique(data.cluster, return_inverse=True)[1]
+            cluster = numbered(data.cluster)[1]
             if not cluster.any():
                 raise FitError("Every row is in the same cluster. Give a column with at least two groups.")
         return Robust(self.covariance, self.lags, self.resamples, self.seed, cluster)

@@ -6,10 +6,12 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.linalg.generalised import Generalised
-from lsqlab.linalg.least_squares import over_blocks
+from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Smoother, noise_variance
 from lsqlab.machine.parallel import slices
+from lsqlab.machine.passes import over_blocks
 
+EXACT_WITHOUT = 1e-13  # of the RSS: what the other rows leave when they fit exactly
 _COLUMNS = ("fitted", "residual", "leverage", "loo_residual", "studentized", "cooks_distance", "dffits")
 
 
@@ -23,7 +25,7 @@ def influence(fit: Smoother, terms: Sequence[str] = ()) -> Table:
     if np.isnan(first.leverage).all():
         residuals = _residuals(fit)
         return {"fitted": fit.data.y - residuals, "residual": residuals}
-    terms = () if first.sensitivity is None else terms
+    terms = () if first.write_sensitivity is None else terms
     data, names = fit.data, [*_COLUMNS, *(f"dfbetas_{term}" for term in distinct_names(terms))]
     out = np.empty((len(names), data.n))
     cook_scale = 1 / (fit.df * noise_variance(fit.rss, fit.residual_df))
@@ -42,18 +44,30 @@ def influence(fit: Smoother, terms: Sequence[str] = ()) -> Table:
             loo_residual[:] = spread * points.residual / points.room
         weighted = data.weighted(points.residual, rows)
         left_out = weighted / points.room
-        deleted_rss = fit.rss - weighted * left_out
-        deleted_rss[deleted_rss <= 1e-13 * fit.rss] = np.nan  # the other points fit exactly
-        shift = left_out * np.sqrt(deleted_df / deleted_rss)
-        np.multiply(shift, np.sqrt(points.room), out=studentized)
-        np.multiply(shift, np.sqrt(leverage), out=dffits)
-        np.multiply(left_out * left_out, leverage * cook_scale, out=cook)
-        if terms and points.sensitivity is not None:
-            np.multiply(points.sensitivity, shift, out=out[len(_COLUMNS) :, rows])
+        shift = _over_deleted_sd(left_out, weighted, fit.rss, deleted_df)
+        np.multiply(np.sqrt(points.room, out=studentized), shift, out=studentized)
+        np.multiply(np.sqrt(leverage, out=dffits), shift, out=dffits)
+        np.square(left_out, out=cook)
+        cook *= cook_scale
+        cook *= leverage
+        if terms and points.write_sensitivity is not None:
+            points.write_sensitivity(shift, out[len(_COLUMNS) :, rows])
 
-    for _ in over_blocks(fill, data.n, fit.block_rows):
-        pass
+    if isinstance(fit, LeastSquares):
+        list(fit.working.over_blocks(fill))
+    else:
+        list(over_blocks(fill, data.n, fit.block_rows))
     return dict(zip(names, out))
+
+
+def _over_deleted_sd(left_out: Array, residual: Array, rss: float, deleted_df: float) -> Array:
+    """Over s₍ᵢ₎, where (n − df − 1)·s₍ᵢ₎² = RSS − e²/(1 − h). All in one array, which stays in cache."""
+    found: Array = residual * left_out
+    np.subtract(rss, found, out=found)
+    found[found <= EXACT_WITHOUT * rss] = np.nan
+    np.sqrt(np.divide(deleted_df, found, out=found), out=found)
+    found *= left_out
+    return found
 
 
 def _residuals(fit: Smoother) -> Array:

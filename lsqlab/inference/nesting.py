@@ -11,9 +11,10 @@ from lsqlab.design.design import Design
 from lsqlab.design.subset import reassembled
 from lsqlab.errors import LsqlabError
 from lsqlab.inference.wald import complement
-from lsqlab.linalg.least_squares import LeastSquares, least_squares, over_blocks
+from lsqlab.linalg.least_squares import LeastSquares, least_squares
 from lsqlab.linalg.span import Span, lengths
 from lsqlab.linalg.triangle import block_rows
+from lsqlab.machine.passes import over_blocks
 
 _DEPTH = 40  # rows for each column, among which every cell of a usual size has several
 _OUTSIDE = 1e-7  # of a unit function's length: more than this outside the larger model is no rounding

@@ -7,9 +7,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from lsqlab.arrays import Array, inner
-from lsqlab.linalg.least_squares import over_blocks
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
+from lsqlab.machine.passes import over_blocks
 
 DENSE_UP_TO = 500
 ACCURATE = 1e-8

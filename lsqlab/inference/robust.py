@@ -7,14 +7,17 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.errors import FitError, LsqlabError
+from lsqlab.groups import grouped_order, run_sums
 from lsqlab.inference import sandwich
+from lsqlab.inference.blind import blind_directions, blind_in
 from lsqlab.inference.bootstrap import resample_counts, resampled
 from lsqlab.inference.covariance import Covariance
 from lsqlab.linalg.additive import AdditiveFit
-from lsqlab.linalg.least_squares import LeastSquares, over_blocks
+from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import row_order
 from lsqlab.linalg.smoother import LEVERAGE_ONE
 from lsqlab.machine.memory import require_memory
+from lsqlab.machine.passes import over_blocks
 
 POWERS = {"hc0": 0, "hc1": 0, "hc2": 1, "hc3": 2}  # of 1 − h, by which each divides a squared residual
 
@@ -80,9 +83,13 @@ class Robust(NamedTuple):
             return Covariance(np.array(np.nan)), {}
         if self.kind in POWERS:
             return self._in_blocks(fit, lambda frame, rows: fit.remainder(frame, rows)[0]), {}
-        require_memory(4 * fit.df * fit.data.n, f"covariance: {self.kind}", "Use fewer terms, or hc3.")
+        by_cluster = self.cluster if self.kind == "cluster" else None
+        held = fit.data.n if by_cluster is None else int(by_cluster.max()) + 1
+        require_memory(4 * fit.df * held, f"covariance: {self.kind}", "Use fewer terms, or hc3.")
+        if by_cluster is not None:
+            return self._by_cluster(fit, by_cluster), {"clusters": held}
         frame = np.concatenate(list(fit.over_blocks(fit.frame)), axis=1)
-        residual, blind = fit.remainder(frame, slice(None))[0], blind_directions(frame, self.cluster)
+        residual, blind = fit.remainder(frame, slice(None))[0], blind_in(frame, self.cluster)
         order = row_order(fit.data)[0][None] if self.kind == "hac" else None
         found = self.of_block(frame[None], residual[None, None], order, blind)
         facts = {name: int(value.item()) for name, value in found.facts.items()}
@@ -118,19 +125,16 @@ class Robust(NamedTuple):
             alone.extend(rows)
         return Covariance(total * self.factor(fit.data.n, fit.df), np.array(alone) if alone else None)
 
+    def _by_cluster(self, fit: LeastSquares, cluster: Array) -> Covariance:
+        """Each block of the sorted rows gives its clusters' scores, and below them their leverage."""
+        order = grouped_order(cluster)
 
-def blind_directions(frame: Array, cluster: Array | None) -> Array | None:
-    """Directions of a frame (k, n) that lie in one row, or one cluster: no residual shows their noise."""
-    units = np.arange(frame.shape[1]) if cluster is None else cluster
-    found = []
-    for unit in np.flatnonzero(np.bincount(units, sandwich.leverages(frame[None])[0]) > 1 - LEVERAGE_ONE):
-        directions, sizes, _ = np.linalg.svd(frame[:, units == unit], full_matrices=False)
-        found.extend(directions.T[1 - sizes**2 < LEVERAGE_ONE])
-    return np.array(found) if found else None
+        def block(places: slice) -> tuple[Array, Array]:
+            frame = fit.frame(rows := order[places])
+            residual, leverage = fit.remainder(frame, rows)
+            return run_sums(np.concatenate([frame * residual, [leverage]]), cluster[rows])
 
-
-def has_blind_directions(frames: Array, cluster: Array | None) -> bool:
-    """Whether any of G frames has one."""
-    if cluster is None:
-        return bool(sandwich.leverages(frames).max() > 1 - LEVERAGE_ONE)
-    return any(blind_directions(frame, cluster) is not None for frame in frames)
+        parts, owners = zip(*fit.over_blocks(block))
+        sums, _ = run_sums(np.concatenate(parts, axis=1), np.concatenate(owners))
+        matrix = sums[:-1] @ sums[:-1].T * self.factor(fit.data.n, fit.df)
+        return Covariance(matrix, blind_directions(fit.frame, sums[-1], cluster))

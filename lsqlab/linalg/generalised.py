@@ -67,9 +67,8 @@ class Generalised(LeastSquares):
         leverage = np.einsum("ji,ji->i", frame, frame)
         alone = 1 - leverage < LEVERAGE_ONE
         residual = self.data.unweighted(target - self.centred @ frame, rows)
-        sensitivity = (self.span.to_terms / self.span.unit_se[:, None]) @ frame
         room = np.where(alone, np.nan, 1 - leverage)
-        return Points(residual, np.where(alone, 1.0, leverage), room, sensitivity), 1 / length
+        return Points(residual, np.where(alone, 1.0, leverage), room, self._writer(frame)), 1 / length
 
     @cached_property
     def _after(self) -> Array:

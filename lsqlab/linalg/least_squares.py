@@ -12,13 +12,15 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.linalg.rank import aliases_of, column_errors, independent_columns, polynomial_rank
 from lsqlab.linalg.refinement import MOST_NUMBERS, refined
-from lsqlab.linalg.smoother import LEVERAGE_ONE, Points
+from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Writer
 from lsqlab.linalg.span import Span
+from lsqlab.linalg.strata import Block, Combinations, Strata, strata_of
 from lsqlab.linalg.triangle import block_rows, factor, is_stiff, merge, triangles, weighted_block
+from lsqlab.linalg.working import Working, WorkingByStrata
 from lsqlab.machine.blas import scipy_linalg
-from lsqlab.machine.parallel import Value, on_threads, slices
+from lsqlab.machine.parallel import Value
+from lsqlab.machine.passes import over_blocks
 
-_BLOCKS_PER_TASK = 4  # enough to repay handing them to a thread
 _HOLDS_CONSTANT = 1e-10  # the rms of what the span leaves of a column of ones, if that is only rounding
 _ARITHMETIC = 1e-28  # the share of y's squares about the offset that the factorisation's rounding can leave
 _STORAGE = 5e-32  # the same for the offset's, as y itself was rounded to doubles
@@ -41,6 +43,7 @@ class LeastSquares:
     exact_below: float
     # Rows whose weight would magnify the span's rounding, and the frame there from the factorisation itself.
     heavy: tuple[Array, Array] | None = field(default=None, kw_only=True)
+    strata: Strata | None = field(default=None, kw_only=True)  # if factors make most working columns zero
 
     @property
     def df(self) -> int:
@@ -80,11 +83,8 @@ class LeastSquares:
         if self.span.design.constant is not None:
             return np.asarray(self.span.triangle[:, 0])
         coordinates = self.project(np.ones(self.data.n))
-
-        def left(rows: slice) -> Array:
-            return np.asarray(np.sum((1 - coordinates @ self.span.frame(self.data.inputs[:, rows])) ** 2))
-
-        return coordinates if self.summed(left) <= _HOLDS_CONSTANT**2 * self.data.n else None
+        left = 1 - self.working.along(coordinates)
+        return coordinates if left @ left <= _HOLDS_CONSTANT**2 * self.data.n else None
 
     def over_blocks(self, function: Callable[[slice], Value]) -> Iterator[Value]:
         return over_blocks(function, self.data.n, self.block_rows)
@@ -92,6 +92,13 @@ class LeastSquares:
     def summed(self, function: Callable[[slice], Array]) -> Array:
         """The sum of a function over the blocks of rows, always in the same order."""
         return reduce(operator.add, self.over_blocks(function))
+
+    @cached_property
+    def working(self) -> Working:
+        """The quick way to whatever needs no frame."""
+        if self.strata:
+            return WorkingByStrata(self.span, self.data.inputs, self.strata)
+        return Working(self.span, self.data.inputs)
 
     def frame(self, rows: slice | Array) -> Array:
         """Rows of Q, transposed: (rank, rows)."""
@@ -108,8 +115,14 @@ class LeastSquares:
 
     def project(self, values: Array) -> Array:
         """Qᵀ·√w·values."""
-        weighted = self.data.weighted(values)
-        return self.summed(lambda rows: inner(self.frame(rows), weighted[rows]))
+        weighted, working = self.data.weighted(values), self.working
+        if not self.strata:
+            return self.summed(lambda rows: inner(self.frame(rows), weighted[rows]))
+        twice = self.data.weighted(weighted)[None]
+        sums: Array = reduce(
+            operator.add, working.over_blocks(lambda rows: working.against(twice[:, rows], rows))
+        )
+        return np.asarray(sums[0] @ self.span.inverse)
 
     def remainder(self, frame: Array, rows: slice | Array) -> tuple[Array, Array]:
         """The weighted residuals and the leverages, given the frame at these rows."""
@@ -123,23 +136,39 @@ class LeastSquares:
         scaled: Array = self.span.to_terms / self.span.unit_se[:, None]
         return scaled
 
+    def _writer(self, frame: Array) -> Writer:
+        return lambda scale, out: np.multiply(self._sensitivity @ frame, scale, out=out)
+
+    @cached_property
+    def _in_strata(self) -> list[Combinations]:
+        """The fitted values less the offset, the frame, and the sensitivities."""
+        assert self.strata is not None
+        to_frame = self.span.inverse.T
+        matrices = (self.centred[None] @ to_frame, to_frame, self._sensitivity @ to_frame)
+        return [self.strata.combinations(matrix, self.span.kept) for matrix in matrices]
+
+    def _by_strata(self, block: Block) -> tuple[Array, Array, Writer]:
+        data, rows, (fitted, frame, sensitivity) = self.data, block.rows, self._in_strata
+        residual = data.y[rows] - self.offset - fitted.write(block, np.empty((1, len(block.places))))[0]
+        leverage = frame.squares(block) if data.weights is None else frame.squares(block) * data.weights[rows]
+
+        def write(scale: Array, out: Array) -> Array:
+            return sensitivity.write(block, out, data.weighted(scale, rows))
+
+        return residual if self.rss else np.zeros_like(residual), leverage, write
+
     def points(self, rows: slice) -> Points:
-        frame = self.frame(rows)
-        residual, leverage = self.remainder(frame, rows)
+        if self.strata and (block := self.strata.block_at(rows)):
+            residual, leverage, writer = self._by_strata(block)
+        else:
+            frame = self.frame(rows)
+            weighted, leverage = self.remainder(frame, rows)
+            residual, writer = self.data.unweighted(weighted, rows), self._writer(frame)
         room = 1 - leverage
         if room.min() < LEVERAGE_ONE:
             alone = room < LEVERAGE_ONE
             leverage[alone], room[alone] = 1.0, np.nan
-        return Points(self.data.unweighted(residual, rows), leverage, room, self._sensitivity @ frame)
-
-
-def over_blocks(function: Callable[[slice], Value], count: int, size: int) -> Iterator[Value]:
-    """A function of each block of rows, in order. Threads take several blocks at a time."""
-    blocks = slices(count, size)
-    for done in on_threads(
-        lambda task: [function(rows) for rows in blocks[task]], slices(len(blocks), _BLOCKS_PER_TASK)
-    ):
-        yield from done
+        return Points(residual, leverage, room, writer)
 
 
 def response_offset(design: Design, data: Dataset) -> float:
@@ -151,10 +180,11 @@ def least_squares(design: Design, data: Dataset, parts: list[Array] | None = Non
     offset = response_offset(design, data)
     if is_stiff(data):
         return _stiff_fit(design, data, offset)
-    span, whole = spanned(design, data, merge(parts or triangles(design, data, offset)))
-    return _fit(
-        data, span, offset, whole[:, -1], rounding_rss(data, offset, float(whole[:, -1] @ whole[:, -1]))
-    )
+    strata = None if parts else strata_of(design, data)
+    whole = strata.triangle(data, offset) if strata else merge(parts or triangles(design, data, offset))
+    span, whole = spanned(design, data, whole)
+    exact_below = rounding_rss(data, offset, float(whole[:, -1] @ whole[:, -1]))
+    return replace(_fit(data, span, offset, whole[:, -1], exact_below), strata=strata)
 
 
 def spanned(design: Design, data: Dataset, whole: Array) -> tuple[Span, Array]:

@@ -10,13 +10,14 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
-from lsqlab.linalg.least_squares import LeastSquares, over_blocks
+from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.shrinkage import Shrinkage, Turned, leftover, press, shrinkage, standard_deviations
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Scores
 from lsqlab.linalg.span import lengths
 from lsqlab.linalg.triangle import block_rows
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import slices
+from lsqlab.machine.passes import over_blocks
 
 _PENALTIES_AT_ONCE = 128  # so that a block's left-out residuals stay in cache
 

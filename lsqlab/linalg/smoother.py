@@ -1,6 +1,7 @@
 """The contract of a linear smoother, ŷ = S·y. Criteria, λ search, influence and intervals rest on it."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -73,13 +74,17 @@ def loocv_se(data: Dataset, left_out: Array) -> Array:
     return se
 
 
+# Writes a matrix into the second argument, with each of its columns times a number of the first.
+Writer: TypeAlias = Callable[[Array, Array], object]
+
+
 class Points(NamedTuple):
     """A fit at some of its own rows."""
 
     residual: Array
     leverage: Array
     room: Array  # 1 − leverage; NaN where a point cannot be left out
-    sensitivity: Array | None = None  # (terms, rows): ∂β/∂(√w·y), in unit standard errors
+    write_sensitivity: Writer | None = None  # of ∂β/∂(√w·y), in unit standard errors: (terms, rows)
 
 
 class Smoother(Protocol):

@@ -20,7 +20,7 @@ from lsqlab.machine.parallel import on_threads, resources, slices
 
 _BLOCK_NUMBERS = 2**18  # 2 MB
 _ENOUGH_BLOCK_ROWS = 10_000  # with fewer, threads wait for the interpreter: worth a block twice as large
-_MOST_BLOCK_ROWS = 2**15  # so that the many single rows that are made from a narrow block stay in cache too
+_MOST_BLOCK_ROWS = 2**16  # so that the many single rows that are made from a narrow block stay in cache too
 _REFLECTED_NUMBERS = 60_000  # Householder's QR passes over its block many times, so that must stay in cache
 _BLOCKS_PER_TASK = 8  # enough to repay handing them to a thread
 _SMALL = 2**20  # numbers, below which NumPy's slower QR spares a run SciPy's import
@@ -124,7 +124,7 @@ def triangles(
     blocks = _Blocks(block, groups, data.n, width)
     found = _preconditioned(blocks) if blocks.large and not stiff and width <= _NARROW else {}
     left = [group for group in range(len(blocks.counts)) if group not in found]
-    found |= blocks.gathered(left, lambda _, some: _reflected(some, blocks.large), lambda *two: merge(two))
+    found |= blocks.gathered(left, lambda _, some: reflected(some, blocks.large), lambda *two: merge(two))
     return [found[group] for group in sorted(found)]
 
 
@@ -166,7 +166,7 @@ class _Blocks(NamedTuple):
         return found
 
 
-def _reflected(blocks: Iterable[Array], large: bool) -> Array:
+def reflected(blocks: Iterable[Array], large: bool) -> Array:
     """By Householder's reflections, which suit any columns."""
     found: Array | None = None
     for block in blocks:

@@ -4,12 +4,13 @@ import numpy as np
 
 from lsqlab.arrays import Array, inner
 from lsqlab.data.dataset import Dataset
+from lsqlab.inference.checks.durbin_watson import moments, nearer_tail
 from lsqlab.inference.checks.evidence import Check, Evidence, impossible
 from lsqlab.inference.checks.followed_noise import CLEAR, followed_noise
 from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import MANY_TO_SORT, likely_order_source, row_order
-from lsqlab.machine.parallel import slices
+from lsqlab.machine.passes import in_parts
 
 _MANY_ROWS = 20_000
 _SMALL_SHIFT = 0.05  # fitting moves the statistic by at most rank/√n standard deviations; less is ignored
@@ -38,8 +39,13 @@ def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, une
     from scipy.special import ndtr
 
     fit, data, n = evidence.fit, evidence.fit.data, len(residual)
-    steps = (np.diff(residual[rows.start : rows.stop + 1]) for rows in slices(n, _MANY_ROWS))
-    statistic = float(sum(each @ each for each in steps) / (residual @ residual))
+
+    def sums(rows: slice) -> Array:
+        steps = np.diff(residual[rows.start : rows.stop + 1])
+        return np.array([inner(steps, steps), inner(residual[rows], residual[rows])])
+
+    of_steps, squares = np.sum(in_parts(sums, n), axis=0)
+    statistic = float(of_steps / squares)
     spread = _scatter(residual) if unequal else 1.0
     if not isinstance(fit, LeastSquares):
         # A smoother's residuals alternate of themselves, so only a likeness of neighbours is evidence.
@@ -47,8 +53,8 @@ def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, une
     elif n < data.n or (n > _MANY_ROWS and fit.df < _SMALL_SHIFT * np.sqrt(n)):
         tail = float(ndtr(-abs(statistic - 2) * np.sqrt(n) / 2 / spread))
     else:
-        mean, variance = _moments(fit, np.arange(n) if order is None else order)
-        tail = _nearer_tail(mean + (statistic - mean) / spread, mean, variance)
+        mean, variance = moments(fit, np.arange(n) if order is None else order)
+        tail = nearer_tail(mean + (statistic - mean) / spread, mean, variance)
     facts: dict[str, object] = {"correlation": float(lag_one(residual))}
     if n < data.n:
         facts["among"] = f"the {n:,} rows of middling {data.names[0]}"
@@ -100,36 +106,3 @@ def _is_sorted(values: Array) -> bool:
     start = values[:100]  # settles nearly every case at no cost
     ways = (np.greater_equal, np.less_equal)
     return any(np.all(way(start[1:], start[:-1])) and np.all(way(values[1:], values[:-1])) for way in ways)
-
-
-def _moments(fit: LeastSquares, order: Array) -> tuple[float, float]:
-    """The statistic's exact mean and variance under independent normal noise.
-
-    With D the differences, A = DᵀD and M = I − QQᵀ, they follow from tr(MA) and tr((MA)²).
-    """
-    n, df = fit.data.n, fit.residual_df
-
-    def sums(places: slice) -> Array:
-        """QᵀAQ, flat; and then ‖AQ‖² but for the two ends."""
-        steps = np.diff(fit.frame(order[places.start : places.stop + 2]))
-        own = steps[:, : places.stop - places.start]
-        return np.append(inner(own, own), np.sum(np.diff(steps) ** 2))
-
-    found = fit.summed(sums)
-    within = found[:-1].reshape(fit.df, fit.df)
-    ends = np.diff(fit.frame(order[[0, 1, -2, -1]]))[:, [0, 2]]
-    first = 2 * (n - 1) - np.trace(within)
-    second = 2 * (3 * n - 4) - 2 * (found[-1] + np.sum(ends**2)) + np.sum(within**2)
-    mean = float(first / df)
-    return mean, float(2 * (second - first * mean) / (df * (df + 2)))
-
-
-def _nearer_tail(statistic: float, mean: float, variance: float) -> float:
-    """Of the beta distribution on [0, 4] with these moments."""
-    from scipy.special import betainc
-
-    if variance < 1e-12:  # the design fixes the statistic
-        return 0.5
-    total = mean * (4 - mean) / variance - 1
-    a, b, at = total * mean / 4, total * (1 - mean / 4), statistic / 4
-    return float(min(betainc(a, b, at), betainc(b, a, 1 - at)))

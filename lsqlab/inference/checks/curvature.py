@@ -70,24 +70,26 @@ class Curvature:
         scaled = [(values[rows] - centre) / reach for _, values, centre, reach in self.sources]
         out = np.empty((1 + len(self.powers), len(self._weighted_residual[rows])))
         out[0] = 1.0 if self.fit.data.root_weights is None else self.fit.data.root_weights[rows]
+        lower = dict.fromkeys(range(len(scaled)), (0, out[0]))  # each source's highest power so far
         for row, (source, power) in zip(out[1:], self.powers):
-            np.multiply(out[0], scaled[source], out=row)
-            for _ in range(power - 1):
-                row *= scaled[source]
+            known, values = lower[source]
+            for _ in range(power - known):
+                values = np.multiply(values, scaled[source], out=row)
+            lower[source] = power, row
         return out
 
     @cached_property
     def _sums(self) -> tuple[Array, Array, Array]:
         """The candidates' products with the frame, with each other, and with the unit residual."""
-        span, data = self.fit.span, self.fit.data
+        fit, span = self.fit, self.fit.span
 
         def block(rows: slice) -> Array:
             own = self.candidates(rows)
-            working = inner(own, data.weighted(span.working(data.inputs[:, rows]), rows))
-            return np.column_stack([working, inner(own, own), inner(own, self.residual(rows))])
+            working = fit.working.against(fit.data.weighted(own, rows), rows)
+            return np.column_stack([working, inner(own, own), inner(own, self._weighted_residual[rows])])
 
-        sums = self.fit.summed(block)
-        return sums[:, : span.rank] @ span.inverse, sums[:, span.rank : -1], sums[:, -1]
+        sums = np.sum(list(fit.working.over_blocks(block)), axis=0)
+        return sums[:, : span.rank] @ span.inverse, sums[:, span.rank : -1], sums[:, -1] / math.sqrt(fit.rss)
 
     @cached_property
     def _to_added(self) -> Array:

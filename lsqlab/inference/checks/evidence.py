@@ -16,6 +16,7 @@ from lsqlab.linalg.generalised import Generalised
 from lsqlab.linalg.least_squares import LeastSquares, least_squares, rounding_rss
 from lsqlab.linalg.series import series_of
 from lsqlab.linalg.smoother import Smoother
+from lsqlab.machine.passes import filled
 from lsqlab.streams import Purpose, stream
 
 # Four checks at this level, a second look for curvature at half of it, and two for autocorrelation at a
@@ -127,7 +128,9 @@ class Evidence:
     def whitened(self) -> Array:
         """Weighted, and whitened under AR(1) errors: what should look like independent noise of one size."""
         data, rho = self.fit.data, self.allowance.rho
-        weighted = data.weighted(self.points["residual"])
+        weighted = residual = self.points["residual"]
+        if (roots := data.root_weights) is not None:
+            weighted = filled(lambda rows, out: np.multiply(residual[rows], roots[rows], out=out), data.n)
         return weighted if rho is None else whitening(series_of(data), rho)(lambda rows: weighted[rows])
 
     @property

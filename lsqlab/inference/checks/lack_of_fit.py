@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array, are_distinct
+from lsqlab.groups import subgroups
 from lsqlab.inference.checks.curvature import Curvature
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, Check, Evidence, impossible
 from lsqlab.inference.wald import Test
@@ -31,22 +32,10 @@ def replicates(inputs: Array) -> Array | None:
     for at in np.argsort(glances)[::-1]:
         if are_distinct(inputs[at]):
             return None
-        groups = _split(groups, inputs[at])
+        groups = subgroups(groups, inputs[at])
         if groups.max() == len(groups) - 1:
             return None
     return groups
-
-
-def _split(groups: Array, values: Array) -> Array:
-    """Groups, numbered from 0, split further by their rows' values."""
-    return _numbered(groups * len(values) + _numbered(values)) if groups.any() else _numbered(values)
-
-
-def _numbered(values: Array) -> Array:
-    distinct = np.unique(values)
-    if len(distinct) > _AT_A_GLANCE:
-        return np.unique(values, return_inverse=True)[1]
-    return np.searchsorted(distinct, values)
 
 
 def _against_pure_error(evidence: Evidence, groups: Array) -> Found | None:
@@ -84,7 +73,7 @@ def _allowing_for_unequal_replicates(found: Found, evidence: Evidence, groups: A
     means = np.bincount(groups, weights * residual) / totals
     scores, owners = weights * (residual - means[groups]), groups
     if cluster is not None:
-        cells = _split(groups, cluster)
+        cells = subgroups(groups, cluster)
         scores, owners = np.bincount(cells, scores), groups[np.unique(cells, return_index=True)[1]]
     units, between = np.bincount(owners), totals * means**2
     freedom = np.maximum(units - 1, 1)
@@ -142,9 +131,7 @@ def _curvature(evidence: Evidence) -> Curvature:
     fit = evidence.least_squares
     if fit is evidence.fit:
         return Curvature(fit, evidence.points["fitted"], evidence.whitened)
-    slopes = fit.span.inverse @ fit.centred
-    blocks = fit.over_blocks(lambda rows: slopes @ fit.span.working(fit.data.inputs[:, rows]))
-    fitted = fit.offset + np.concatenate(list(blocks))
+    fitted = fit.offset + fit.working.along(fit.centred)
     return Curvature(fit, fitted, fit.data.weighted(fit.data.y - fitted))
 
 

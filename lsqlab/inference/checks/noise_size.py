@@ -1,13 +1,17 @@
 """Is the noise of one size throughout?"""
 
+import math
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from lsqlab.arrays import Array, inner
+from lsqlab.arrays import Array
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evidence, impossible
-from lsqlab.linalg.least_squares import LeastSquares, least_squares, over_blocks
+from lsqlab.linalg.least_squares import LeastSquares, least_squares
+from lsqlab.linalg.span import lengths
+from lsqlab.linalg.working import Working
 from lsqlab.machine.parallel import slices
 from lsqlab.streams import Purpose, stream
 
@@ -32,43 +36,47 @@ class NoiseSize:
         lacking = data.n - float(self.ones @ self.ones)
         self.lacking = lacking if ones is None and lacking > _HOLDS_CONSTANT * data.n else None
         self.df = plain.df - 1 if self.lacking is None else plain.df
-        self.squares = _squares(evidence)
+        self._residual = _comparable(evidence)
+        self.unit = float(lengths(self._residual[self.rows])) / math.sqrt(data.n)  # the residuals' rms
 
-    def statistic(self, squares: Array) -> Array:
-        """n·R², for squares (..., n). Koenker (1981)."""
-        span, inputs = self.even.span, self.even.data.inputs
-        mean = squares.mean(axis=-1, keepdims=True)
+    @cached_property
+    def squares(self) -> Array:
+        """Of every row's residual, in units that give the regression's rows a mean square of 1."""
+        squares: Array = (self._residual / self.unit) ** 2
+        return squares
+
+    @property
+    def observed(self) -> float:
+        residual = self._residual[self.rows]
+        return float(self._statistic(lambda rows: (residual[None, rows] / self.unit) ** 2)[0])
+
+    def _statistic(self, squares: Callable[[slice], Array]) -> Array:
+        """n·R², for squares (k, rows) whose mean over all n rows is 1. Koenker (1981)."""
+        even, n = self.even, self.even.data.n
 
         def sums(rows: slice) -> Array:
-            centred = squares[..., rows] - mean
-            products = inner(centred, span.working(inputs[:, rows]))
-            return np.concatenate([products, np.vecdot(centred, centred)[..., None]], axis=-1)
+            centred = squares(rows) - 1
+            return np.column_stack([even.working.against(centred, rows), np.vecdot(centred, centred)])
 
-        found = self.even.summed(sums)
-        along, total = found[..., :-1] @ span.inverse, found[..., -1]
+        found = np.sum(list(even.working.over_blocks(sums)), axis=0)
+        along, total = found[:, :-1] @ even.span.inverse, found[:, -1]
         explained = np.vecdot(along, along)
         if self.lacking is not None:
             explained += (along @ self.ones) ** 2 / self.lacking
-        statistic: Array = squares.shape[-1] * explained / total
-        return statistic
+        # Residuals that are all of one size, as rounding can make them, vary with nothing.
+        return np.where(total > n * TIED**2, n * explained / total, 0.0)
 
     @cached_property
     def expected(self) -> Array:
         """Each row's squared residual as the design predicts it, less the mean."""
-        return self._expected_at(self.evidence.fit.data.inputs)
-
-    def _expected_at(self, inputs: Array) -> Array:
-        even, squares = self.even, self.squares[self.rows]
-        along = even.project(squares - squares.mean()) @ even.span.inverse.T
-        blocks = over_blocks(
-            lambda rows: along @ even.span.working(inputs[:, rows]), inputs.shape[1], even.block_rows
-        )
-        return np.concatenate(list(blocks))
+        even, squares, inputs = self.even, self.squares[self.rows], self.evidence.fit.data.inputs
+        working = even.working if isinstance(self.rows, slice) else Working(even.span, inputs)
+        return working.along(even.project(squares - squares.mean()))
 
     @cached_property
     def by_noise(self) -> Array:
         """The regression's rows from quiet to noisy. Rounded, so that replicates stay in their order."""
-        expected = self.expected if isinstance(self.rows, slice) else self._expected_at(self.even.data.inputs)
+        expected = self.expected[self.rows]
         return np.argsort(np.round(expected / np.abs(expected).max(), 9), kind="stable")
 
     def share_of_sound_fits(self, statistic: float) -> float:
@@ -79,38 +87,40 @@ class NoiseSize:
         for part in slices(_DRAWS, max(1, _NUMBERS_AT_ONCE // fit.data.n)):
             noise = rng.standard_normal((part.stop - part.start, fit.data.n))
             squares = (noise - noise @ frame.T @ frame) ** 2
-            reached += int(np.count_nonzero(self.statistic(squares) >= statistic * (1 - TIED)))
+            squares /= squares.mean(axis=1, keepdims=True)
+            found = self._statistic(partial(_columns, squares))
+            reached += int(np.count_nonzero(found >= statistic * (1 - TIED)))
         return reached / _DRAWS
 
 
-def _squares(evidence: Evidence) -> Array:
-    """At most 1, so that their own squares stay in range."""
-    residual = evidence.residual
-    if evidence.plain is None and "leverage" in evidence.points:  # a smoother hugs the rows at its ends
-        residual = np.nan_to_num(residual / np.sqrt(1 - evidence.points["leverage"]), posinf=0, neginf=0)
-    squares: Array = residual / max(residual.max(), -residual.min())
-    squares *= squares
-    return squares
+def _columns(matrix: Array, rows: slice) -> Array:
+    return matrix[:, rows]
+
+
+def _comparable(evidence: Evidence) -> Array:
+    """The residuals, allowing for how a smoother hugs the rows at its ends."""
+    if evidence.plain is not None or "leverage" not in evidence.points:
+        return evidence.residual
+    scaled: Array = evidence.residual / np.sqrt(1 - evidence.points["leverage"])
+    return np.nan_to_num(scaled, posinf=0, neginf=0)
 
 
 def unequal_noise(size: NoiseSize) -> Check:
     from scipy.special import chdtrc
 
-    squares = size.squares[size.rows]
-    n, allowed = len(squares), size.evidence.allowance.unequal
+    n, allowed = size.even.data.n, size.evidence.allowance.unequal
     if not size.df:
         return impossible("unequal_noise", "the model has no term for the noise to vary with")
     if n - size.df <= FEWEST_DF:
         return impossible("unequal_noise", "too few rows are left over from fitting")
-    # Residuals that are all of one size, as rounding can make them, vary with nothing.
-    statistic = float(size.statistic(squares)) if np.ptp(squares) > TIED else 0.0
+    statistic = size.observed
     p = float(chdtrc(size.df, statistic))
     if p < ALARM and n < max(_FEW_ROWS, _FEW_ROWS_A_TERM * size.df):
         share = size.share_of_sound_fits(statistic)
         p = share if share >= ALARM else p
-    facts = {} if n == len(size.squares) else {"among": f"{n:,} rows drawn at random"}
+    facts = {} if n == size.evidence.fit.data.n else {"among": f"{n:,} rows drawn at random"}
     if p >= ALARM or allowed:
         return Check("unequal_noise", statistic, p, allowed, facts)
-    ordered, third = squares[size.by_noise], n // 3
+    ordered, third = size.squares[size.rows][size.by_noise], n // 3
     ratio = float(np.sqrt(ordered[-third:].sum() / ordered[:third].sum()))
     return Check("unequal_noise", statistic, p, facts=facts | {"ratio": ratio})

@@ -5,13 +5,13 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evidence, impossible
 from lsqlab.inference.checks.noise_size import NoiseSize
+from lsqlab.inference.influence import EXACT_WITHOUT
 from lsqlab.linalg.least_squares import LeastSquares
 
 _NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
 _FEWEST_NEIGHBOURS = 8
 _FAR_OFF = 0.5  # a leverage past which one wrong row tilts the fit, and so trips the other checks
 _NOISIER = 0.01  # the p at which replicates are noisier; as often, a true outlier is excused by chance
-_ROUNDING = 1e-13  # of the RSS: what the other rows leave when they fit exactly
 
 
 def outlier(size: NoiseSize) -> Check:
@@ -23,7 +23,7 @@ def outlier(size: NoiseSize) -> Check:
         return impossible("outlier", "the fit passes through nearly every row")
 
     def bonferroni(t: Array) -> Array:
-        return np.asarray(np.minimum(1.0, 2 * len(size.squares) * stdtr(evidence.noise_df - 1, -np.abs(t))))
+        return np.asarray(np.minimum(1.0, 2 * evidence.fit.data.n * stdtr(evidence.noise_df - 1, -np.abs(t))))
 
     studentized = _studentized(evidence) if "studentized" in evidence.points else _without_leverages(evidence)
     least = max(np.fmax.reduce(studentized), -np.fmin.reduce(studentized)) * (1 - TIED)
@@ -55,7 +55,9 @@ def _without_leverages(evidence: Evidence) -> Array:
     """Each residual over the sd of the others. A row that pulls the fit to itself may pass."""
     residual = evidence.whitened / np.abs(evidence.whitened).max()
     others = residual @ residual - residual**2
-    scores: Array = residual / np.sqrt(np.where(others > _ROUNDING, others, 0.0) / (evidence.noise_df - 1))
+    scores: Array = residual / np.sqrt(
+        np.where(others > EXACT_WITHOUT, others, 0.0) / (evidence.noise_df - 1)
+    )
     return scores
 
 
@@ -95,5 +97,5 @@ def _without(size: NoiseSize, at: int) -> Array:
     own = fit.frame(slice(at, at + 1))[:, 0]
     pull = own * evidence.residual[at] / (1 - own @ own)
     moved = np.concatenate(list(fit.over_blocks(lambda rows: pull @ fit.frame(rows))))
-    squares: Array = ((evidence.residual + moved) / np.abs(evidence.residual).max()) ** 2
+    squares: Array = ((evidence.residual + moved) / size.unit) ** 2
     return squares
