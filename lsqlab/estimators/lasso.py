@@ -1,6 +1,9 @@
 """The lasso, by scikit-learn: the minimiser of RSS/(2·Σw) + λ·‖β‖₁ over every term but the constant."""
 
+import threading
+import warnings
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
@@ -28,6 +31,32 @@ _LOOSE = 1e-4  # that of a fit that only ranks the λ
 _MAX_SWEEPS = 10**6
 
 
+class _Quiet:
+    """Holds back scikit-learn's warning of a fit that did not settle, which we report ourselves.
+
+    Warning filters belong to the whole process, so the first thread in sets ours, and the last out lifts it.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.filters, self.holders = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        category = scikit_learn("exceptions").ConvergenceWarning
+        with self.lock:
+            if not self.holders:
+                self.filters.enter_context(warnings.catch_warnings(action="ignore", category=category))
+            self.holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.holders -= 1
+            if not self.holders:
+                self.filters.close()
+
+
+_QUIET = _Quiet()
+
+
 class _Problem(NamedTuple):
     """The lasso without a constant or weights: scaled features and centred y, both times √(w/mean w)."""
 
@@ -46,9 +75,10 @@ class _Problem(NamedTuple):
         features, y = self.rows, self.y
         if not features.shape[1] or not y.any():
             return np.zeros((len(penalties), features.shape[1]))
-        found = scikit_learn("linear_model").lasso_path(
-            features, y, alphas=penalties, tol=tolerance, max_iter=_MAX_SWEEPS, return_n_iter=True
-        )
+        with _QUIET:
+            found = scikit_learn("linear_model").lasso_path(
+                features, y, alphas=penalties, tol=tolerance, max_iter=_MAX_SWEEPS, return_n_iter=True
+            )
         if max(found[3]) >= _MAX_SWEEPS:
             raise FitError("The lasso did not settle: its terms are nearly dependent. Give a larger penalty.")
         slopes: Array = found[1].T

@@ -1,6 +1,7 @@
 """The checks of fits that are not least squares."""
 
 import re
+import warnings
 
 import numpy as np
 import pytest
@@ -124,3 +125,13 @@ def test_a_robust_additive_fit_with_no_residuals_left_has_no_test():
     x = np.arange(6.0)
     result = lsqlab.fit(data={"x": x, "y": np.sin(x / 2)}, formula="y ~ s(x)", covariance="hc3")
     assert result.summary["residual_df"] < 1e-8 and np.isnan(result.tables["smooths"]["p"]).all()
+
+
+def test_a_lasso_that_does_not_settle_says_so_in_our_words_alone():
+    keys = {"n": 30, "b": 14, "estimator": "lasso(penalty=1e-9)"}
+    lsqlab.fit(**keys | {"estimator": "lasso(penalty=1)"})  # imports may add filters of their own
+    with warnings.catch_warnings(action="error"):
+        filters = list(warnings.filters)
+        with pytest.raises(lsqlab.LsqlabError, match=r"did not settle.*Give a larger penalty"):
+            lsqlab.fit(**keys)
+        assert warnings.filters == filters
