@@ -14,6 +14,9 @@ from lsqlab.machine.parallel import slices
 from lsqlab.streams import Purpose, stream
 
 _NUMBERS_AT_ONCE = 2**20
+_LEAST_BATCH, _MOST_COUNTS = 16, 2**23  # resamples that share a pass over a long frame, if their counts fit
+_IN_CACHE = 2**17  # numbers in the products of one block of rows
+_LEAST_ROWS = 256  # of such a block; shorter ones spend their time on calls
 _NUDGE = 1e-13  # on a diagonal near 1: lets a singular matrix be inverted, and moves no other's digits
 _LOST = 1e10  # an entry of the inverse this large comes of the nudge: the resample has lost rank
 
@@ -21,10 +24,22 @@ _LOST = 1e10  # an entry of the inverse this large comes of the nudge: the resam
 def resample_counts(seed: int, resamples: int, units: Array, rank: int) -> Iterator[Array]:
     """How often each row is in each resample, a few resamples at a time. `units` numbers what is drawn."""
     rng, count = stream(seed, Purpose.BOOTSTRAP), int(units.max()) + 1
-    for part in slices(resamples, max(1, _NUMBERS_AT_ONCE // (len(units) * rank))):
-        many = part.stop - part.start
-        drawn = rng.integers(count, size=(many, count)) + count * np.arange(many)[:, None]
-        yield np.bincount(drawn.ravel(), minlength=many * count).reshape(many, count)[:, units].astype(float)
+    least = min(_LEAST_BATCH, _MOST_COUNTS // len(units), _NUMBERS_AT_ONCE // rank**2)
+    for part in slices(resamples, max(1, least, _NUMBERS_AT_ONCE // (len(units) * rank))):
+        counts = np.empty((part.stop - part.start, len(units)))
+        for some in slices(len(counts), max(1, _IN_CACHE // len(units))):
+            many = some.stop - some.start
+            drawn = rng.integers(count, size=(many, count))
+            drawn += count * np.arange(many)[:, None]
+            counts[some] = np.bincount(drawn.ravel(), minlength=many * count).reshape(many, -1).take(units, 1)
+        yield counts
+
+
+def _grams(frames: Array, counts: Array) -> Array:
+    """Σ c·q·qᵀ for each resample, in blocks of rows."""
+    _, rank, n = frames.shape
+    blocks = slices(n, max(_LEAST_ROWS, _IN_CACHE // (rank * min(rank, len(counts)))))
+    return np.asarray(sum(weighted_grams(frames[..., rows], counts[None, :, rows]) for rows in blocks))
 
 
 def resampled(
@@ -40,7 +55,7 @@ def resampled(
     sums, squares = np.zeros((designs, responses, rank)), np.zeros((designs, responses, rank, rank))
     kept = np.zeros(designs, int)
     for some in counts:
-        inverses = np.linalg.inv(weighted_grams(frames, some[None]) + held)
+        inverses = np.linalg.inv(_grams(frames, some) + held)
         sound = np.abs(np.einsum("gbkk->gbk", inverses)).max(axis=-1) < _LOST
         inverses[~sound] = 0.0
         pulls = (some @ scores.mT).reshape(designs, len(some), rank, responses)

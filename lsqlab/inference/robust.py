@@ -52,11 +52,6 @@ class Robust(NamedTuple):
     ) -> Found:
         """Shapes are those of `sandwich`. `order`, (G, n), puts the rows in order of time, for hac."""
         _, rank, n = frames.shape
-        if self.kind == "hac" and (self.lags or 0) >= n:
-            raise LsqlabError(
-                f"lags is {self.lags:,}, but there are only {n:,} rows. Give at most a quarter as many, or "
-                "leave it out."
-            )
         facts = {} if self.clusters is None else {"clusters": np.array(self.clusters)}
         if self.kind in POWERS:
             matrices = sandwich.unequal(frames, residuals, POWERS[self.kind])
@@ -65,8 +60,7 @@ class Robust(NamedTuple):
                 frames, residuals = (
                     np.take_along_axis(each, order[:, None], 2) for each in (frames, residuals)
                 )
-            given = None if self.lags is None else np.full(residuals.shape[:2], self.lags)
-            facts["lags"] = sandwich.usual_lags(residuals) if given is None else given
+            facts["lags"] = self._lags(residuals)
             matrices = sandwich.bartlett(frames, residuals, facts["lags"])
         elif self.kind == "cluster" and self.cluster is not None:
             matrices = sandwich.clustered(frames, residuals, self.cluster)
@@ -78,11 +72,24 @@ class Robust(NamedTuple):
         matrices *= self.factor(n, rank)
         return Found(matrices, facts)
 
+    def _lags(self, residuals: Array) -> Array:
+        """For residuals in order of time along the last axis."""
+        if self.lags is None:
+            return sandwich.usual_lags(residuals)
+        if self.lags >= (n := residuals.shape[-1]):
+            raise LsqlabError(
+                f"lags is {self.lags:,}, but there are only {n:,} rows. Give at most a quarter as many, or "
+                "leave it out."
+            )
+        return np.full(residuals.shape[:-1], self.lags)
+
     def of_fit(self, fit: LeastSquares) -> tuple[Covariance, dict[str, int]]:
         if not fit.residual_df:
             return Covariance(np.array(np.nan)), {}
         if self.kind in POWERS:
             return self._in_blocks(fit, lambda frame, rows: fit.remainder(frame, rows)[0]), {}
+        if self.kind == "hac":
+            return self._by_windows(fit)
         by_cluster = self.cluster if self.kind == "cluster" else None
         held = fit.data.n if by_cluster is None else int(by_cluster.max()) + 1
         require_memory(4 * fit.df * held, f"covariance: {self.kind}", "Use fewer terms, or hc3.")
@@ -90,10 +97,9 @@ class Robust(NamedTuple):
             return self._by_cluster(fit, by_cluster), {"clusters": held}
         frame = np.concatenate(list(fit.over_blocks(fit.frame)), axis=1)
         residual, blind = fit.remainder(frame, slice(None))[0], blind_in(frame, self.cluster)
-        order = row_order(fit.data)[0][None] if self.kind == "hac" else None
-        found = self.of_block(frame[None], residual[None, None], order, blind)
+        found = self.of_block(frame[None], residual[None, None], blind=blind)
         facts = {name: int(value.item()) for name, value in found.facts.items()}
-        if "resamples" in facts and np.isnan(found.matrices).any():
+        if np.isnan(found.matrices).any():
             raise FitError(
                 f"Only {facts['resamples']:,} of the {self.resamples:,} bootstrap samples determine every "
                 "term: some level or term rests on very few rows. Use covariance: hc3."
@@ -124,6 +130,18 @@ class Robust(NamedTuple):
             total += matrix
             alone.extend(rows)
         return Covariance(total * self.factor(fit.data.n, fit.df), np.array(alone) if alone else None)
+
+    def _by_windows(self, fit: LeastSquares) -> tuple[Covariance, dict[str, int]]:
+        order, n = row_order(fit.data)[0], fit.data.n
+        parts = fit.over_blocks(lambda rows: fit.remainder(fit.frame(rows), rows))
+        residual, leverage = map(np.concatenate, zip(*parts))
+        residual = residual[order]
+        lags = int(self._lags(residual))
+        matrix = sandwich.bartlett_in_blocks(
+            lambda places: fit.frame(order[places]) * residual[places], n, lags, fit.block_rows
+        )
+        blind = blind_directions(fit.frame, leverage, None)
+        return Covariance(matrix * self.factor(n, fit.df), blind), {"lags": lags}
 
     def _by_cluster(self, fit: LeastSquares, cluster: Array) -> Covariance:
         """Each block of the sorted rows gives its clusters' scores, and below them their leverage."""

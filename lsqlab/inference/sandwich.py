@@ -5,11 +5,14 @@ scores q·e: one by one, by cluster, or over a moving window. Every function tak
 (G, k, n) with K vectors of weighted residuals each, (G, K, n), and gives (G, K, k, k).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lsqlab.arrays import Array, inner
 from lsqlab.groups import grouped_order, run_sums
 from lsqlab.linalg.smoother import LEVERAGE_ONE
+from lsqlab.machine.passes import over_blocks
 
 _MOST_PRODUCTS = 2**22  # numbers in a table of every product of two of a frame's functions
 _BARTLETT = 1.1447  # the constant of the best bandwidth for this kernel: Andrews (1991), equation 6.2
@@ -81,3 +84,29 @@ def bartlett(frames: Array, residuals: Array, lags: Array) -> Array:
         sums[..., width:] -= some[..., :-1]
         found[own] = sums @ sums.mT / width
     return found.reshape(*lags.shape, rank, rank)
+
+
+def bartlett_in_blocks(scores: Callable[[slice], Array], n: int, lag: int, block_rows: int) -> Array:
+    """The same for one fit, whose scores (k, rows) are never held whole: (k, k).
+
+    As the window moves on, its sum gains one row and loses another. A block adds up those changes
+    from zero, and is then shifted by the sum that the blocks before it reached.
+    """
+    width, rank = lag + 1, len(scores(slice(0, 1)))
+
+    def block(ends: slice) -> tuple[Array, Array, Array, int]:
+        sums = np.zeros((rank, ends.stop - ends.start))
+        if ends.start < n:
+            sums[:, : n - ends.start] = scores(slice(ends.start, min(ends.stop, n)))
+        if ends.stop > width:
+            lost = scores(slice(max(ends.start - width, 0), ends.stop - width))
+            sums[:, -lost.shape[1] :] -= lost
+        np.cumsum(sums, axis=1, out=sums)
+        return inner(sums, sums), sums.sum(axis=1), sums[:, -1].copy(), sums.shape[1]
+
+    found, reached = np.zeros((rank, rank)), np.zeros(rank)
+    for products, total, last, count in over_blocks(block, n + lag, block_rows):
+        shift = np.outer(reached, total + count * reached / 2)
+        found += products + shift + shift.T
+        reached += last
+    return found / width

@@ -7,10 +7,12 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from pytest import approx
 from scipy.optimize import minimize_scalar
+from scipy.signal import fftconvolve
 
 import lsqlab
 from lsqlab import LsqlabError
 from lsqlab.inference.bootstrap import resample_counts
+from lsqlab.streams import Purpose, stream
 
 FORMULA, TERMS = "y ~ a + g", ["Intercept", "a", "g[T.q]", "g[T.r]"]
 
@@ -60,9 +62,27 @@ def test_hac_states_its_lags_and_takes_as_many_as_the_rows_allow():
     assert matrix(lsqlab.fit(**keys, lags=59)) == approx(scores @ (1 - apart / 60) @ scores.T * 60 / 56)
 
 
-@pytest.mark.parametrize("cluster", [None, "k"])
-def test_the_bootstrap_is_the_spread_of_refits(cluster):
-    frame = table()
+@pytest.mark.parametrize("lags", [0, 7, 45_000])
+def test_hac_over_many_blocks_is_the_sum_of_lagged_products(lags):
+    frame = table(n=100_000)
+    result = lsqlab.fit(data=frame, formula=FORMULA, covariance="hac", lags=lags, time="t")
+    frame = frame.sort_values("t")
+    scores = np.linalg.pinv(design(frame)) * sm.OLS(frame.y, design(frame)).fit().resid.to_numpy()
+    kernel = 1 - np.abs(np.arange(-lags, lags + 1)) / (lags + 1)
+    expected = scores @ fftconvolve(scores, kernel[None], "same", axes=1).T * 100_000 / 99_996
+    assert matrix(result) == approx(expected, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("n", [50, 70_000])
+def test_the_resamples_are_those_of_one_draw_after_another(n):
+    rng = stream(5, Purpose.BOOTSTRAP)
+    expected = [np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(20)]
+    assert np.array_equal(np.concatenate(list(resample_counts(5, 20, np.arange(n), 4))), expected)
+
+
+@pytest.mark.parametrize(("cluster", "n"), [(None, 60), ("k", 60), (None, 20_000)])
+def test_the_bootstrap_is_the_spread_of_refits(cluster, n):
+    frame = table(n=n)
     units = np.unique(frame.k, return_inverse=True)[1] if cluster else np.arange(len(frame))
     counts = np.concatenate(list(resample_counts(5, 40, units, 4))).astype(int)
     drawn = [frame.loc[frame.index.repeat(count)] for count in counts]
