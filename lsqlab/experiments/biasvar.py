@@ -24,10 +24,9 @@ from lsqlab.record import Record
 from lsqlab.simulation import agreement
 from lsqlab.simulation.decomposition import Decomposition, decompose, with_points_error
 from lsqlab.simulation.failures import cause
-from lsqlab.simulation.integration import fewest_points, is_curved, is_sampled
+from lsqlab.simulation.integration import is_curved, is_sampled
 from lsqlab.simulation.moments import Estimate
-from lsqlab.simulation.repetitions import Repetitions
-from lsqlab.simulation.truth import stated_truth
+from lsqlab.simulation.repetitions import Repetitions, repetitions_of
 from lsqlab.tables import row_count, stacked, taken
 
 _TEST_POINTS = (64, 512)  # the fewest and the most that a path's flexibility asks for
@@ -51,23 +50,19 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         )
     if all(each.takes == "x" for each in estimators.values()):
         require_plain_x(settings)
-    truth, (sizes, config) = stated_truth(settings, data, settings.sigma), _sizes(settings, data, estimators)
-    if settings.formula:
-        truth = truth._replace(only_levels=bool(build_design(settings, data).discrete))
+    sizes, config = _sizes(settings, data, estimators)
+    repetitions = repetitions_of(replace(settings, **config), data)
     flexibility = max(*config.values(), 0, *(each.flexibility for each in estimators.values()))
     count = int(np.clip(_TEST_POINTS_PER_DF * flexibility, *_TEST_POINTS))
-    count, curved = max(count, fewest_points(estimators.values())), is_curved(estimators.values())
-    test = truth.test_points(data, count, curved, repeated=True)
-    repetitions = Repetitions(replace(settings, **config), data, truth)
-    stage = repetitions.stage(test, sizes)
+    stage = repetitions.stage(estimators.values(), count, sizes)
     places = _places(repetitions, stage)
     found = [_study(name, estimator, repetitions, stage, places) for name, estimator in estimators.items()]
     verdict = agreement.verdict({key: z for each in found for key, z in each.scores.items()}, settings.reps)
-    summary = {"n": data.n, "reps": settings.reps, "sigma": truth.sigma} | _bests(found)
+    summary = {"n": data.n, "reps": settings.reps, "sigma": settings.sigma} | _bests(found)
     summary |= {"comparisons": verdict.compared, "disagreements": len(verdict.disagreeing)}
     tables = {name: stacked([each.tables[name] for each in found]) for name in found[0].tables}
     notes = [*_assumptions(repetitions), *(note for each in found for note in each.notes)]
-    notes += truth.test_notes(data, test, curved)
+    notes += repetitions.placement.notes(stage.test, is_curved(estimators.values()))
     return Record(summary, tables, views(found, repetitions, verdict), list(dict.fromkeys(notes)), config)
 
 
@@ -105,7 +100,7 @@ def _study(
     selects = getattr(estimator, "select", None) is not None and "select" not in estimator.idle_options()
     table, chooses = whole.averaged, selects or not path[0].labels
     step = estimator.complexity if estimator.complexity in table and not chooses else "df"
-    if truth.is_in_sample(repetitions.data):
+    if repetitions.placement.is_in_sample:
         table |= {"in_sample_mse": table["test_mse"], "in_sample_mse_mcse": table["test_mse_mcse"]}
     best = table[step][lowest(table["total"])].item() if np.isfinite(table["total"]).any() else math.nan
     scores = _scores(name, table, step, settings.reps, truth.noise.excess_kurtosis) if truth.sigma else {}
@@ -167,7 +162,7 @@ def _assumptions(repetitions: Repetitions) -> list[str]:
     if not repetitions.settings.data:
         return []
     notes = ["Assumed: the data's x, with the given truth and sigma. The data's y is not used."]
-    if repetitions.truth.is_in_sample(repetitions.data):
+    if repetitions.placement.is_in_sample:
         notes.append(
             "Every error here is in-sample: it is taken at the training rows, with new noise. "
             "At new rows it can be many times as large. Hold some out with `test`."

@@ -79,7 +79,7 @@ def _measured(table: Table) -> str:
 def _setting(repetitions: Repetitions) -> str:
     setting = f"over {repetitions.settings.reps:,} training sets, {repetitions.description()}"
     if repetitions.settings.data or repetitions.truth.population:
-        return f"{setting}; error {repetitions.truth.judged(repetitions.data)}"
+        return f"{setting}; error {repetitions.placement.where}"
     return setting
 
 

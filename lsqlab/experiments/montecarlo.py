@@ -18,28 +18,26 @@ from lsqlab.experiments.montecarlo_views import Setting, views
 from lsqlab.experiments.points import dependence
 from lsqlab.record import Record
 from lsqlab.simulation import agreement
-from lsqlab.simulation.integration import fewest_points, is_curved, is_sampled
+from lsqlab.simulation.integration import is_curved, is_sampled
 from lsqlab.simulation.outcomes import Entrant, Simulation
 from lsqlab.simulation.performance import Performance
-from lsqlab.simulation.repetitions import Repetitions
+from lsqlab.simulation.repetitions import Repetitions, repetitions_of
 from lsqlab.simulation.replicates import require_room_for_replicates
 from lsqlab.simulation.target import Target, true_coefficients
 from lsqlab.simulation.trials import run_trials
-from lsqlab.simulation.truth import stated_truth
 
 _FEWEST_TEST_POINTS = 64
 _TEST_POINTS_PER_DF = 4
 
 
 def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) -> Record:
-    design, truth = build_design(settings, data), stated_truth(settings, data, settings.sigma or 0.0)
-    truth = truth._replace(only_levels=bool(design.discrete))
+    design, repetitions = build_design(settings, data), repetitions_of(settings, data)
     if not settings.data:
-        return _simulated(Repetitions(settings, data, truth), design, estimators, contradicted=False)
+        return _simulated(repetitions, design, estimators, contradicted=False)
     from lsqlab.experiments.montecarlo_assumed import assumed  # its checks would slow every start
 
-    truth, warnings, note, checks = assumed(settings, data, design, estimators, truth)
-    found = _simulated(Repetitions(settings, data, truth), design, estimators, contradicted=bool(warnings))
+    truth, warnings, note, checks = assumed(settings, data, design, estimators, repetitions.truth)
+    found = _simulated(replace(repetitions, truth=truth), design, estimators, contradicted=bool(warnings))
     return replace(
         found,
         tables=found.tables | {"checks": checks},
@@ -52,7 +50,7 @@ def _simulated(
     repetitions: Repetitions, design: Design, estimators: Mapping[str, Estimator], contradicted: bool
 ) -> Record:
     settings, data, truth = repetitions.settings, repetitions.data, repetitions.truth
-    stage = _stage(repetitions, design, estimators)
+    stage, placement = _stage(repetitions, design, estimators), repetitions.placement
     target = true_coefficients(settings, stage.noiseless, truth)
     simulation = _simulation(repetitions, stage, target, estimators)
     trials = run_trials(simulation)
@@ -64,7 +62,7 @@ def _simulated(
     size = {"b": design.size} if any(each.takes != "x" for each in estimators.values()) else {}
     summary: dict[str, Any] = {"n": data.n, **size, "reps": settings.reps, "sigma": truth.sigma}
     tables, scores = tables_of(found), {name: z for each in found for name, z in each.scores().items()}
-    notes = notes_on(found, estimators) + truth.test_notes(data, stage.test, is_curved(estimators.values()))
+    notes = notes_on(found, estimators) + placement.notes(stage.test, is_curved(estimators.values()))
     if with_terms := [each for each in found if each.has_coefficients]:
         biases = with_terms[0].by_term["bias"].value
         summary |= {"target": target.name, "max_abs_bias": np.nanmax(np.abs(biases))}
@@ -77,7 +75,7 @@ def _simulated(
     summary["failed"] = sum(settings.reps - each.reps for each in found)
     summary |= {"comparisons": verdict.compared, "disagreements": len(verdict.disagreeing)}
     with_medians = settings.resample_x or any(each.is_unsettled for each in found)
-    setting = Setting(settings, repetitions.description(), truth.judged(data), contradicted, with_medians)
+    setting = Setting(settings, repetitions.description(), placement.where, contradicted, with_medians)
     return Record(summary, tables, views(tables, summary, setting, verdict), notes, size)
 
 
@@ -86,8 +84,7 @@ def _stage(repetitions: Repetitions, design: Design, estimators: Mapping[str, Es
     data = repetitions.data
     dfs = [design.size, *(each.flexibility for each in estimators.values() if each.takes == "x")]
     count = max(_FEWEST_TEST_POINTS, int(_TEST_POINTS_PER_DF * min(max(dfs), data.n)))
-    count, curved = max(count, fewest_points(estimators.values())), is_curved(estimators.values())
-    return repetitions.stage(repetitions.truth.test_points(data, count, curved, repeated=True))
+    return repetitions.stage(estimators.values(), count)
 
 
 def _simulation(

@@ -16,6 +16,8 @@ _FINEST = 4096  # points that coarser panels are checked against; half as many a
 _TREND = 4  # the degree of a polynomial that any fit may follow, so that its size must not hide the rest
 _RESOLVED = 3e-4  # of that rest's mean square, which can be twenty times a good fit's error
 _ROUNDING = 1e-20  # of a function's mean square: a smaller rest is the rounding of a polynomial
+_STEP_PROBES = 1024  # intervals in which a step is sought
+_ZOOM = 8  # parts of each, over which a continuous function spreads its change
 _NORMAL_REACH = 8.5  # standard deviations, beyond which lies under 10⁻¹⁶ of a normal
 _SOBOL_BITS = 30
 _PAIRS_PER_COLUMN = 8  # a part with fewer would lose its tails if it were given the exact moments by itself
@@ -60,6 +62,16 @@ def resolving(rule_of: Callable[[int], Rule], count: int, function: Callable[[Ar
         count *= 2
         rule = rule_of(count)
     return rule
+
+
+def has_step(functions: Callable[[Array], Array], rule: Rule) -> bool:
+    """Whether any of the functions (k, m) of one x jumps within the rule's range.
+
+    On a finer grid, the largest change between neighbours shrinks unless it is a step.
+    """
+    values = functions(np.linspace(rule.inputs.min(), rule.inputs.max(), _ZOOM * _STEP_PROBES + 1)[None])
+    fine, coarse = (np.abs(np.diff(values[:, ::stride])).max(axis=1) for stride in (1, _ZOOM))
+    return bool(np.any(fine > coarse / 2))
 
 
 def in_parts(count: int) -> int:

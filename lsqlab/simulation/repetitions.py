@@ -1,6 +1,6 @@
 """Drawing training sets in blocks, and running through the blocks in order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,11 +10,14 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design import build_design, is_nested, listed_terms
-from lsqlab.estimators.stage import Designs, Redrawn, Stage, TestPoints, TrainingSets
+from lsqlab.estimators.base import Estimator
+from lsqlab.estimators.stage import Designs, Redrawn, Stage, TrainingSets
 from lsqlab.linalg.series import row_order
 from lsqlab.machine.parallel import Value, on_threads, resources, slices
+from lsqlab.simulation.integration import fewest_points, is_curved
 from lsqlab.simulation.noise import NoiseCovariance
-from lsqlab.simulation.truth import Truth
+from lsqlab.simulation.placement import Placement
+from lsqlab.simulation.truth import Truth, stated_truth
 from lsqlab.streams import Purpose, stream
 
 _BLOCK_NUMBERS = 2**17
@@ -44,9 +47,15 @@ class Repetitions:
     def blocks(self) -> range:
         return range(-(-self.settings.reps // self.size))
 
-    def stage(self, test: TestPoints, sizes: tuple[int, ...] = ()) -> Stage:
-        """What the estimators are shown. `sizes` are those of a path that grows the design."""
+    @property
+    def placement(self) -> Placement:
+        return self.truth.placement(self.data)
+
+    def stage(self, estimators: Collection[Estimator], count: int, sizes: tuple[int, ...] = ()) -> Stage:
+        """What they are shown, with at least `count` test points. `sizes` are those of a growing design."""
         settings, data = self.settings, self.noiseless
+        count, curved = max(count, fewest_points(estimators)), is_curved(estimators)
+        test = self.truth.test_points(self.data, count, curved, repeated=True)
         designs = Designs(
             partial(build_design, settings, data),
             sizes,
@@ -113,6 +122,14 @@ class Repetitions:
         if self.settings.data:
             return "rows redrawn with replacement"
         return "x redrawn uniformly" if self.truth.population is None else "x redrawn"
+
+
+def repetitions_of(settings: Settings, data: Dataset) -> Repetitions:
+    """Of the truth and the noise that the settings state."""
+    truth = stated_truth(settings, data, settings.sigma or 0.0)
+    if settings.formula and build_design(settings, data).discrete:
+        truth = truth._replace(terms=truth.terms._replace(only_levels=True))
+    return Repetitions(settings, data, truth)
 
 
 def _each(function: Callable[[int], Value], blocks: range) -> list[Value]:

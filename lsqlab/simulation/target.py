@@ -113,11 +113,11 @@ def _no_coefficients(why: str) -> LsqlabError:
 
 def _population(truth: Truth, data: Dataset, design: Design) -> Dataset:
     """The truth at weighted points that stand for every x that may be drawn."""
-    if truth.linear:
+    if truth.terms.linear:
         inputs, weights = truth.test_points(data, _FEWEST_POINTS)[:2]
     else:
         most = min(_POPULATION_POINTS, _POPULATION_NUMBERS // design.size)
-        inputs, weights = truth.many_points(data, most, 4 * design.size)
+        inputs, weights = truth.placement(data).many_points(most, 4 * design.size)
     rows = np.arange(1, len(weights) + 1)
     return replace(data, inputs=inputs, y=truth.function(inputs), rows=rows, weights=weights)
 

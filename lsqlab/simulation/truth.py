@@ -1,6 +1,5 @@
-"""What is known in a simulation: the true function, the noise, and where predictions are judged."""
+"""What is known in a simulation: the true function and the noise."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -18,20 +17,11 @@ from lsqlab.design.functions import unit_interval
 from lsqlab.errors import LsqlabError, counted
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.linalg.series import row_order
-from lsqlab.notes import Routine
-from lsqlab.simulation.calibration import MOST_FUNCTIONS, matched_weights
-from lsqlab.simulation.integration import POINTS_FOR_STEPS
 from lsqlab.simulation.noise import NOISES, Noise, NoiseCovariance
+from lsqlab.simulation.placement import Placement, Terms
 from lsqlab.simulation.population import Population, population_of
-from lsqlab.simulation.quadrature import Rule, in_parts, resolving, rule_of_rows, uniform_rule
+from lsqlab.simulation.quadrature import Rule
 from lsqlab.streams import Purpose, stream
-
-_JUMPS = re.compile(r"\b(?:sign|floor|ceil)\s*\(|[<>]")  # what makes a step in an expression
-_CURVED_POINTS = 4096  # they average a rough function of several predictors, or of many rows, to about 2%
-_CURVED_POINTS_OF_ONE = 512
-_MANY_POINTS = 2**18  # and these to about 0.1%
-_MANY_NUMBERS = 2**23  # fewer points for many predictors: 64 MB
-_POINTS_OF_ONE_FIT = 2**16  # what a path of fits to one dataset can afford
 
 
 class Truth(NamedTuple):
@@ -39,12 +29,9 @@ class Truth(NamedTuple):
     sigma: float
     noise: Noise
     domain: tuple[float, float]
-    population: Population | None = None  # of simulated predictors
-    linear: bool = False  # whether the truth and the model's terms are all linear in those
-    only_levels: bool = False  # whether the model takes an x as a factor, and has no value between levels
-    seed: int = 0  # it shifts points that sample the population
-    design: Callable[[], Design] | None = None  # of every listed term
-    stepped: bool = False  # whether a term jumps
+    population: Population | None  # of simulated predictors
+    terms: Terms
+    seed: int
 
     def function(self, inputs: Array) -> Array:
         return require_finite(self.unchecked(inputs), inputs, "truth")
@@ -64,6 +51,9 @@ class Truth(NamedTuple):
         rho = self.noise.correlation
         return NoiseCovariance(self.spread(data.x), rho, row_order(data)[0] if rho else None)
 
+    def placement(self, data: Dataset) -> Placement:
+        return Placement(data, self.population, self.unchecked, self.terms, self.seed)
+
     def test_points(
         self, data: Dataset, count: int, curved: bool = False, repeated: bool = False
     ) -> TestPoints:
@@ -72,25 +62,11 @@ class Truth(NamedTuple):
         A file with several x, or with a factor, has none of these, and gives its own rows. `curved` says that
         a fit may be more than a combination of the model's terms, and `repeated` that many will be judged.
         """
-        is_linear = self.linear and not curved and self.noise.profile is None
         if data.test is not None:
             return self._held_out(data.test)
-        if is_linear or not self._needs_sample(data, count):
-            return self._at(self._rule(data, count, is_linear))
-        few = self._rule(data, max(count, _CURVED_POINTS), False, self.seed)
-        if (weights := few.weights if self.linear else self._matched(data, few)) is not None:
-            return self._at(Rule(few.inputs, weights))._replace(sampled=True)
-        rule = few if repeated else self.many_points(data, _POINTS_OF_ONE_FIT, count)
-        return self._at(rule)._replace(sampled=True, suits_terms=False)
-
-    def many_points(self, data: Dataset, most: int, fewest: int) -> Rule:
-        """As many as memory allows, up to `most`. No seed changes them."""
-        return self._rule(data, max(min(most, _MANY_NUMBERS // len(data.names)), fewest), False)
-
-    def _needs_sample(self, data: Dataset, count: int) -> bool:
-        if self.population is not None:
-            return self.population.predictors > 1
-        return self.is_in_sample(data) and data.n > in_parts(max(count, _CURVED_POINTS))
+        curved = curved or self.noise.profile is not None
+        rule, sampled, suits_terms = self.placement(data).points(count, curved, repeated)
+        return self._at(rule)._replace(sampled=sampled, suits_terms=suits_terms)
 
     def _held_out(self, rows: Dataset) -> TestPoints:
         """Each row counts by its weight, and has the noise of that weight."""
@@ -104,76 +80,6 @@ class Truth(NamedTuple):
         if self.population is not None and self.noise.profile is not None and self.sigma:
             spread *= self.sigma / np.sqrt(weights @ spread**2)  # its mean square is known
         return TestPoints(inputs, weights, self.function(inputs), spread)
-
-    def _matched(self, data: Dataset, few: Rule) -> Array | None:
-        """Weights with which these points judge any combination of the terms as a great many would."""
-        if self.design is None or (design := self.design()).size + 2 > MOST_FUNCTIONS:
-            return None
-        if design.discrete and self.population is not None:  # more points could meet a level that it lacks
-            return None
-
-        def functions(inputs: Array) -> Array:
-            truth = self.function(inputs)
-            return np.vstack([np.ones(len(truth)), design.columns(inputs), truth - level])
-
-        level = few.weights @ self.function(few.inputs)
-        return matched_weights(few, self.many_points(data, _MANY_POINTS, 0), functions)
-
-    def is_in_sample(self, data: Dataset) -> bool:
-        """Whether predictions can be judged only at the data's own rows."""
-        one_number = len(data.names) == 1 and data.schema.variables[0].kind != "factor"
-        return self.population is None and data.test is None and (self.only_levels or not one_number)
-
-    def judged(self, data: Dataset) -> str:
-        """Where the test points lie."""
-        if self.population is not None:
-            return "over the population"
-        if data.test is not None:
-            return "at the held-out rows"
-        return "in-sample, at the data's own rows" if self.is_in_sample(data) else "over the domain"
-
-    def test_notes(self, data: Dataset, test: TestPoints, curved: bool) -> list[str]:
-        """How a simulation's test errors were taken."""
-        notes = self._on_points(test, curved)
-        if data.weights is None or data.test is not None:
-            return notes
-        return [
-            *notes,
-            f"A new observation has weight 1 here, and so noise of size sigma; the rows' mean weight is "
-            f"{data.total_weight / data.n:.3g}. The curve's error counts every point alike.",
-        ]
-
-    def _on_points(self, test: TestPoints, curved: bool) -> list[str]:
-        if self.population is None and not test.sampled:
-            return []
-        points = f"{len(test.weights):,} fixed points"
-        if self.population is not None and self.population.predictors == 1:
-            return [Routine(f"Errors over the population are integrated by quadrature, at {points}.")]
-        whole = "the rows" if self.population is None else "the population"
-        text = f"Errors over {whole} are averages over {points}"
-        if not test.sampled:
-            return [Routine(f"{text} with exactly its means and covariances, which makes them exact here.")]
-        if test.suits_terms and not curved:
-            return [Routine(f"{text}, which give them to about 0.1% or better.")]
-        whose = "a fit that is no combination of the terms" if test.suits_terms else "each fit"
-        return [
-            Routine(
-                f"{text}. For {whose}, the MCSE includes the error of so few, which exact values share.",
-                f"{points} stand for {whole}",
-            )
-        ]
-
-    def _rule(self, data: Dataset, count: int, linear: bool, seed: int = 0) -> Rule:
-        if self.is_in_sample(data):
-            return rule_of_rows(data.inputs, max(count, _CURVED_POINTS), seed)
-        if self.stepped:
-            count = max(count, POINTS_FOR_STEPS)
-        if self.population is None:
-            return resolving(partial(uniform_rule, self.domain), count, self.unchecked)
-        if linear or self.population.predictors > 1:
-            return self.population.rule(count, linear, seed)
-        rule_of = partial(self.population.rule, linear=False)
-        return resolving(rule_of, max(count, _CURVED_POINTS_OF_ONE), self.unchecked)
 
 
 def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:
@@ -193,24 +99,11 @@ def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:
         start = np.full(inputs.shape[1:], constant)
         return sum((times * column for times, column in zip(rest, inputs) if times), start)
 
-    linear = (
-        bool(settings.predictors) and not (settings.terms or settings.formula) and _is_linear(stated, data)
-    )
+    written = bool(settings.terms or settings.formula)
+    linear = bool(settings.predictors) and not written and _is_linear(stated, data)
+    terms = Terms(partial(_whole_design, settings, data), written, linear)
     noise = NOISES[settings.noise].build(settings)
-    design = partial(_whole_design, settings, data)
-    population = population_of(settings)
-    stepped = any(map(_JUMPS.search, [*(settings.terms or ()), (settings.formula or "").partition("~")[2]]))
-    return Truth(
-        function,
-        sigma,
-        noise,
-        data.domain,
-        population,
-        linear,
-        seed=settings.seed,
-        design=design,
-        stepped=stepped,
-    )
+    return Truth(function, sigma, noise, data.domain, population_of(settings), terms, settings.seed)
 
 
 def _whole_design(settings: Settings, data: Dataset) -> Design:

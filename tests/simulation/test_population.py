@@ -216,7 +216,19 @@ def test_a_smooth_truth_gets_no_more_points(truth):
     assert len(known_truth(settings, data).test_points(data, 64).weights) == 64
 
 
-@pytest.mark.parametrize("model", [{"terms": "1, sign(x - 0.3)"}, {"formula": "y ~ I(x > 0.3)"}])
+@pytest.mark.parametrize(
+    "terms", ["1, x, sin(9*x)", "1, abs(x)", "1, x > 5", "1, log(x + 1)", "1, sqrt(x + 1)"]
+)
+def test_continuous_terms_get_no_more_points(terms):
+    settings = Settings(terms=terms.split(", "))
+    data = simulate(settings)
+    assert len(known_truth(settings, data).test_points(data, 64).weights) == 64
+
+
+@pytest.mark.parametrize(
+    "model",
+    [{"terms": "1, sign(x - 0.3)"}, {"formula": "y ~ I(x > 0.3)"}, {"terms": "1, abs(x - 0.3)/(x - 0.3)"}],
+)
 def test_a_step_in_the_terms_is_averaged_finely(model):
     """Without noise the fit is the mean of x on each side, and its error is two integrals of a square."""
     keys = {"truth": "x", "sigma": 0, **model}
