@@ -36,7 +36,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
         return _simulated(repetitions, design, estimators, contradicted=False)
     from lsqlab.experiments.montecarlo_assumed import assumed  # its checks would slow every start
 
-    truth, warnings, note, checks = assumed(settings, data, design, estimators, repetitions.truth)
+    truth, warnings, note, checks = assumed(settings, data, estimators, repetitions.truth)
     found = _simulated(replace(repetitions, truth=truth), design, estimators, contradicted=bool(warnings))
     return replace(
         found,

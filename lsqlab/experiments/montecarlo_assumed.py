@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lsqlab.arrays import Table
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.design.design import Design
+from lsqlab.design import build_design
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.ols import Ols
@@ -16,6 +16,7 @@ from lsqlab.inference.checks.evidence import Allowance, Check, Evidence
 from lsqlab.inference.influence import influence
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.record import View
+from lsqlab.simulation.omitted import as_modelled
 from lsqlab.simulation.truth import Truth
 
 _REMEDIES = {
@@ -33,14 +34,15 @@ class Assumed(NamedTuple):
     checks: Table
 
 
-def assumed(
-    settings: Settings, data: Dataset, design: Design, estimators: Mapping[str, Estimator], truth: Truth
-) -> Assumed:
+def assumed(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator], truth: Truth) -> Assumed:
     """A fit and its residual standard deviation stand in for what is not given.
 
     That fit is least squares, unless an estimator needs more than the terms: then it is the first such one's.
     """
     flexible = next((each for each in estimators.values() if each.takes != "terms"), None)
+    if truth.terms.written:
+        data = as_modelled(settings, data, truth.terms.design())
+    design = build_design(settings, data)
     fit = (flexible or Ols()).fit(design, data)
     model, name = fit.model, "model" if flexible is None else flexible.title.lower()
     if settings.truth is None:

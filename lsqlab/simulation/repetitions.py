@@ -129,6 +129,11 @@ def repetitions_of(settings: Settings, data: Dataset) -> Repetitions:
     truth = stated_truth(settings, data, settings.sigma or 0.0)
     if settings.formula and build_design(settings, data).discrete:
         truth = truth._replace(terms=truth.terms._replace(only_levels=True))
+    # Rows that are redrawn with independent noise make no series, whatever the columns.
+    if settings.data and truth.terms.written and (truth.noise.correlation or not settings.resample_x):
+        from lsqlab.simulation.omitted import as_modelled, in_series_of  # only a file needs its readers
+
+        data = in_series_of(as_modelled(settings, data, truth.terms.design()), data)
     return Repetitions(settings, data, truth)
 
 

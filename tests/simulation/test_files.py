@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import lsqlab
@@ -104,3 +105,51 @@ def test_held_out_rows_count_by_their_weights_and_other_new_rows_have_weight_one
     assert not result.summary["disagreements"]
     assert not any("weight 1" in note for note in result.notes)
     assert any("weight 1" in note and "is 550." in note for note in lsqlab.biasvar(**keys).notes)
+
+
+def shuffled_file(kind):
+    rng = np.random.default_rng(4)
+    a = {"scattered": rng.uniform(size=40), "years": 1950.0 + rng.choice(60, 40, replace=False)}[kind]
+    return {"a": a, "z": rng.normal(size=40), "y": np.sin(5 * np.argsort(np.argsort(a)) / 40)}
+
+
+@pytest.mark.parametrize("kind", ["scattered", "years"])
+@pytest.mark.parametrize("estimator", ["ols(errors=ar1)", "ols(covariance=hac)"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"formula": "y ~ a"},
+        {"formula": "y ~ 1"},
+        {"formula": "y ~ . - z"},
+        {"x": "a", "y": "y", "terms": "1, a"},
+        {"x": "a,z", "y": "y", "terms": "1, a"},
+    ],
+)
+def test_a_column_that_only_the_truth_reads_leaves_the_series_as_fit_has_it(kind, estimator, model):
+    data = shuffled_file(kind)
+    keys = {"truth": "z", "sigma": 1, "seed": 3, "reps": 3, "replicates": True}
+    found = lsqlab.montecarlo(data=data, estimators=estimator, **model, **keys).tables["replicates"]
+    ys = data["z"] + np.random.default_rng(3).normal(size=(3, 40))
+    fits = [lsqlab.fit(data=data | {"y": y}, estimator=estimator, **model).tables["coefficients"] for y in ys]
+    for column in ("estimate", "se"):
+        assert_allclose(found[column], np.ravel([fit[column] for fit in fits]), rtol=1e-6)
+
+
+@pytest.mark.parametrize("truth", ["a", "a + z"])
+def test_correlated_noise_and_hac_follow_the_one_x_of_a_shuffled_file(truth):
+    data = shuffled_file("scattered")
+    keys = {"truth": truth, "sigma": 1, "seed": 3, "reps": 2, "noise": "ar1", "noise_correlation": 0.6}
+    keys |= {"estimators": "ols(covariance=hac, lags=3)", "replicates": True}
+    found = lsqlab.montecarlo(data=data, formula="y ~ a", **keys).tables["replicates"]["se"][:2]
+    a, z = (data[name][np.argsort(data["a"])] for name in "az")
+    mixing = np.linalg.cholesky(0.6 ** np.abs(np.subtract.outer(np.arange(40), np.arange(40))))
+    y = {"a": a, "a + z": a + z}[truth] + mixing @ np.random.default_rng(3).normal(size=40)
+    peer = sm.OLS(y, sm.add_constant(a)).fit(cov_type="HAC", cov_kwds={"maxlags": 3, "use_correction": True})
+    assert_allclose(found, peer.bse, rtol=1e-9)
+
+
+def test_the_checks_are_those_of_fit_whatever_the_truth_reads():
+    keys = {"data": shuffled_file("scattered"), "formula": "y ~ a"}
+    found = lsqlab.montecarlo(truth="a + z", reps=2, **keys).tables["checks"]
+    np.testing.assert_equal(found, lsqlab.fit(**keys).tables["checks"])
+    assert found["failed"][found["check"] == "autocorrelation"].all()
