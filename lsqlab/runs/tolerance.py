@@ -3,7 +3,8 @@
 A number may move by a small part of itself. One that is a difference of larger numbers, such as a residual,
 also carries their rounding, so the glossary gives it a scale: a column of its own row, or its whole column.
 A column's scale is its largest value, but never far above the size of the data. Otherwise one fit that blew
-up would excuse any change in the other rows. In a study, each cell has its own scales.
+up would excuse any change in the other rows. In a study, each cell has its own scales. What the row
+that blew up may itself move by is in `blowup`.
 """
 
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from lsqlab.arrays import Array, Table
 from lsqlab.quantities import quantity
 from lsqlab.quantities.entry import FLOOR, RELATIVE_TOLERANCE, SQUARE
 from lsqlab.record import Record
+from lsqlab.runs.blowup import blown_rounding
 from lsqlab.tables import one_row
 
 _HEADROOM = 100  # how far above the size of the data the values of a sound fit may lie
@@ -53,7 +55,15 @@ class Tolerance:
         if same.all():
             return same
         scale = self._scale(table, name) + self._cancelled(table, name)
-        return np.asarray(same | (gap <= allowed + FLOOR * scale))
+        blown = blown_rounding(self.run, table, name, old, *self._size_and_sigma(table, len(new)))
+        return np.asarray(same | (gap <= allowed + FLOOR * scale + blown))
+
+    def _size_and_sigma(self, table: Table, count: int) -> tuple[Array, Array]:
+        """Of y and of the noise, in each row's cell. 0 is unknown."""
+        size = np.empty(count)
+        for cell, rows in self._cells(table, count):
+            size[rows] = self._sizes_of_y.get(cell, 0.0)
+        return size, np.broadcast_to(table.get("sigma", self.run.config.get("sigma") or 0.0), count)
 
     def _cancelled(self, table: Table, name: str) -> Array | float:
         """The size of what cancelled to give this column, where another column shows it."""

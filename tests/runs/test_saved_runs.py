@@ -201,8 +201,9 @@ def test_a_fit_that_blew_up_hides_no_change_in_the_other_rows(unit):
     run = lsqlab.biasvar(resample_x=True, max_b=25, reps=100, truth=[unit, -unit], sigma=0.3 * unit)
     table = run.tables["decomposition"]
     assert np.nanmax(table["variance"]) > 1e15 * unit**2
+    by = np.where(table["total"] < 1e15 * unit**2, 1.001, 2)  # a larger one has lost digits of its own
     for column in ("variance", "total", "test_mse", "variance_mcse"):
-        changed = replace(run, tables=run.tables | {"decomposition": table | {column: table[column] * 1.001}})
+        changed = replace(run, tables=run.tables | {"decomposition": table | {column: table[column] * by}})
         assert len(list(compare(changed, run))) == np.isfinite(table[column]).sum(), column
 
 
