@@ -13,7 +13,13 @@ from lsqlab.design import build_design
 from lsqlab.design.design import Design
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.stage import Stage
-from lsqlab.experiments.montecarlo_tables import noise_estimates, notes_on, tables_of, target_note
+from lsqlab.experiments.montecarlo_tables import (
+    doubtful_zeros,
+    noise_estimates,
+    notes_on,
+    tables_of,
+    target_note,
+)
 from lsqlab.experiments.montecarlo_views import Setting, views
 from lsqlab.experiments.points import dependence
 from lsqlab.record import Record
@@ -66,7 +72,7 @@ def _simulated(
     if with_terms := [each for each in found if each.has_coefficients]:
         biases = with_terms[0].by_term["bias"].value
         summary |= {"target": target.name, "max_abs_bias": np.nanmax(np.abs(biases))}
-        notes.append(target_note(target.name, settings))
+        notes += [target_note(target.name, settings), *doubtful_zeros(target, design.terms)]
     if any(estimators[each.name].takes == "terms" for each in with_terms):
         noise, tables["noise_histogram"], scores["noise_variance"] = noise_estimates(simulation, trials)
         summary |= noise

@@ -17,8 +17,11 @@ from lsqlab.simulation.histograms import histogram_table
 from lsqlab.simulation.outcomes import Simulation
 from lsqlab.simulation.performance import Performance
 from lsqlab.simulation.replicates import first_intervals, replicates
+from lsqlab.simulation.target import Target
 from lsqlab.simulation.trials import Trials
-from lsqlab.tables import stacked
+from lsqlab.tables import spoken, stacked
+
+_VISIBLE = 1e-4  # the last decimal of a printed estimate
 
 
 def tables_of(found: list[Performance]) -> dict[str, Table]:
@@ -70,6 +73,15 @@ def target_note(target: str, settings: Settings) -> str:
     return Routine(text) if settings.truth is None else Routine(text, f"the truth is projected {where}")
 
 
+def doubtful_zeros(target: Target, terms: tuple[str, ...]) -> list[str]:
+    if not len(doubtful := np.flatnonzero(target.doubt > _VISIBLE)):
+        return []
+    return [
+        f"The truth is shown as 0 for {listing(spoken(terms[at]) for at in doubtful)}, but double precision "
+        f"fixes it only to within {target.doubt.max():.2g}. Centre and scale x to resolve it."
+    ]
+
+
 def notes_on(found: list[Performance], estimators: Mapping[str, Estimator]) -> list[str]:
     notes = [note for each in found for note in _cautions(each, estimators[each.name])]
     finished = [each for each in found if each.reps]
@@ -77,6 +89,8 @@ def notes_on(found: list[Performance], estimators: Mapping[str, Estimator]) -> l
         lack = f"{listing(names)} {'has' if len(names) == 1 else 'have'} no coefficients"
         notes.append(Routine(f"{lack}: only the curve is judged.", lack))
     with_terms = [each for each in finished if each.has_coefficients]
+    if found[0].repetitions.settings.replicates and not with_terms:
+        notes.append("There is no table of replicates: it holds coefficients, and no estimator gave any.")
     if names := [each.name for each in with_terms if np.isnan(each.by_term["model_se"].value).all()]:
         lack = f"{listing(names)} {'gives' if len(names) == 1 else 'give'} no standard errors"
         notes.append(Routine(f"{lack} here, and so no intervals or tests.", lack))

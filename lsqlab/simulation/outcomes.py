@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, without_rounding
 from lsqlab.estimators.answers import Solver
 from lsqlab.estimators.stage import Stage, TrainingSets
 from lsqlab.inference.intervals import critical_value
+from lsqlab.simulation import resolution
 from lsqlab.simulation.integration import points_error
 from lsqlab.simulation.repetitions import Repetitions
 from lsqlab.streams import Purpose, stream
@@ -20,6 +21,7 @@ SOLVED_TOGETHER = 4  # blocks; on shorter arrays, threads spend their time waiti
 _REPS_AT_POINTS = 32  # they show where the curves miss the truth, which is all that `points_errors` needs
 _TEST_CHOICES = 4096  # places for a new observation
 _CHOICES_PER_POINT = 8  # of a population, whose many points differ in weight
+_WORSE_DESIGN = 1e3  # how many times the rounding of the first design a redrawn one may have
 
 
 class Entrant(NamedTuple):
@@ -92,11 +94,12 @@ class Simulation:
         together = 1 if self.stage.redraws else min(max(at_once // repetitions.size, 1), SOLVED_TOGETHER)
         drawn = (each for block in blocks for each in self._drawn(block, at_once))
         while some := list(islice(drawn, together)):
-            sets, at, observed = _as_one(some)
+            whole = _as_one(some)
             outcomes = {
-                name: _outcome(each, sets, level, at, observed) for name, each in self.entrants.items()
+                name: _outcome(each, whole, level, noisy=bool(repetitions.truth.sigma))
+                for name, each in self.entrants.items()
             }
-            yield Piece(self._least_squares_rss(sets), outcomes)
+            yield Piece(self._least_squares_rss(whole.sets), outcomes)
 
     def points_errors(self) -> dict[str, PointsError]:
         if not any(each.sampled for each in self.entrants.values()):
@@ -135,7 +138,7 @@ class Simulation:
             return np.empty(0)
         projected = self.stage.project(sets)
         rss: Array = projected.rss[projected.frames.sound].ravel()
-        return rss
+        return rss if self.repetitions.truth.sigma else np.where(_is_exact(rss, self.stage), 0.0, rss)
 
 
 def _as_one(some: list[_Drawn]) -> _Drawn:
@@ -147,12 +150,17 @@ def _as_one(some: list[_Drawn]) -> _Drawn:
     return _Drawn(whole, np.concatenate(at), np.concatenate(observed))
 
 
-def _outcome(entrant: Entrant, sets: TrainingSets, level: float, at: Array, observed: Array) -> Outcome:
+def _outcome(entrant: Entrant, drawn: _Drawn, level: float, noisy: bool) -> Outcome:
+    sets, at, observed = drawn
     answers = entrant.solver.solve(sets)
-    totals, (estimate, se) = answers.totals, answers.coefficients()
+    totals, (estimate, se), errors = answers.totals, answers.coefficients(), answers.curve_errors()
     critical = _critical_values(level, totals.interval_df)
     centre, variance = answers.new_observations(at)
-    errors, offered = answers.curve_errors(), (variance > 0) & np.isfinite(critical)
+    if not noisy:  # nothing then swamps rounding, which would pass for bias, spread and intervals
+        exact = _is_exact(totals.rss, entrant.stage)
+        estimate, errors = _less_rounding(entrant, estimate, errors, exact)
+        se, variance = np.where(exact, 0 * se, se), np.where(exact, 0.0, variance)
+    offered = (variance > 0) & np.isfinite(critical)
     return Outcome(
         estimate=estimate,
         se=se,
@@ -163,6 +171,21 @@ def _outcome(entrant: Entrant, sets: TrainingSets, level: float, at: Array, obse
         df=np.broadcast_to(totals.df, len(sets)),
         kept=np.empty((0, len(sets))) if totals.b is None else totals.b[None],
         sound=totals.sound & np.isfinite(errors),
+    )
+
+
+def _is_exact(rss: Array, stage: Stage) -> Array:
+    return rss <= stage.noiseless.exact_below
+
+
+def _less_rounding(entrant: Entrant, estimate: Array, errors: Array, exact: Array) -> tuple[Array, Array]:
+    """An estimate or a curve that misses the truth only by rounding does not miss it."""
+    stage, truth = entrant.stage, entrant.truth[:, None]
+    slack = np.where(exact & stage.redraws, _WORSE_DESIGN, 1.0)
+    of_terms = slack * resolution.of_coefficients(stage.noiseless)[:, None]
+    of_curve = slack * resolution.relative(stage.test.truth) * np.abs(stage.test.truth).max()
+    return np.where(np.abs(estimate - truth) <= of_terms, truth, estimate), without_rounding(
+        errors, of_curve**2, 1.0
     )
 
 

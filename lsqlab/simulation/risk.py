@@ -13,7 +13,7 @@ def exact_risk(linear: Linear, test: TestPoints, coefficients: Array, noise: Noi
     """Of predictions, averaged over the test points, and of coefficients, summed over the terms."""
     assert linear.to_terms is not None
     curves = of_curves(linear, test, noise)
-    terms = bias_and_variance(linear, linear.to_terms, coefficients, noise)
+    terms = bias_and_variance(linear, linear.to_terms, coefficients, noise, test)
     bias2, variance = curves.bias**2 @ test.weights, curves.variance @ test.weights
     of_bias2, of_variance = np.sum(terms.bias**2, axis=1), terms.variance.sum(axis=1)
     return {

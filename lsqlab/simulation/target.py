@@ -17,17 +17,18 @@ from lsqlab.design.algebra import Factored, Polynomial
 from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError, quoted
 from lsqlab.linalg.least_squares import LeastSquares, least_squares
+from lsqlab.simulation import resolution
 from lsqlab.simulation.truth import Truth, lists_columns
 
 _POPULATION_POINTS = 2**16  # they place a projection far inside the Monte Carlo error of any mean
 _POPULATION_NUMBERS = 2**23  # fewer points for a wide design
 _FEWEST_POINTS = 64  # any number is exact for a linear truth and terms
-_ROUNDING = 1e-13  # of a projection's terms; a coefficient this small is 0
 
 
 class Target(NamedTuple):
     values: Array  # for each term
     name: str  # as the key `target` spells it
+    doubt: Array = np.zeros(0)  # how far from 0 a value may be that was taken for rounding
 
 
 def true_coefficients(settings: Settings, noiseless: LeastSquares, truth: Truth | None = None) -> Target:
@@ -35,15 +36,16 @@ def true_coefficients(settings: Settings, noiseless: LeastSquares, truth: Truth 
     design, data = noiseless.span.design, noiseless.data
     pieces = _polynomial(settings, data)
     if pieces is not None and _has_distinct_monomials(design):
-        usual = "coefficient" if _is_of_one_kind(pieces, design) else "projection"
-        if (settings.target or usual) == "coefficient":
+        name = settings.target or ("coefficient" if _is_of_one_kind(pieces, design) else "projection")
+        # A truth that the model holds is its own projection, and its coefficients are known exactly.
+        if name == "coefficient" or (not _lacking(pieces, design) and noiseless.span.estimable.all()):
             own = [pieces.get(term.powers, 0.0) / term.times for term in design.monomials if term]
-            return Target(np.array(own), "coefficient")
+            return Target(np.array(own), name)
     if settings.target == "coefficient":
-        return Target(_own_coefficients(settings, noiseless), "coefficient")
+        return _own_coefficients(settings, noiseless)
     if truth is not None and settings.resample_x and not settings.data:
         noiseless = least_squares(design, _population(truth, data, design))
-    return Target(_resolved(noiseless), "projection")
+    return _fitted(noiseless, "projection")
 
 
 def _polynomial(settings: Settings, data: Dataset) -> Polynomial | None:
@@ -62,28 +64,32 @@ def _has_distinct_monomials(design: Design) -> bool:
     return len({term.powers for term in design.monomials if term and term.times}) == design.size
 
 
+def _lacking(pieces: Polynomial, design: Design) -> set[tuple[tuple[int, int], ...]]:
+    """The powers that the truth has and the model has not."""
+    terms = {term.powers for term in design.monomials if term}
+    return {powers for powers, times in pieces.items() if times} - terms
+
+
 def _is_of_one_kind(pieces: Polynomial, design: Design) -> bool:
     """Whether all are powers of one input, or all that the model lacks of the truth is plain predictors."""
-    present = {powers for powers, times in pieces.items() if times}
-    terms = {term.powers for term in design.monomials if term}
-    inputs = {position for powers in present | terms for position, _ in powers}
-    return len(inputs) <= 1 or all(sum(power for _, power in powers) <= 1 for powers in present - terms)
+    lacking, terms = _lacking(pieces, design), {term.powers for term in design.monomials if term}
+    inputs = {position for powers in lacking | terms for position, _ in powers}
+    return len(inputs) <= 1 or all(sum(power for _, power in powers) <= 1 for powers in lacking)
 
 
-def _own_coefficients(settings: Settings, noiseless: LeastSquares) -> Array:
+def _own_coefficients(settings: Settings, noiseless: LeastSquares) -> Target:
     """Where the truth is a combination of the terms, or a sum of which the terms are some pieces."""
     if not noiseless.span.estimable.all():
         raise _no_coefficients("the terms are linearly dependent")
     if settings.truth is None or (noiseless.residual_df and not noiseless.rss):
-        return _resolved(noiseless)
+        return _fitted(noiseless, "coefficient")
     positions, stated = noiseless.data.positions, settings.truth
     if isinstance(stated, tuple):
         stated = _written_out(stated, settings, noiseless.data)
     pieces = summands(stated, positions)
     terms = [_as_piece(noiseless.span.design, at, positions) for at in range(noiseless.span.design.size)]
-    return np.array(
-        [sum(each.times for each in pieces if each.powers == term.powers) / term.times for term in terms]
-    )
+    own = [sum(each.times for each in pieces if each.powers == term.powers) / term.times for term in terms]
+    return Target(np.array(own), "coefficient")
 
 
 def _written_out(coefficients: tuple[float, ...], settings: Settings, data: Dataset) -> str:
@@ -122,6 +128,7 @@ def _population(truth: Truth, data: Dataset, design: Design) -> Dataset:
     return replace(data, inputs=inputs, y=truth.function(inputs), rows=rows, weights=weights)
 
 
-def _resolved(fit: LeastSquares) -> Array:
-    magnitude = np.abs(fit.span.to_terms).sum(axis=1) * np.abs(fit.coordinates).max()
-    return without_rounding(fit.coefficients, magnitude, _ROUNDING)
+def _fitted(noiseless: LeastSquares, name: str) -> Target:
+    rounding = resolution.of_coefficients(noiseless)
+    values = without_rounding(noiseless.coefficients, rounding, 1.0)
+    return Target(values, name, np.where(values == 0, rounding, 0.0))

@@ -10,6 +10,7 @@ from lsqlab.estimators.answers import Linear
 from lsqlab.estimators.stage import Stage, TestPoints
 from lsqlab.inference.intervals import critical_value, two_sided_power
 from lsqlab.linalg.smoother import noise_variance
+from lsqlab.simulation import resolution
 from lsqlab.simulation.noise import NoiseCovariance
 from lsqlab.simulation.repetitions import Repetitions
 
@@ -24,12 +25,12 @@ class BiasAndVariance(NamedTuple):
 
 
 def bias_and_variance(
-    linear: Linear, outputs: Array, wanted: Array, noise: NoiseCovariance
+    linear: Linear, outputs: Array, wanted: Array, noise: NoiseCovariance, test: TestPoints
 ) -> BiasAndVariance:
     """Of outputs·(keep·z) as estimates of `wanted`."""
     kept = linear.keep * linear.signal
     magnitude = np.abs(linear.signal).max() * (linear.keep @ np.abs(outputs).T)
-    bias = without_rounding(kept @ outputs.T - wanted, magnitude)
+    bias = without_rounding(kept @ outputs.T - wanted, magnitude, resolution.relative(test.truth))
     if noise.is_white or (linear.frame is None and not noise.correlation):  # independent coordinates
         return BiasAndVariance(bias, (linear.keep * noise.spread) ** 2 @ (outputs**2).T)
     if linear.frame is None:
@@ -42,7 +43,7 @@ def bias_and_variance(
 
 
 def of_curves(linear: Linear, test: TestPoints, noise: NoiseCovariance) -> BiasAndVariance:
-    return bias_and_variance(linear, linear.readout, test.truth - linear.shift, noise)
+    return bias_and_variance(linear, linear.readout, test.truth - linear.shift, noise, test)
 
 
 def expected_rss(stage: Stage, repetitions: Repetitions) -> float:
@@ -78,7 +79,9 @@ def exact(stage: Stage, repetitions: Repetitions, linear: Linear | None, truth: 
     found = found._replace(prediction_mse=float(stage.test.weights @ (miss**2 + scatter)))
     if linear.to_terms is None:
         return found
-    (bias,), (variance,) = bias_and_variance(linear, linear.to_terms, truth, repetitions.covariance)
+    (bias,), (variance,) = bias_and_variance(
+        linear, linear.to_terms, truth, repetitions.covariance, stage.test
+    )
     sd = np.sqrt(variance)
     found = found._replace(bias=bias, sd=sd, excess_kurtosis=_excess_kurtosis(linear, sd, repetitions))
     if not linear.classical:

@@ -79,6 +79,13 @@ def test_without_coefficients_only_the_curve_is_shown(estimators):
     assert any("has no coefficients" in note for note in result.notes)
 
 
+def test_replicates_of_no_coefficients_get_a_note():
+    notes = [
+        lsqlab.montecarlo(estimators=each, replicates=True, reps=2).notes for each in ("spline", "spline,ols")
+    ]
+    assert [any("no table of replicates" in note for note in each) for each in notes] == [True, False]
+
+
 def test_each_estimator_shows_what_it_has():
     estimators = {"spline": "spline", "ols": "ols", "own": LinearRegression()}
     result = lsqlab.montecarlo(estimators=estimators, reps=20)
