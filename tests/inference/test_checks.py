@@ -79,13 +79,19 @@ def sound(kind, rng):
         return {"data": data | {"y": rng.normal(size=15)}, "formula": "y ~ a + b + c"}
     if kind == "ar1":
         return {"x": np.arange(30), "y": wandering(rng, 30), "errors": "ar1"}
+    if kind == "steep":
+        x = rng.uniform(size=30)
+        return {"x": x, "y": np.exp(5 * x) * rng.normal(size=30), "covariance": "hc3"}
+    if kind == "far":  # the noisiest rows lie far past all others
+        x = rng.lognormal(size=200)
+        return {"x": x, "y": x * rng.normal(size=200), "covariance": "hc3"}
     x = rng.uniform(size=100 if kind == "hc3" else 8)
     if kind == "hc3":
         return {"x": x, "y": 10**x * rng.normal(size=100), "covariance": "hc3"}
     return {"x": x, "y": rng.normal(size=8)}
 
 
-@pytest.mark.parametrize("kind", ["small", "pairs", "skewed", "hc3", "ar1"])
+@pytest.mark.parametrize("kind", ["small", "pairs", "skewed", "hc3", "steep", "far", "ar1"])
 def test_few_sound_fits_raise_an_alarm(kind):
     rng = np.random.default_rng(3)
     assert np.mean([bool(failed(lsqlab.fit(**sound(kind, rng)))) for _ in range(300)]) <= 0.05
@@ -118,6 +124,15 @@ def test_a_mistyped_reading_is_named_first():
         assert check(result, "outlier")["statistic"] == approx(-69.2, abs=0.05)
     assert check(lsqlab.fit(x=x, y=y), "outlier")["p"] == approx(5.9e-19, rel=0.01, abs=0)
     assert "alarm level" not in said(result)
+
+
+def test_a_mistyped_reading_stands_out_of_noise_that_grows():
+    rng = np.random.default_rng(7)
+    x = np.sort(rng.lognormal(size=100))
+    y = 20 * x + x * rng.normal(size=100)
+    for row in (90, 99):
+        typed = np.where(np.arange(100) == row, 10 * y, y)
+        assert f"Row {row + 1} is an outlier" in said(lsqlab.fit(x=x, y=typed, covariance="hc3"))
 
 
 def test_a_row_off_an_exact_line_is_an_outlier():

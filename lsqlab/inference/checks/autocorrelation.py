@@ -46,15 +46,19 @@ def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, une
 
     of_steps, squares = np.sum(in_parts(sums, n), axis=0)
     statistic = float(of_steps / squares)
-    spread = _scatter(residual) if unequal else 1.0
+    judged, spread = statistic, 1.0
+    if unequal:
+        # Each end enters only one difference, so a noisy end lowers the statistic without any correlation.
+        judged += (residual[0] ** 2 + residual[-1] ** 2) / squares - 2 / n
+        spread = _scatter(residual)
     if not isinstance(fit, LeastSquares):
         # A smoother's residuals alternate of themselves, so only a likeness of neighbours is evidence.
-        tail = float(ndtr((statistic - 2) * np.sqrt(n) / 2 / spread))
+        tail = float(ndtr((judged - 2) * np.sqrt(n) / 2 / spread))
     elif n < data.n or (n > _MANY_ROWS and fit.df < _SMALL_SHIFT * np.sqrt(n)):
-        tail = float(ndtr(-abs(statistic - 2) * np.sqrt(n) / 2 / spread))
+        tail = float(ndtr(-abs(judged - 2) * np.sqrt(n) / 2 / spread))
     else:
         mean, variance = moments(fit, np.arange(n) if order is None else order)
-        tail = nearer_tail(mean + (statistic - mean) / spread, mean, variance)
+        tail = nearer_tail(mean + (judged - mean) / spread, mean, variance)
     facts: dict[str, object] = {"correlation": float(lag_one(residual))}
     if n < data.n:
         facts["among"] = f"the {n:,} rows of middling {data.names[0]}"

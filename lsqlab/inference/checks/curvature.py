@@ -49,6 +49,15 @@ def _sources(fit: LeastSquares, fitted: Array) -> list[Source]:
     return found
 
 
+def _scatter_df(scores: Array) -> float:
+    """Satterthwaite's df for the sum of the scores' squares, which are few if a few rows make most of it.
+
+    A squared normal score has variance 2/3 of its fourth power's mean. Lipsitz, Ibrahim and Parzen (1999).
+    """
+    shares = np.sum(np.linalg.qr(scores.T)[0] ** 2, axis=1)
+    return float(3 * len(scores) / (shares @ shares))
+
+
 class Curvature:
     def __init__(self, fit: LeastSquares, fitted: Array, weighted_residual: Array) -> None:
         self.fit, self._weighted_residual, self.sources = fit, weighted_residual, _sources(fit, fitted)
@@ -156,7 +165,7 @@ class Curvature:
         scores = np.concatenate(list(self.fit.over_blocks(block)), axis=1)
         if cluster is not None:
             scores = np.array([np.bincount(cluster, row) for row in scores])
-        df = self.fit.residual_df - self.df if cluster is None else int(cluster.max())
+        df = min(self.fit.residual_df - self.df, _scatter_df(scores)) if cluster is None else cluster.max()
         return self._test(self._gains, scores @ scores.T, df)
 
     def under_ar1(self) -> tuple[float, Test]:

@@ -7,6 +7,7 @@ from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evid
 from lsqlab.inference.checks.noise_size import NoiseSize
 from lsqlab.inference.influence import EXACT_WITHOUT
 from lsqlab.linalg.least_squares import LeastSquares
+from lsqlab.linalg.smoother import LEVERAGE_ONE
 
 _NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
 _FEWEST_NEIGHBOURS = 8
@@ -72,8 +73,27 @@ def _among_neighbours(size: NoiseSize, at: int) -> float:
     near = others[np.argsort(np.round(np.nan_to_num(distances), 9), kind="stable")[:count]]
     squares = _without(size, at)
     near = _noisier_replicates(size.evidence.fit.data.inputs, at, squares, near)
-    t = np.sqrt(size.squares[at] / squares[near].mean())
+    t = np.sqrt(size.squares[at] / squares[near].mean()) / _growth(size, at, squares, near)
     return min(1.0, 2 * n * float(stdtr(len(near), -t)))
+
+
+def _growth(size: NoiseSize, at: int, squares: Array, near: Array) -> float:
+    """How much noisier than its neighbours a row should be, as one far past them is if the noise grows.
+
+    The other rows' absolute residuals are regressed on the design. Glejser (1969).
+    """
+    even = size.even
+    if not isinstance(size.rows, slice):
+        return 1.0
+    own = even.frame(slice(at, at + 1))[:, 0]
+    if (room := 1 - own @ own) < LEVERAGE_ONE:
+        return 1.0
+    sizes = np.sqrt(squares)
+    sizes[at] = 0.0
+    found = even.project(sizes)
+    found += own * (own @ found) / room  # the fit without the row
+    usual = found @ even.frame(near).mean(axis=1)
+    return float(max(found @ own / usual, 1.0)) if usual > 0 else 1.0
 
 
 def _noisier_replicates(inputs: Array, at: int, squares: Array, near: Array) -> Array:
