@@ -22,6 +22,8 @@ _BEYOND = np.geomspace(1e-3, 1e6, 300)  # ranges of the data, past each end, to 
 _DATA = slice(len(_BEYOND), -len(_BEYOND))  # the part of the grid that the data cover
 _HALVINGS = 64  # of a step of the grid, which leaves less than a double resolves
 _ROUNDING = 1e-12  # of the curve's size
+_JUMP = 1e-3  # of the curve's change over a step of the grid; where it is continuous, halving leaves far less
+_JUMPS = "no x gives that very reading, but the curve jumps past it at the one shown"
 
 
 def inverse(predictor: Predictor, readings: Sequence[float]) -> Part:
@@ -35,6 +37,11 @@ def inverse(predictor: Predictor, readings: Sequence[float]) -> Part:
     ends, reasons = np.array([each[0] for each in found]), np.array([each[1] for each in found])
     x = _bisected(lambda at: predictor.predict(at[None]).mean >= y, *ends[:, 0].T)
 
+    jumps = _jumps_past(predictor, y, x, ends[:, 0])
+    reasons = np.array(
+        [", and ".join(filter(None, both)) for both in zip(np.where(jumps, _JUMPS, ""), reasons)]
+    )
+
     def holds(at: Array) -> Array:
         there = predictor.predict(at[None])
         return np.asarray(np.abs(there.mean - y) <= _reach(predictor, at, there.se, y))
@@ -47,6 +54,13 @@ def inverse(predictor: Predictor, readings: Sequence[float]) -> Part:
     whole = table | {"extrapolated": (x < low - slack) | (x > high + slack), "reason": reasons}
     view = View("Inverse prediction", "inverse", list(table), _caption(predictor, whole))
     return Part({"inverse": whole}, [view], [])
+
+
+def _jumps_past(predictor: Predictor, y: Array, x: Array, brackets: Array) -> Array:
+    """Whether halving has closed in on a step or a pole, where the curve stays away from the reading."""
+    before, after, there = (predictor.predict(at[None]).mean for at in (*brackets.T, x))
+    least = np.maximum(_JUMP * np.abs(after - before), _ROUNDING * np.abs(y))
+    return np.asarray((brackets[:, 0] < brackets[:, 1]) & (np.abs(there - y) > least))
 
 
 def _caption(predictor: Predictor, table: Table) -> str:

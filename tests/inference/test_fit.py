@@ -145,3 +145,13 @@ def test_the_normal_plot_of_many_rows_has_exact_tails_and_a_close_middle():
     tails = np.abs(table["normal_quantile"]) > 2.3
     assert np.array_equal(table["studentized"][tails], exact[tails])
     assert table["studentized"] == pytest.approx(exact, abs=0.02)
+
+
+def test_a_reading_that_the_curve_jumps_past_is_not_passed_off_as_met():
+    x = np.linspace(0, 10, 41)
+    y = x + 4 * (x > 5) + np.random.default_rng(0).normal(size=41) / 10
+    result = lsqlab.fit(data={"x": x, "y": y}, formula="y ~ x + I(x > 5)", inverse=[2, 7, 12])
+    table = result.tables["inverse"]
+    assert table["x"] == approx([2, 5, 8], abs=0.1)
+    assert ["jumps past" in reason for reason in table["reason"]] == [False, True, False]
+    assert "At 7, no x gives that very reading" in " ".join(str(result).split())
