@@ -30,6 +30,11 @@ def _words(check: Check) -> str:
 def finding(check: Check, fit: Smoother, settings: Settings) -> str:
     """One sentence on what a failed check found, and how much of it."""
     data, facts, p = fit.data, check.facts, said_p(check.p)
+    if "by_weight" in facts:
+        return (
+            "The weights do not describe the noise: once weighted, the heaviest rows have "
+            f"{said_ratio(facts['by_weight'])} times the sd of the lightest ({p})."
+        )
     if check.name == "unequal_noise":
         return (
             f"The noise is unequal: the noisiest third of the rows has {said_ratio(facts['ratio'])} "
@@ -67,7 +72,7 @@ def allowance_of(estimator: Estimator, fit: Fit) -> Allowance:
     robust = estimator.robust(fit.smoother.data) if hasattr(estimator, "robust") else None
     if robust is None:
         return Allowance(rho=fit.summary.get("rho"), outliers=estimator.resists_outliers)
-    return Allowance(robust.kind, fit.summary.get("rho"), robust.cluster)
+    return Allowance(robust.kind, fit.summary.get("rho"), robust.cluster, lags=fit.summary.get("lags"))
 
 
 def evidence_of(estimator: Estimator, fit: Fit, design: Design | None, points: Table) -> Evidence:
@@ -96,7 +101,18 @@ def checked(
     views.append(
         View("Checks", "checks", columns, _remarks(found, fit, settings), rows=made or None, extra=True)
     )
-    return first, Part({"checks": checks_table(found)}, views, [Routine(text) for text in alarms.values()])
+    notes = [*map(Routine, alarms.values()), *_not_allowed_for(found[0], subject)]
+    return first, Part({"checks": checks_table(found)}, views, notes)
+
+
+def _not_allowed_for(unequal: Check, subject: Checked) -> list[str]:
+    """A robust covariance mends the fit's own error. The noise of a new row still comes from the weights."""
+    if unequal.verdict != "allowed for" or subject.fit.smoother.data.weights is None:
+        return []
+    return [
+        f"The noise is unequal even with the weights ({said_p(unequal.p)}). The standard errors allow for "
+        "that, but prediction and inverse intervals do not: they rest on the weights."
+    ]
 
 
 def _remarks(found: Sequence[Check], fit: Fit, settings: Settings) -> str:

@@ -46,7 +46,7 @@ class Checked(NamedTuple):
     evidence: Evidence
     settings: Settings
 
-    def refitted(self, **options: str) -> Fit | None:
+    def refitted(self, **options: str | int) -> Fit | None:
         """With other options, which the estimator has. None if that fails, or would take far longer."""
         span = getattr(self.fit.model, "span", None)
         if span is not None and span.design.smooths and span.design.size > _QUICK_SMOOTHS:
@@ -59,7 +59,7 @@ class Checked(NamedTuple):
         except FitError:
             return None
 
-    def under(self, key: str, value: str) -> str:
+    def under(self, key: str, value: str | int) -> str:
         """The flag that allows for something, and the interval that it changes most."""
         if key not in self.estimator.__struct_fields__ or (
             value == "hac" and not isinstance(self.estimator, Ols)
@@ -70,7 +70,7 @@ class Checked(NamedTuple):
         other = self.refitted(**{key: value})
         return f"Allow for it with {given}{'' if other is None else self._change(other)}."
 
-    def _by_another_estimator(self, key: str, value: str) -> str:
+    def _by_another_estimator(self, key: str, value: str | int) -> str:
         flag = f"--{key} {value}"
         if self.estimator.takes == "x" and key == "errors":
             return f"To allow for it, run: {command_with_ar1(self.fit.smoother.data, self.settings)}"
@@ -106,16 +106,16 @@ class Checked(NamedTuple):
         data = self.fit.smoother.data
         if check.name == "unequal_noise":
             robust = self.under("covariance", "hc3")
+            if "by_weight" in check.facts:
+                return (
+                    f"A weight is 1/variance, and not a count of cases or a share of a population. {robust}"
+                )
             if data.new is not None or self.settings.inverse:
-                return f"{robust} Prediction intervals need --weights that say how it varies."
+                other = "" if data.weights is None else "other "
+                return f"{robust} Prediction intervals need {other}--weights that say how it varies."
             return robust
         if check.name == "autocorrelation":
-            if "in_file" in check.facts:
-                return self._for_the_files_order()
-            if self.evidence.allowance.rho is not None:
-                return f"That is left after AR(1) errors. {self.under('covariance', 'hac')}"
-            has_ties = not series_of(data).gaps.all()
-            return self.under("covariance", "hac") if has_ties else self.under("errors", "ar1")
+            return self._for_autocorrelation(check)
         if check.name == "outlier":
             return f"{self._without_the_outlier(check)} {self._for_an_outlier(check)}"
         shape = self._shape(check)
@@ -130,6 +130,21 @@ class Checked(NamedTuple):
         """Whether the fit is least squares, with nothing allowed for that another estimator would drop."""
         allowance = self.evidence.allowance
         return self.evidence.plain is not None and allowance.rho is None and not allowance.unequal
+
+    def _for_autocorrelation(self, check: Check) -> str:
+        if "across_clusters" in check.facts:
+            return (
+                "They are in different clusters, so the intervals do not allow for that. Give a --cluster "
+                "that keeps them together, such as the subject or a stretch of time."
+            )
+        if "in_file" in check.facts:
+            return self._for_the_files_order()
+        if "usual_lags" in check.facts:
+            return f"HAC has too few lags for that. {self.under('lags', check.facts['usual_lags'])}"
+        if self.evidence.allowance.rho is not None:
+            return f"That is left after AR(1) errors. {self.under('covariance', 'hac')}"
+        has_ties = not series_of(self.fit.smoother.data).gaps.all()
+        return self.under("covariance", "hac") if has_ties else self.under("errors", "ar1")
 
     def _for_the_files_order(self) -> str:
         allowance, name = self.evidence.allowance, self.fit.smoother.data.names[0]
@@ -192,6 +207,8 @@ class Checked(NamedTuple):
             return "a greater --df"
         if not self.evidence.in_terms:
             return "a more flexible fit"
+        if check.facts.get("lacks_constant"):
+            return "a constant term"
         if is_one_number(data) and not settings.formula and not settings.terms:
             narrows = self.evidence.plain is not None and _NARROWS.search(settings.estimator or "")
             larger = "keeping more terms" if narrows else f"--b {self.evidence.design.size + 1}"

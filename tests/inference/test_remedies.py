@@ -93,3 +93,14 @@ def test_one_series_fitted_to_another_is_checked_in_the_files_order(keys):
     assert not lsqlab.fit(data=data, formula="y ~ x", time="t", errors="ar1").tables["checks"]["failed"].any()
     by_y = {name: values[y.argsort()] for name, values in data.items()}
     assert not lsqlab.fit(data=by_y, formula="y ~ x", **keys).tables["checks"]["failed"][1]
+
+
+def test_a_curve_is_not_offered_for_a_missing_interaction_or_constant():
+    rng = np.random.default_rng(0)
+    a, g = np.tile(np.linspace(1, 5, 100), 2), np.repeat([0, 1], 100)
+    data = {"a": a, "g": g, "y": 9 + a * (1 + 2 * g) + rng.normal(size=200)}
+    for keys, advice in (
+        ({"formula": "y ~ a + factor(g)"}, "try interactions in --formula"),
+        ({"formula": "y ~ 0 + a", "where": "g=0"}, "try a constant term"),
+    ):
+        assert advice in " ".join(lsqlab.fit(data=data, **keys).notes)

@@ -21,7 +21,12 @@ def checks(evidence: Evidence) -> list[Check]:
     size = NoiseSize(evidence)
     varying = unequal_noise(size)
     neighbours = autocorrelation(evidence, varying.failed or evidence.allowance.unequal)
-    return [varying, neighbours, outlier(size), lack_of_fit(evidence, neighbours.failed, varying.failed)]
+    return [
+        varying,
+        neighbours,
+        outlier(size, "by_weight" in varying.facts),
+        lack_of_fit(evidence, neighbours.failed, varying.failed),
+    ]
 
 
 def by_likely_cause(found: Sequence[Check]) -> list[Check]:

@@ -5,8 +5,9 @@ import numpy as np
 from lsqlab.arrays import Array, inner
 from lsqlab.data.dataset import Dataset
 from lsqlab.inference.checks.durbin_watson import moments, nearer_tail
-from lsqlab.inference.checks.evidence import Check, Evidence, impossible
+from lsqlab.inference.checks.evidence import ALARM, Check, Evidence, impossible
 from lsqlab.inference.checks.followed_noise import CLEAR, followed_noise
+from lsqlab.inference.checks.reach import beyond_reach
 from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import MANY_TO_SORT, likely_order_source, row_order
@@ -29,6 +30,8 @@ def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
         return impossible("autocorrelation", "the rows are sorted by the response, and `time` is not given")
     residual = evidence.residual if order is None else evidence.residual[order]
     found = _durbin_watson(evidence, residual, order, unequal)
+    if found.p < ALARM and found.allowed and (why := beyond_reach(evidence.allowance, residual, order)):
+        found = found._replace(allowed=False, facts={**found.facts, **why})
     if found.failed:
         return found
     return _in_the_files_order(evidence, unequal) or _followed(evidence, residual, found, unequal) or found
@@ -68,12 +71,18 @@ def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, une
 def _in_the_files_order(evidence: Evidence, unequal: bool) -> Check | None:
     """Where one series is fitted to another, x is not time, and the file's order most likely is."""
     data, residual = evidence.fit.data, evidence.residual
-    if likely_order_source(data) != "x" or evidence.allowance.cluster is not None:
+    if likely_order_source(data) != "x":
         return None
     if lag_one(residual) * np.sqrt(data.n) < _WORTH_A_TEST or _is_sorted(data.x) or _sorted_by_y(data):
         return None
     found = _durbin_watson(evidence, residual, None, unequal)
-    return found._replace(allowed=False, facts={**found.facts, "in_file": True}) if found.p < CLEAR else None
+    why: dict[str, int] = {}
+    if evidence.allowance.cluster is not None and not (
+        why := beyond_reach(evidence.allowance, residual, None)
+    ):
+        return None
+    facts = {**found.facts, "in_file": True, **why}
+    return found._replace(allowed=False, facts=facts) if found.p < CLEAR else None
 
 
 def _followed(evidence: Evidence, residual: Array, found: Check, unequal: bool) -> Check | None:

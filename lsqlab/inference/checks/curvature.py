@@ -21,6 +21,7 @@ from lsqlab.linalg.smoother import LEVERAGE_ONE
 
 _MOST_INPUTS = 12  # with more, their squares would drown the fitted values' own evidence
 _CAUTION = 1.5  # standard errors added to ρ for the test: in a short series the curved terms hide some of it
+_CLEAR_GAIN = 4.0  # residual variances, which one term explains by chance once in twenty times
 _NEW = 1e-7  # the least share of a column's square, outside the model, that is more than rounding
 _FLAT = 1e-7  # fitted values that vary by less than this share of the noise are a constant and rounding
 
@@ -127,15 +128,25 @@ class Curvature:
         df = self.fit.residual_df
         return float(np.sqrt(max(1 - self._gains @ self._gains, 0.0) * df / (df - self.df)))
 
-    def most_curved(self) -> int | None:
-        """The input whose own powers explain the most."""
+    @cached_property
+    def _gains_alone(self) -> Array:
+        """The share of the RSS that each candidate would explain if it alone were added."""
         inside, products, along = self._sums
         left = np.diagonal(products) - np.vecdot(inside, inside)
-        gains = np.where(left > _NEW * np.diagonal(products), along**2 / left, 0.0)[1:]
+        return np.where(left > _NEW * np.diagonal(products), along**2 / left, 0.0)
+
+    @property
+    def lacks_constant(self) -> bool:
+        """Whether a constant would explain most of what all the added terms do."""
+        return bool(self._gains_alone[0] > self._gains @ self._gains / 2)
+
+    def most_curved(self) -> int | None:
+        """The input whose own powers explain the most. Of several, only one whose powers clearly help."""
+        least = _CLEAR_GAIN / self.fit.residual_df if len(self.fit.data.inputs) > 1 else 0.0
         own = [
             (gain, at)
-            for gain, (source, _) in zip(gains, self.powers)
-            if (at := self.sources[source].input) is not None
+            for gain, (source, _) in zip(self._gains_alone[1:], self.powers)
+            if (at := self.sources[source].input) is not None and gain >= least
         ]
         return max(own)[1] if own else None
 
@@ -177,3 +188,14 @@ class Curvature:
         plausible = min(rho + _CAUTION * np.sqrt((1 - rho**2) / df), LARGEST_RHO)
         last = pairs.triangle(plausible)[:, -1]
         return rho, self._test(last[rank:-1], np.array(max(last[-1] ** 2, np.finfo(float).eps) / df), df)
+
+
+class GroupMeans(Curvature):
+    """The added terms give each group of replicates a mean of its own."""
+
+    def __init__(self, curvature: Curvature, groups: Array) -> None:
+        self.fit, self._weighted_residual, self.groups = curvature.fit, curvature._weighted_residual, groups
+        self.numbers = np.arange(groups.max() + 1)[:, None]
+
+    def candidates(self, rows: Rows) -> Array:
+        return self.fit.data.weighted((self.groups[rows] == self.numbers).astype(float), rows)

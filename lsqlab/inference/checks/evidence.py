@@ -19,12 +19,12 @@ from lsqlab.linalg.smoother import Smoother
 from lsqlab.machine.passes import filled
 from lsqlab.streams import Purpose, stream
 
-# Four checks at this level, a second look for curvature at half of it, and two for autocorrelation at a
-# quarter, alarm at most 4% of sound fits. That leaves room under 5% for the p-values that are approximate.
+# Four checks at this level, a second look for lack of fit at half of it, and three others at a quarter,
+# alarm at most 4.2% of sound fits. That leaves room under 5% for the p-values that are approximate.
 ALARM = 0.008
 FEWEST_DF = 3  # with fewer residual degrees of freedom, the design alone all but fixes every statistic
 TIED = 1e-9  # values this close differ by rounding, which must not decide between them
-_ENOUGH_ROWS = 2**16  # to show any fault that matters, and spare a second fit of them all
+ENOUGH_ROWS = 2**16  # to show any fault that matters, and spare a second fit of them all
 _MEDIAN_ABSOLUTE_NORMAL = 0.6745
 _WILD = 3.0  # standard deviations, at which a fit that resists outliers has its residuals cut
 _NO_SCALE = 1e-6  # a median residual this small, against the largest, is that of an exact fit
@@ -59,14 +59,20 @@ class Allowance(NamedTuple):
     rho: float | None = None  # of AR(1) errors
     cluster: Array | None = None  # each row's, if the covariance is by cluster
     outliers: bool = False
+    lags: int | None = None  # of hac
 
     @property
     def unequal(self) -> bool:
         return self.covariance != "classical"
 
     @property
+    def serial(self) -> bool:
+        """Whether it takes the rows for a series in time."""
+        return self.rho is not None or self.covariance == "hac"
+
+    @property
     def correlated(self) -> bool:
-        """Whether it allows for any correlation of neighbours, not only AR(1)."""
+        """Whether it is meant for any correlation of neighbours, not only AR(1)."""
         return self.covariance == "hac" or self.cluster is not None
 
 
@@ -94,9 +100,9 @@ class Evidence:
     @cached_property
     def sample(self) -> Array | slice:
         """The rows of any further fit that a check needs: all, unless they are very many."""
-        if self.plain is not None or self.fit.data.n <= 2 * _ENOUGH_ROWS:
+        if self.plain is not None or self.fit.data.n <= 2 * ENOUGH_ROWS:
             return slice(None)
-        return np.sort(stream(0, Purpose.CHECKS).choice(self.fit.data.n, _ENOUGH_ROWS, replace=False))
+        return np.sort(stream(0, Purpose.CHECKS).choice(self.fit.data.n, ENOUGH_ROWS, replace=False))
 
     @cached_property
     def sampled(self) -> Dataset:

@@ -6,13 +6,14 @@ import numpy as np
 
 from lsqlab.arrays import Array, are_distinct
 from lsqlab.groups import subgroups
-from lsqlab.inference.checks.curvature import Curvature
+from lsqlab.inference.checks.curvature import Curvature, GroupMeans
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, Check, Evidence, impossible
 from lsqlab.inference.wald import Test
 
 _NAME = "lack_of_fit"
 _NO_CORRELATION = 2.65  # standard errors, within which ρ would raise no alarm
 _MANY_ROWS = 2**17  # among more, a few repeats say less than curvature does, and are not worth a sort
+_MOST_MEANS = 64  # groups of replicates that a series is tested with, each a column: the weeks of a year fit
 _AT_A_GLANCE = 4096  # rows that show which input has the most distinct values
 
 
@@ -105,16 +106,28 @@ def lack_of_fit(evidence: Evidence, correlated: bool, unequal: bool) -> Check:
     curved = Found(curvature.test(), curvature.noise_ratio, "curvature")
     if found is None or (found.test.p >= ALARM and curved.test.p < ALARM / 2):
         found = curved
-    if found.test.p >= ALARM:
-        return _check(found)
-    careful = None if found.careful else _allowing_for_the_noise(curvature, evidence)
-    if careful and careful.p > found.test.p:
-        found = curved._replace(test=careful)
+    if found.test.p < ALARM and not found.careful:
+        careful = _allowing_for_the_noise(curvature, evidence)
+        if careful and careful.p > found.test.p:
+            found = curved._replace(test=careful)
+    if not found.test.p < ALARM:
+        return _check(_among_a_series_replicates(curvature, evidence, groups) or found)
     negligible = _NO_CORRELATION / np.sqrt(curvature.fit.data.n)
     explains = not correlated or abs(curvature.under_ar1()[0]) < negligible
     doubtful = unequal and found.by == "curvature" and curvature.robust_test(None).p >= ALARM
     facts = {"input": curvature.most_curved(), "explains_correlation": explains}
-    return _check(found, may_be_unequal_noise=doubtful, **facts)
+    return _check(found, may_be_unequal_noise=doubtful, lacks_constant=curvature.lacks_constant, **facts)
+
+
+def _among_a_series_replicates(
+    curvature: Curvature, evidence: Evidence, groups: Array | None
+) -> Found | None:
+    """A second look, for any pattern. Correlated noise spoils pure error, so each group's mean is fitted."""
+    if not evidence.allowance.serial or groups is None or groups.max() >= _MOST_MEANS:
+        return None
+    means = GroupMeans(curvature, groups[evidence.sample])
+    test = _allowing_for_the_noise(means, evidence) if means.df else None
+    return Found(test, means.noise_ratio, "replicates") if test and test.p < ALARM / 2 else None
 
 
 def _no_curves(evidence: Evidence) -> str | None:
@@ -138,7 +151,7 @@ def _curvature(evidence: Evidence) -> Curvature:
 def _allowing_for_the_noise(curvature: Curvature, evidence: Evidence) -> Test | None:
     """Noise that is unequal or correlated can pass for a pattern."""
     allowance = evidence.allowance
-    if allowance.rho is not None or allowance.covariance == "hac":
+    if allowance.serial:
         test = curvature.under_ar1()[1]
         if not allowance.unequal or not test.p < ALARM:
             return test

@@ -9,6 +9,8 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evidence, impossible
+from lsqlab.inference.checks.followed_noise import CLEAR
+from lsqlab.inference.checks.weighting import against_weights
 from lsqlab.linalg.least_squares import LeastSquares, least_squares
 from lsqlab.linalg.span import lengths
 from lsqlab.linalg.working import Working
@@ -106,6 +108,17 @@ def _comparable(evidence: Evidence) -> Array:
 
 
 def unequal_noise(size: NoiseSize) -> Check:
+    """Along the terms; and if that passes, along the weights, at a stricter level."""
+    found = _along_the_terms(size)
+    if found.p < ALARM:
+        return found
+    p, ratio = against_weights(size.evidence)
+    if not p < CLEAR:
+        return found
+    return found._replace(p=p, allowed=size.evidence.allowance.unequal, facts={"by_weight": ratio})
+
+
+def _along_the_terms(size: NoiseSize) -> Check:
     from scipy.special import chdtrc
 
     n, allowed = size.even.data.n, size.evidence.allowance.unequal

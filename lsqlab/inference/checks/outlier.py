@@ -15,8 +15,8 @@ _FAR_OFF = 0.5  # a leverage past which one wrong row tilts the fit, and so trip
 _NOISIER = 0.01  # the p at which replicates are noisier; as often, a true outlier is excused by chance
 
 
-def outlier(size: NoiseSize) -> Check:
-    """The largest studentized residual, with Bonferroni's p."""
+def outlier(size: NoiseSize, by_weight: bool) -> Check:
+    """The largest studentized residual, with Bonferroni's p. `by_weight`: the noise follows the weights."""
     from scipy.special import stdtr
 
     evidence, allowance = size.evidence, size.evidence.allowance
@@ -31,7 +31,7 @@ def outlier(size: NoiseSize) -> Check:
     at = int(np.argmax((studentized >= least) | (studentized <= -least)))
     if (p := float(bonferroni(studentized[at]))) >= ALARM:
         return Check("outlier", float(studentized[at]), p)
-    nearby = max(p, _among_neighbours(size, at))
+    nearby = max(p, _among_neighbours(size, at, by_weight))
     beyond = np.count_nonzero(bonferroni(studentized[np.abs(studentized) > _NEVER_AN_OUTLIER]) < ALARM)
     far_off = "leverage" in evidence.points and evidence.points["leverage"][at] > _FAR_OFF
     facts = {"at": at, "others": max(beyond - 1, 0), "alone": nearby < ALARM or far_off}
@@ -62,18 +62,26 @@ def _without_leverages(evidence: Evidence) -> Array:
     return scores
 
 
-def _among_neighbours(size: NoiseSize, at: int) -> float:
+def _among_neighbours(size: NoiseSize, at: int, by_weight: bool) -> float:
     """Bonferroni's p of a row, against only the rows that should be about as noisy."""
     from scipy.special import stdtr
 
     n = len(size.squares)
     others = np.delete(np.arange(n), at)
     count = min(n - 1, max(_FEWEST_NEIGHBOURS, int(2 * np.sqrt(n))))
-    distances = np.abs(size.expected[others] - size.expected[at]) / np.abs(size.expected).max()
+    weights = size.evidence.fit.data.weights if by_weight else None
+    places = size.expected if weights is None else np.log(weights)
+    distances = np.abs(places[others] - places[at]) / np.abs(places).max()
     near = others[np.argsort(np.round(np.nan_to_num(distances), 9), kind="stable")[:count]]
     squares = _without(size, at)
     near = _noisier_replicates(size.evidence.fit.data.inputs, at, squares, near)
-    t = np.sqrt(size.squares[at] / squares[near].mean()) / _growth(size, at, squares, near)
+    t = np.sqrt(size.squares[at] / squares[near].mean())
+    # Weights that say nothing of the noise scale each residual by their root.
+    t /= (
+        _growth(size, at, squares, near)
+        if weights is None
+        else np.exp(abs(places[at] - places[near].mean()) / 2)
+    )
     return min(1.0, 2 * n * float(stdtr(len(near), -t)))
 
 
