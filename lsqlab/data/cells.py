@@ -194,7 +194,9 @@ class Gathered:
     def _room(self, count: int, dtype: np.dtype[Any]) -> Array:
         if self.values is None:
             self.values = np.zeros(max(count, self.expected), dtype)  # costs no memory until it is written
-        elif len(self.values) < count:
+        # Whole numbers may give way to decimals.
+        self.values = self.values.astype(np.result_type(self.values, dtype), copy=False)
+        if len(self.values) < count:
             self.values.resize(count + count // 4, refcheck=False)
         return self.values
 

@@ -182,6 +182,18 @@ ODD_ROWS = [
         "7,***,a",
     ],
     *["nan(1),8,a", "-nan,8,a", "7,8,a\r7,9,b", "7,-99,a", "1e3,8,é", '"7"1,8,a'],
+    *[
+        "#N/A,8,a",
+        "#7,8,a",
+        "% a note",
+        '# a " mark',
+        '7,8,"a\n\nb"',
+        '7,8,"a\n# b"',
+        " \t",
+        "7,None,a",
+        "7, n/a,a",
+    ],
+    *["7.5,8,a\n" * 30 + "7,8.25,a", "1.210,8,a\n" * 30 + "850,8,a"],
 ]
 
 
@@ -205,13 +217,22 @@ def test_the_quick_way_agrees_with_the_rules(load, odd, separator, end, keys, fo
             data = load(content, **keys)
         except lsqlab.LsqlabError as error:
             return str(error).partition(": ")[0]
-        return data.inputs.tolist(), data.y.tolist(), data.rows.tolist(), data.schema, data.provenance
+        skipped = [note for note in data.notes if "Skipped" in note]
+        return (
+            data.inputs.tolist(),
+            data.y.tolist(),
+            data.rows.tolist(),
+            data.schema,
+            data.provenance,
+            skipped,
+        )
 
     by_the_rules = outcome()
     with pytest.MonkeyPatch.context() as patch:
         for name, size in {"FIRST_BLOCK": 200, "BLOCK": 200, "LAST_BLOCK": 100}.items():
             patch.setattr(streams, name, size)
         patch.setattr(text, "QUICK_BYTES", 0)
+        patch.setattr(quick, "_TAIL", 40)
         assert outcome() == by_the_rules
 
 
@@ -230,3 +251,40 @@ def test_a_regular_file_goes_the_quick_way(load, monkeypatch, separator, form):
     rows = "".join(f"{form.format(i % 60)}{separator}{i}{separator}a\n" for i in range(30_000))
     assert load(f"x{separator}y{separator}g\n{rows}").y.tolist() == list(range(30_000))
     assert found and all(columns and columns[0].values is not None for columns in found)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda i: f"{i},{i}.5" + ("\n" if i % 999 == 0 else ""),
+        lambda i: f"{i},{i}.5" + ("\n# a run ends" if i % 999 == 0 else ""),
+        lambda i: f"{i},{i}.5" if i > 9000 else f"{i},{i}",
+        lambda i: f"{i},{i}.5" + ("\n#N/A,n/a\n7,None\n7, NA" if i % 999 == 0 else ""),
+    ],
+    ids=["blank lines", "comments", "whole at first", "gaps"],
+)
+def test_ordinary_flaws_leave_a_file_quick(load, monkeypatch, row):
+    found, read = [], quick.read_block
+    monkeypatch.setattr(quick, "read_block", lambda *given: found.append(read(*given)) or found[-1])
+    data = load("x,y\n" + "".join(f"{row(i)}\n" for i in range(30_000)))
+    assert data.y.tolist() == [float(row(i).split()[0].split(",")[1]) for i in range(30_000)]
+    assert found and all(parsed and parsed.columns[1].values is not None for parsed in found)
+
+
+def test_a_cell_past_blank_lines_is_refused_at_its_own_line(load):
+    rows = [f"{i},{i}.5\n\n" for i in range(30_000)]
+    rows[20_000] = "7,1e300\n\n"
+    with pytest.raises(lsqlab.LsqlabError, match="line 40002, column 'y'"):
+        load("x,y\n" + "".join(rows))
+
+
+def test_none_stays_a_level_however_many_rows_it_starts_with(load):
+    data = load("x,y\n" + "none,1.5\n" * 600_000 + "drug,2.5\n" * 10)
+    assert data.n == 600_010 and data.schema.variables[0].levels == ("drug", "none")
+
+
+def test_a_decimal_comma_may_first_show_far_down(load):
+    start = "x;y\n" + "1;2\n" * 20_000 + "".join(f"{i},5;1,{i % 1000:03}\n" for i in range(30_000))
+    assert load(start).y[20_000:].tolist() == [float(f"1.{i % 1000:03}") for i in range(30_000)]
+    with pytest.raises(lsqlab.LsqlabError, match="decimal mark"):
+        load(start + "".join(f"{i}.5;2\n" for i in range(500_000)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 SPACES, NO_SEPARATOR = " ", "\x1f"
 _MOST_BROKEN_CELLS = 500  # cells with line breaks in one row
-_COMMENT = re.compile(r" *(?:%|#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!|##+[,;\t]))")
+COMMENT = re.compile(r" *(?:%|#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!|##+[,;\t]))")
 
 
 class Record(NamedTuple):
@@ -21,7 +21,7 @@ class Record(NamedTuple):
 
 
 def starts_as_comment(line: str) -> bool:
-    return bool(_COMMENT.match(line))
+    return bool(COMMENT.match(line))
 
 
 def split_lines(text: str) -> list[str]:

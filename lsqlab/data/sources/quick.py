@@ -1,67 +1,35 @@
 """Reading a regular block of a large text file with Arrow, numbers as numbers.
 
 The rules of reading are those of layout/ and values/. A block comes this way only if it has nothing
-that needs them: each line is one whole row, and each number is spelled as in the first rows of the file.
+that needs them: each line is one whole row, a blank or a comment, and each number is spelled as in rows
+that the rules have seen.
 """
 
 import re
-from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from lsqlab.arrays import Array
 from lsqlab.config.encoding import decode
-from lsqlab.config.keys import Settings
-from lsqlab.data.cells import Cells
-from lsqlab.data.layout.records import SPACES, split_cells
+from lsqlab.data.cells import Cells, Gathered
+from lsqlab.data.layout.records import COMMENT, SPACES, split_cells
 from lsqlab.data.sources.arrow import from_arrow, raw
-from lsqlab.data.values import numbers
-from lsqlab.data.values.columns import has_format
+from lsqlab.data.sources.plan import Plan, with_decimals
 
-_COMMENT = re.compile(rb"[\r\n] *[#%]")
+_COMMENT = re.compile(rb"[\r\n]" + COMMENT.pattern.encode())
 _QUOTE_IN_NUMBER = re.compile(rb'"(?<=[\d."]")[\d.eE]')  # Arrow would read "7"1 as 71
 _HEXADECIMAL = re.compile(rb"0[xX]")  # which Arrow would read as a whole number
-# The usual spellings. Any other sends its block the way of text, which is slower and reads the same.
-_MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "null", "NULL", ".", "?", "***"]
-_WHOLE = re.compile(r"-?\d{1,15}")
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[-+]\d\d:\d\d)?)?")
+_TAIL = 2**12  # bytes at a block's end, whose rows show a decimal mark that the first rows did not
 
 
-class Plan(NamedTuple):
-    separator: str
-    width: int
-    types: dict[int, str]  # "float", "whole", "date", "zoned" or "text", for each used column
-    mark: str
-    missing: list[str]
+class Parsed(NamedTuple):
+    """A block. Its lines are counted from 0."""
 
-
-def _type_of(texts: list[str], decimal: str | None, separator: str, settings: Settings) -> str:
-    """A column whose first rows are all empty is tried as numbers."""
-    if settings.date_format and (not texts or has_format(texts[0], settings.date_format)):
-        return "text"
-    if texts and all(moments := [_ISO.fullmatch(text) for text in texts]):
-        return "zoned" if moments[0] and moments[0]["zone"] else "date"
-    if decimal is None and all(map(_WHOLE.fullmatch, texts)):
-        return "whole"  # until the mark is known, a later 1.210 must be looked at as text
-    decimal = decimal or ("point" if separator == "," else None)
-    return "float" if decimal and all(numbers.plain(text, decimal) for text in texts) else "text"
-
-
-def plan_for(
-    separator: str, width: int, first: Mapping[int, Cells], as_text: Collection[int], settings: Settings
-) -> Plan:
-    """From the used columns of the first rows."""
-    markers = [marker.strip() for marker in settings.missing or ()]
-    texts = {
-        j: [text for text in cells.texts if not numbers.is_missing(text) and text not in markers]
-        for j, cells in first.items()
-        if j not in as_text
-    }
-    decimal = settings.decimal or numbers.mark_agreed(
-        each for each in texts.values() if all(map(numbers.is_number, each))
-    )
-    types = {j: _type_of(texts[j], decimal, separator, settings) if j in texts else "text" for j in first}
-    return Plan(separator, width, types, numbers.MARKS[decimal or "point"], _MISSING + markers)
+    columns: list[Cells]
+    lines: int
+    rows: Array | None = None  # the line of each, unless every line is a row
+    comments: tuple[tuple[int, str], ...] = ()  # the lines that start as comments do
 
 
 def _parsed(content: bytes, plan: Plan, types: dict[int, str]) -> Any:
@@ -137,6 +105,8 @@ def read_quickly(content: bytes, plan: Plan) -> list[Cells] | None:
     if "whole" in types.values() and (b"x" in content or b"X" in content) and _HEXADECIMAL.search(content):
         types = dict.fromkeys(types, "text")
     if (table := _parsed(content, plan, types)) is None:
+        if "whole" in types.values() and (decimals := _with_decimals(content, plan)):
+            return decimals
         table = _parsed(content, plan, types := dict.fromkeys(types, "text"))
     if table is None:
         return None
@@ -148,3 +118,34 @@ def read_quickly(content: bytes, plan: Plan) -> list[Cells] | None:
     if b'"' in content and not _quotes_are_plain(content, table.num_rows, columns, plan.separator):
         return None
     return None if _has_empty_row(content, columns, plan.separator) else columns
+
+
+def _with_decimals(content: bytes, plan: Plan) -> list[Cells] | None:
+    """If whole numbers have given way to them. The last rows stay text, as the evidence of their mark."""
+    cut = content.rfind(b"\n", 0, -_TAIL) + 1
+    as_text = plan._replace(types=dict.fromkeys(plan.types, "text"))
+    tail = read_quickly(content[cut:], as_text) if cut else None
+    if not tail or not (later := with_decimals(plan, dict(zip(plan.types, tail)))):
+        return None
+    if not (body := read_quickly(content[:cut], later)):
+        return None
+    columns = [Gathered(0) for _ in body]
+    for column, first, last in zip(columns, body, tail):
+        column.add(first)
+        column.add(last)
+    return [column.cells() for column in columns]
+
+
+def read_block(content: bytes, plan: Plan) -> Parsed | None:
+    """None unless it is regular, but for any blank lines and comments."""
+    if columns := read_quickly(content, plan):
+        return Parsed(columns, len(columns[0]))
+    blank = rb"[ \t" + re.escape(plan.separator.encode()) + rb"]*+[\r\n]"
+    is_apart = re.compile(rb"(?P<comment>" + COMMENT.pattern.encode() + rb")|" + blank).match
+    lines = content.splitlines(keepends=True)
+    apart = {at: found for at, line in enumerate(lines) if (found := is_apart(line))}
+    rows = np.delete(np.arange(len(lines)), list(apart))
+    if not apart or not (columns := read_quickly(b"".join([lines[at] for at in rows.tolist()]), plan)):
+        return None
+    comments = [(at, decode(lines[at]).rstrip("\r\n")) for at, found in apart.items() if found["comment"]]
+    return Parsed(columns, len(lines), rows, tuple(comments))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
+from lsqlab.arrays import Array
 from lsqlab.config.encoding import decode
 from lsqlab.config.keys import MAX_N, Settings
 from lsqlab.data.cells import Cells, Gathered, from_texts
@@ -11,6 +12,7 @@ from lsqlab.data.layout.dialect import find_dialect, last_stated_line, may_be_la
 from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, Record, records, split_lines, starts_as_comment
 from lsqlab.data.sources import quick
 from lsqlab.data.sources.grid import Grid
+from lsqlab.data.sources.plan import plan_for
 from lsqlab.data.sources.streams import Block
 from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.machine.memory import require_memory
@@ -70,7 +72,7 @@ class TextFile(Grid):
         first = self.layout.first
         below = records(self.head[first - 1 :], first, self.layout.separator, self.is_comment)
         self.show(below)
-        self.lines: list[Sequence[int]] = []  # of the rows of each block
+        self.lines: list[Sequence[int] | Array] = []  # of the rows of each block
         self.count = self.comments = self.commented_rows = 0
         self.next_line, self.unfinished = first, list[str]()
 
@@ -101,7 +103,7 @@ class TextFile(Grid):
                 column.add(cells)
             if len(self.lines) % _BLOCKS_PER_CHECK == 0:
                 self._require_room(len(indices))
-        self.note_rows_apart(self.lines[-1], self.count)
+        self.note_rows_apart(list(self.lines[-1]), self.count)
         if self.comments:
             text = f"{self.label}: Skipped {counted(self.comments, 'comment line')} among the data"
             rows = f"{text}, of which {self.commented_rows:,} would otherwise be rows."
@@ -118,22 +120,35 @@ class TextFile(Grid):
     def _rest(self, first: dict[int, Cells], as_text: Collection[int]) -> Iterator[list[Cells]]:
         """The blocks after the head. Threads try each the quick way, ahead of the one that is due."""
         width = self.layout.shape.width
-        plan = quick.plan_for(self.layout.separator, width, first, as_text, self.settings)
+        plan = plan_for(self.layout.separator, width, first, as_text, self.settings)
 
-        def attempt(block: Block) -> tuple[Block, list[Cells] | None]:
+        def attempt(block: Block) -> tuple[Block, quick.Parsed | None]:
             worthwhile = len(block.content) >= QUICK_BYTES and not block.is_last and width == len(self.names)
-            return block, quick.read_quickly(block.content, plan) if worthwhile else None
+            return block, quick.read_block(block.content, plan) if worthwhile else None
 
-        for block, columns in _ahead(attempt, self.blocks):
+        for block, parsed in _ahead(attempt, self.blocks):
             if self.last is not None and self.next_line > self.last:
                 return
-            lines = range(self.next_line, self.next_line + len(columns[0]) if columns else 0)
-            if columns and not self.unfinished and (self.last is None or lines.stop <= self.last):
-                self.lines.append(lines)
-                self.next_line, self.count = lines.stop, self.count + len(lines)
-                yield columns
+            if parsed and self._accept(parsed):
+                yield parsed.columns
             else:
                 yield self._by_the_rules(split_lines(decode(block.content)), list(first), block.is_last)
+
+    def _accept(self, parsed: quick.Parsed) -> bool:
+        """Count a block's lines, unless its place or a seeming comment calls for the rules."""
+        lines, separator = range(self.next_line, self.next_line + parsed.lines), self.layout.separator
+        if self.unfinished or (self.last is not None and lines.stop > self.last):
+            return False
+        comments = [
+            next(records([text], lines[at], separator, self.is_comment)) for at, text in parsed.comments
+        ]
+        if any(not each.is_comment or may_be_labelled_row(each, self.layout) for each in comments):
+            return False
+        for comment in comments:
+            self._count(comment)
+        self.lines.append(lines if parsed.rows is None else parsed.rows + lines.start)
+        self.next_line, self.count = lines.stop, self.count + len(self.lines[-1])
+        return True
 
     def _by_the_rules(self, lines: list[str], indices: Sequence[int], is_last: bool) -> list[Cells]:
         rows = list(self._rows(self.unfinished + lines, is_last))
@@ -170,11 +185,14 @@ class TextFile(Grid):
                 f"or the start of a comment. To read such rows, give `--lines {self.layout.first}`. "
                 "To skip one, start it with `# `."
             )
+        self._count(comment)
+        return False
+
+    def _count(self, comment: Record) -> None:
         self.comments += 1
         bare = [comment.cells[0].lstrip("#% "), *comment.cells[1:]] if comment.cells else []
         if self.layout.shape.is_row(comment._replace(cells=bare)):
             self.commented_rows += 1
-        return False
 
     def _require_whole(self, row: Record, reach: int) -> None:
         """A short row may leave out notes at its end. Among numbers, any cell may be the lost one."""

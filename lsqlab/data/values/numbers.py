@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 MARKS = {"point": ".", "comma": ","}
-_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "?"}
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "?"}
 _ALSO_MISSING = re.compile(r"\*+|[-+]?nan(\(\w*\))?", re.IGNORECASE)  # as Fortran and C write them
 _SPACERS = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 
@@ -33,7 +33,7 @@ _QUANTITY = re.compile(
 
 
 def is_missing(text: str) -> bool:
-    return not text[-1:].isdigit() and (text.lower() in _MISSING or bool(_ALSO_MISSING.fullmatch(text)))
+    return not text[-1:].isdigit() and (text.lower() in MISSING or bool(_ALSO_MISSING.fullmatch(text)))
 
 
 def is_number(text: str) -> bool:
