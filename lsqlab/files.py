@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import stat
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -58,10 +59,22 @@ class Inputs(NamedTuple):
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() in self.digests
 
+    def are_piped(self) -> bool:
+        """Whether some came through a program, which may have altered them past recognition."""
+        with suppress(OSError, ValueError, AttributeError):
+            if self.standard_input and not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode):
+                return True
+        return any(local_path(each).is_fifo() for each in self.paths)
+
     def protect(self, path: Path) -> None:
         with writing(path):
-            if self.include(local_path(path)):
+            if self.include(target := local_path(path)):
                 raise LsqlabError(f"{path} is also an input, which this would replace. Choose another name.")
+            if target.suffix == ".csv" and target.is_file() and self.are_piped():
+                raise LsqlabError(
+                    f"{path} exists, and may be where the piped data came from. "
+                    "Choose another name, or delete it."
+                )
 
 
 NO_INPUTS = Inputs()
