@@ -206,7 +206,7 @@ def test_columns_may_be_named_by_numbers(load, refusal):
     assert load("1990,2000\n" + ROWS, x="1990", y="2000").y.tolist() == Y
     indexed = "".join(f"{i},{row}\n" for i, row in enumerate(ROWS.split()))
     assert load(",0,1\n" + indexed, x="0", y="1").x.tolist() == X
-    assert "an empty corner" in refusal(",0,1\n" + indexed, x="column2", y="column3")
+    assert "an empty corner" in refusal(",2019,2020\n" + indexed, x="column2", y="column3")
     assert load("1,2\n" + ROWS, x="1", y="2").x.tolist() == [1, *X]
 
 
@@ -238,3 +238,49 @@ def test_rows_set_apart_below_the_data_are_named(load):
     (note,) = load(rows + "\nslope,1.97,0.03\n").notes
     assert "from line 11 on stand apart" in note and "--lines 2,9" in note
     assert not load(rows + "\nE,4,8.3\n").notes
+
+
+@pytest.mark.parametrize(
+    ("top", "rows", "reason"),
+    [
+        ("5 2\n", SPACED, "the number of the rows below"),
+        ("2,5\n", ROWS, "the number of the rows below"),
+        ("Spectrum\n5 0\n", SPACED, "the number of the rows below"),
+        ("3 2\n", "1 4\n2 6\n3 9\n", "the number of the rows below"),
+        ("50000 2\n", SPACED * 10_000, "the number of the rows below"),
+        ("0,1\n", ROWS, "the columns' numbers"),
+        ("0,1\n", "0.0,1.5\n1.0,1.9\n2.0,2.6\n", "the columns' numbers"),
+        ("x,y,z\n1,2,3\n", ROWS.replace("\n", ",7\n"), "the columns' numbers"),
+        ("Gain,5\n", ROWS, "both words and numbers"),
+    ],
+    ids=range(9),
+)
+def test_a_first_row_that_describes_the_table_is_not_fitted(load, refusal, top, rows, reason):
+    line, count = top.count("\n"), rows.count("\n")
+    assert f"line {line}: this has {reason}" in (message := refusal(top + rows))
+    assert f"skip it with `--lines {line + 1}`" in message
+    assert load(top + rows, lines=line + 1).n == count
+    assert "Gain" in top or load(top + rows, lines=line).n == count + 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "6 2\n" + SPACED,
+        "3 7\n4 9\n5 10\n6 13\n",
+        "3 7\n2 5.1\n1 2.9\n0 1.2\n",
+        "0,1\n1,2.718\n2,7.389\n",
+        "0,1\n0.5,1.649\n1,2.718\n",
+        "1,2\n2,4.1\n5,9.9\n",
+        "x,y\n0,1\n" + ROWS,
+        "x,y\n5,2\n" + ROWS,
+        "x,y,z\n1,2,3\n2,4.5,6.5\n3,7.5,9.5\n",
+    ],
+)
+def test_small_whole_numbers_may_start_the_data(load, text):
+    assert load(text).n == text.count("\n") - text.startswith("x")
+
+
+@pytest.mark.parametrize("rows", [SPACED, SPACED.replace("\n", " 7\n")])
+def test_a_printed_scale_factor_is_not_lost(refusal, rows):
+    assert "line 3: this has a scale factor" in refusal("ans =\n\n  1.0e+03 *\n\n" + rows)

@@ -14,7 +14,7 @@ _VALUE = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/'’TZ+eEdD−-]*(?:[AP]M|[A-Z]{3,
 _RULE = re.compile(r"[-=_~+|:\s]{3,}$|\W*[-=<>*_]{3}")
 _ALL_VALUES = 100  # lines of prose, which one row of nothing but values outweighs
 _FEW = 10  # rows, of which none can be spared
-_GLANCE = 20  # rows, which show how cells are spelled and aligned
+GLANCE = 20  # rows, which show how cells are spelled and aligned
 _TYPICAL = 200  # rows, from which the shape is judged
 
 
@@ -39,7 +39,7 @@ class Shape(NamedTuple):
 
     @property
     def first_rows(self) -> list[Record]:
-        return self.rows[:_GLANCE]
+        return self.rows[:GLANCE]
 
     def values_in(self, record: Record) -> int:
         return sum(is_value(cell) for j, cell in enumerate(record.cells) if j in self.numeric)
@@ -54,7 +54,7 @@ class Shape(NamedTuple):
         """Whether a record is too like an observation to be passed over."""
         filled = [cell for cell in record.cells if not is_missing(cell)]
         if len(record.cells) != self.width:
-            return len(filled) > 1 and all(map(is_value, filled))
+            return (len(filled) > 1 or record.cells[1:] == ["*"]) and all(map(is_value, filled))
         numbers = [cell for j, cell in enumerate(record.cells) if j in self.numeric]
         only_gaps = bool(numbers) and all(map(is_missing, numbers)) and any(record.cells[1:])
         return bool(self.values_in(record)) or not filled or only_gaps

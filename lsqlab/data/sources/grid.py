@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from lsqlab.config.keys import Settings
+from lsqlab.data.layout.first_row import doubt_on
 from lsqlab.data.layout.records import SPACES, Record
 from lsqlab.data.layout.search import Layout
-from lsqlab.data.layout.shape import is_rule, is_value
+from lsqlab.data.layout.shape import GLANCE, is_rule, is_value
 from lsqlab.data.sources.source import Mark, Source
 from lsqlab.data.values.numbers import is_missing
 from lsqlab.errors import LsqlabError, counted, quoted
@@ -49,31 +50,23 @@ class Grid(Source):
         super().__init__(label, layout.names)
         self.layout, self.settings = layout, settings
         self.last = settings.lines[1] if settings.lines and len(settings.lines) == 2 else None
-        self.shown: list[Record] = []  # the first rows, for messages
+        self.shown: list[Record] = []  # the first rows
         self.remembered: dict[int, list[str]] = {}  # whole rows near the top and the bottom
         self.notes += self._layout_notes()
 
     def show(self, rows: Iterable[Record]) -> None:
-        """Keep the first rows for messages, and refuse if the very first may as well be a header."""
-        self.shown = list(islice((row for row in rows if not row.is_comment), 3))
-        if self.layout.header or self.settings.header == 0 or self.settings.lines or not self.shown:
-            return
-        if reason := self._like_a_header(*self.shown):
+        self.shown = list(islice((row for row in rows if not row.is_comment), GLANCE))
+        self._require_first_row(None)
+
+    def _require_first_row(self, count: int | None) -> None:
+        is_stated = self.settings.header == 0 or self.settings.lines
+        if not is_stated and self.shown and (reason := doubt_on(self.shown, self.layout, count)):
             line = self.shown[0].line
+            keys = f"`--lines {line}`" if self.layout.header else f"`--header {line}` or `--header 0`"
             raise LsqlabError(
                 f"{self.label}, line {line}: this has {reason}, so it may be a header or a row. "
-                f"Say which, with `--header {line}` or `--header 0`.{self.preview()}"
+                f"Read it with {keys}, or skip it with `--lines {line + 1}`.{self.preview()}"
             )
-
-    def _like_a_header(self, first: Record, *below: Record) -> str | None:
-        shape = self.layout.shape
-        if len(first.cells) != shape.width or not shape.numeric or all(map(is_missing, first.cells)):
-            return None
-        if not shape.is_row(first):
-            return "both words and numbers"
-        # pandas writes `,0,1` over columns that have no names.
-        has_corner = shape.width > 2 and not first.cells[0] and all(map(str.isdecimal, first.cells[1:]))
-        return "an empty corner" if has_corner and below and all(row.cells[0] for row in below) else None
 
     def _layout_notes(self) -> list[str]:
         layout, notes = self.layout, list[str]()
@@ -101,7 +94,7 @@ class Grid(Source):
         """The first rows as they were understood."""
         header = self.layout.header
         rows = [(f"line {header.record.line} (header)" if header else "no header", self.names)]
-        rows += [(f"line {record.line}", record.cells) for record in self.shown]
+        rows += [(f"line {record.line}", record.cells) for record in self.shown[:3]]
         lines = [
             f"  {name}: {' | '.join(map(_short, cells[:8]))}{' | …' if cells[8:] else ''}"
             for name, cells in rows
@@ -139,6 +132,7 @@ class Grid(Source):
 
         `lines` are those of the last rows, of `count` in all.
         """
+        self._require_first_row(count)
         breaks = [at for at in range(1, len(lines)) if lines[at] > lines[at - 1] + 1]
         if self.last is not None or len(breaks) != 1 or (apart := len(lines) - breaks[0]) > _FOOT:
             return

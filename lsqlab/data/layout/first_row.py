@@ -1,0 +1,41 @@
+"""A first row that may be no observation, but names, the columns' numbers or the size of the table."""
+
+import re
+from collections.abc import Sequence
+
+from lsqlab.data.layout.records import Record
+from lsqlab.data.layout.search import Layout
+from lsqlab.data.values.numbers import is_missing
+
+_WHOLE = re.compile(r"\d{1,10}")
+
+
+def doubt_on(rows: Sequence[Record], layout: Layout, count: int | None) -> str | None:
+    """What the first of the rows has that casts doubt on it. `count` is of all the rows, once it is known."""
+    shape, (first, *below) = layout.shape, rows
+    filled = list(filter(None, first.cells))
+    whole = list(map(int, filled)) if below and all(map(_WHOLE.fullmatch, filled)) else []
+    # pandas numbers its columns from 0, in the place of names. A printed table numbers many, from 1.
+    start, fewest = (0, 2) if 0 in whole and not layout.header else (1, 3)
+    if whole == list(range(start, start + max(len(whole), fewest))) and not _has_neighbour(first, below):
+        return "the columns' numbers"
+    if layout.header:
+        return None
+    if first.cells[1:] == ["*"] and first.cells[0].startswith("1.0e"):  # as MATLAB prints a matrix
+        return "a scale factor, which would not be applied"
+    is_flawed = len(first.cells) == shape.width and shape.numeric and not shape.is_row(first)
+    if is_flawed and not all(map(is_missing, first.cells)):
+        return "both words and numbers"
+    if count and count - 1 in whole:
+        whole.remove(count - 1)
+        stands_out = not any(all(map(_WHOLE.fullmatch, row.cells)) for row in below)
+        if whole == [shape.width] or (stands_out and max(whole, default=0) <= 1):  # or a flag, or nothing
+            return "the number of the rows below"
+    has_corner = len(whole) == shape.width - 1 > 1 and not first.cells[0]
+    return "an empty corner" if has_corner and all(row.cells[0] for row in below) else None
+
+
+def _has_neighbour(first: Record, below: Sequence[Record]) -> bool:
+    """Whether some whole number is within 1 of the first in its column, as among observations."""
+    pairs = (pair for row in below for pair in zip(first.cells, row.cells))
+    return any(abs(int(a) - int(b)) <= 1 for a, b in pairs if _WHOLE.fullmatch(a) and _WHOLE.fullmatch(b))
