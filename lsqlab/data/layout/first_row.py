@@ -19,17 +19,17 @@ def doubt_on(rows: Sequence[Record], layout: Layout, count: int | None) -> str |
     start, fewest = (0, 2) if 0 in whole and not layout.header else (1, 3)
     if whole == list(range(start, start + max(len(whole), fewest))) and not _has_neighbour(first, below):
         return "the columns' numbers"
-    if layout.header:
-        return None
     if first.cells[1:] == ["*"] and first.cells[0].startswith("1.0e"):  # as MATLAB prints a matrix
         return "a scale factor, which would not be applied"
+    if layout.header:
+        return None
     is_flawed = len(first.cells) == shape.width and shape.numeric and not shape.is_row(first)
     if is_flawed and not all(map(is_missing, first.cells)):
         return "both words and numbers"
-    if count and count - 1 in whole:
+    if count and below[1:] and count - 1 in whole:
         whole.remove(count - 1)
-        stands_out = not any(all(map(_WHOLE.fullmatch, row.cells)) for row in below)
-        if whole == [shape.width] or (stands_out and max(whole, default=0) <= 1):  # or a flag, or nothing
+        has_like = _has_neighbour(first, below) or any(all(map(_WHOLE.fullmatch, row.cells)) for row in below)
+        if whole == [shape.width] or (whole in ([], [0], [1]) and not has_like):  # alone, or with a flag
             return "the number of the rows below"
     has_corner = len(whole) == shape.width - 1 > 1 and not first.cells[0]
     return "an empty corner" if has_corner and all(row.cells[0] for row in below) else None
