@@ -13,9 +13,9 @@ _DAY = 24  # hours
 # The first hour and the length of a day, of a clock without AM or PM, and of a spreadsheet's `mm:ss.0`.
 _DIALS = ((0, _DAY), (1, 12), (0, 1))
 _CLOCK = re.compile(
-    r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? )?"
+    r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? \+?)?"
     r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?"
-    r"(?:[.,](?P<fraction>\d{1,9}))?(?:\s?(?P<half>[ap])\.?m\.?)?",
+    r"(?:[.,](?P<fraction>\d{1,9}))?(?:[\s\xa0\u202f]?(?P<half>[ap])\.?m\.?)?",
     re.ASCII | re.IGNORECASE,
 )
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])([01]?\d)(?::?([0-5]\d))?", re.ASCII)

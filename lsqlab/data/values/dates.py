@@ -25,7 +25,7 @@ _DATE_LIKE = re.compile(
     r"|(?=.*(?:19|20)\d\d).*\b\d\d?:\d\d\b"  # a year and a time, in any order
 )
 _MOMENT = re.compile(
-    r"(?P<day>[^:]{4,30}?)(?:T|,? {1,3}| at )"
+    r"(?P<day>[^:]{4,30}?)(?:[T:]|,? {1,3}| at )"
     r"(?P<clock>\d\d?:[\d:.,]++(?:\s?[AaPp]\.?[Mm]\b\.?)?) ?(?P<zone>\S*)"
 )
 _NAMED = [

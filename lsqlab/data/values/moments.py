@@ -15,6 +15,7 @@ from lsqlab.notes import Routine
 
 SECOND, DAY = 10**6, 86_400 * 10**6  # in microseconds
 _MONTHS = 12
+_FAR = 4  # times the longest of the others; minutes that are taken for hours grow sixtyfold
 _SPANS = 100  # cells, which are enough to tell spans of years from months
 _YEARS_BEFORE = 30  # of the century around the training data in which new two-digit years are taken to lie
 
@@ -55,11 +56,14 @@ def as_times(reading: Reading, known: Variable | None = None) -> Column:
             "seems to be on another day than the rows above, or on another turn of the clock. Write the "
             "date and the time in full. For times as they stand, give `--date-format %H:%M:%S`.",
         )
-    note = (
-        f"Column {reading.name!r} was read as hours and minutes. "
-        "For minutes and seconds, give `--date-format %M:%S`."
-    )
-    return Column(values, "time", note=note if not form and any(map(clocks.lacks_seconds, texts)) else "")
+    if form or not (short := list(filter(clocks.lacks_seconds, reading.present))):
+        return Column(values, "time")
+    advice = "For minutes and seconds, give `--date-format %M:%S`."
+    is_short = cells.holding(short)[rows]
+    if not is_short.all() and values[rows[is_short]].max() > _FAR * values[rows[~is_short]].max():
+        problem = "has two parts, unlike other times in the column. For hours and minutes"
+        reading.refuse(short, f"{problem}, give `--date-format %H:%M`. {advice}")
+    return Column(values, "time", note=f"Column {reading.name!r} was read as hours and minutes. {advice}")
 
 
 def as_dates(reading: Reading, known: Variable | None = None) -> Column:
@@ -79,8 +83,13 @@ def as_dates(reading: Reading, known: Variable | None = None) -> Column:
         _refuse_half_converted(reading, form)
     first_year = _first_year(reading, texts, moments, known)
     parsed = {text: moment and moment.since_epoch(first_year) for text, moment in zip(texts, moments)}
+    like = (
+        f"like the rest of the column ({form})"
+        if any(moments) or cells.values is not None
+        else "in a known form"
+    )
     problem = (
-        f"is not a date like the rest of the column ({form}), or its zone is not clear. "
+        f"is not a date {like}, or its zone is not clear. "
         "Correct it, write a zone as an offset such as +01:00, or give the format with `--date-format`."
     )
     values = _filled(reading, cells, parsed, "M", problem)
