@@ -1,13 +1,15 @@
 """The used columns of a source, and an account of every row that is left out."""
 
 from collections.abc import Collection, Iterable
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_N, Settings
 from lsqlab.data import labels
+from lsqlab.data.cells import TYPED, Cells
 from lsqlab.data.dataset import Variable
 from lsqlab.data.expressions import CONSTANTS
 from lsqlab.data.scope import Literal, indicator, stated_moment
@@ -25,6 +27,24 @@ def column_named(source: Source, name: str) -> int | None:
     return None if name in CONSTANTS and name not in source.names else source.find(name)
 
 
+def _unmarked(cells: Cells, settings: Settings) -> Cells:
+    """With an empty cell for each typed value that `missing` names."""
+    values, markers = cells.values, [marker.strip() for marker in settings.missing or ()]
+    if values is None or not markers:
+        return cells
+    if kind := {"M": "date", "m": "time"}.get(values.dtype.kind):
+        stated = (moments.stated(marker, kind, settings.date_format) for marker in markers)
+        codes = [moment[0] for moment in stated if moment is not None]
+    else:
+        codes = columns.missing_codes(markers, settings.decimal or "point")
+    # One by one, so that −999.9 is rounded to the precision of a float32 column.
+    if not (marked := reduce(np.logical_or, (values == code for code in codes), np.False_)).any():
+        return cells
+    before = np.int32(TYPED) if cells.codes is None else cells.codes
+    gaps = np.where(marked & (before == TYPED), len(cells.texts), before)
+    return replace(cells, values=values.copy(), codes=gaps, texts=[*cells.texts, ""])
+
+
 class Table:
     """A column is interpreted when it is first needed, on the rows that are still kept by then.
 
@@ -36,7 +56,8 @@ class Table:
     ) -> None:
         indices = list(dict.fromkeys(used))
         self.source, self.settings, self.as_text = source, settings, as_text
-        self.cells = dict(zip(indices, source.read(indices, as_text)))
+        read = source.read(indices, as_text)
+        self.cells = {j: _unmarked(cells, settings) for j, cells in zip(indices, read)}
         if len(lengths := {len(cells) for cells in self.cells.values()}) > 1:
             raise LsqlabError(
                 f"{source.label}: the columns have different lengths ({listing(sorted(lengths))})."
@@ -160,7 +181,10 @@ class Table:
         reading = self.reading(index)
         cells, number = reading.cells, labels.exact_number(literal.text)
         found = cells.holding(self._matching(reading, literal))
-        missing = cells.holding(text for text in reading.absent if text.lower() != "none")
+        marked = (
+            text for each in reading.markers for text in labels.spellings(each, cells.texts, reading.decimal)
+        )
+        missing = cells.holding(text for text in (*reading.absent, *marked) if text.lower() != "none")
         if cells.values is not None and cells.values.dtype.kind in "fiu":
             is_typed = True if cells.codes is None else cells.codes < 0
             missing |= np.isnan(cells.values) & is_typed
@@ -175,9 +199,8 @@ class Table:
         texts = [text for text in reading.cells.texts if text]
         if literal.text in ("0", "1") and labels.are_booleans(texts):
             return labels.matching("true" if literal.text == "1" else "false", texts)
-        decimal = self.settings.decimal or numbers.mark_shown(texts) or "point"
-        found = labels.matching(literal.text, texts, decimal)
-        alike = labels.spellings(literal.text, texts, decimal)
+        found = labels.matching(literal.text, texts, reading.decimal)
+        alike = labels.spellings(literal.text, texts, reading.decimal)
         if literal.is_number and alike and not labels.are_one(alike):
             raise LsqlabError(
                 f"{self.source.label}: column {reading.name!r} spells {literal.text} in several ways "

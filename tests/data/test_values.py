@@ -146,3 +146,55 @@ def test_a_move_to_utc_is_stated(load, zone, is_moved):
 def test_a_number_given_for_a_date_is_explained(load):
     data = load(column(["2024-01-13", "2024-02-14", "2024-03-15"]), predict=2025)
     assert any("taken as days since 2024-01-13" in note for note in data.notes)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["01JAN2020:10:00:00", "01JAN2020:10:00:30"], [0, 30]),
+        (["1/13/2020 11:59\u202fAM", "1/13/2020 12:01\u202fPM"], [0, 120]),
+        (["-1 days +23:00:00", "0 days 01:00:00"], [-3600, 3600]),
+        (["09:45", "09:45:30", "11:00"], [35100, 35130, 39600]),
+    ],
+)
+def test_times_as_sas_a_browser_pandas_and_java_write_them(load, cells, expected):
+    assert load(column(cells)).x.tolist() == expected
+
+
+@pytest.mark.parametrize(("cells", "seconds"), [(["58:10", "1:02:00"], 3490), (["2:10", "1:10.5"], 130)])
+def test_minutes_among_fuller_times_are_not_taken_for_hours(load, refusal, cells, seconds):
+    assert f"line 2, column 'x': '{cells[0]}' has two parts" in refusal(column(cells))
+    assert load(column(cells), date_format="%M:%S").x[0] == seconds
+    assert load(column(cells), date_format="%H:%M").x[0] == 60 * seconds
+
+
+def test_a_column_of_unknown_dates_is_not_said_to_have_a_format(load, refusal):
+    assert "is not a date in a known form" in refusal(text := column(["Jan-20", "Feb-20"]))
+    assert load(text, date_format="%b-%y").x.tolist() == [0, 31]
+
+
+def test_where_reads_a_number_with_the_columns_decimal_mark(load, refusal):
+    text = "g;x;y\n1,500;1;2,5\n2,500;2;3,5\n2,500;3;4,5\n"
+    assert load(text, where="g != 1.5").x.tolist() == [2, 3]
+    assert "no row has g = 1500" in refusal(text, where="g=1500")
+
+
+@pytest.mark.parametrize(
+    ("x", "keys"),
+    [
+        ([datetime(2020, 1, 1), datetime(9999, 12, 31), datetime(2020, 1, 3)], {"missing": "9999-12-31"}),
+        ([20200101, 19000101, 20200103], {"missing": "19000101", "date_format": "%Y%m%d"}),
+        ([0.0, -999.0, 2.0], {"missing": "-999"}),
+    ],
+)
+def test_a_marker_is_missing_in_every_kind_of_typed_column(load, x, keys):
+    frame = pd.DataFrame({"x": x, "y": [1, 2, 4]})
+    assert load(frame, **keys).x.tolist() == [0, 2]
+    assert frame.x.tolist() == x
+
+
+@pytest.mark.parametrize(
+    "data", ["g,x,y\n1,1,1\n-9.0,2,2\n2,3,4\n", {"g": [1, -9, 2], "x": [1, 2, 3], "y": [1, 2, 4]}]
+)
+def test_a_marker_leaves_a_condition_open(load, data):
+    assert load(data, where="g != 1", missing="-9").x.tolist() == [3]

@@ -75,6 +75,18 @@ class Reading:
     def kind(self) -> Kind:
         return _kind_of(self)
 
+    @cached_property
+    def shown_decimal(self) -> str | None:
+        return numbers.mark_shown(text for text in self.cells.texts if text not in self.absent)
+
+    @cached_property
+    def decimal(self) -> str:
+        """The likeliest decimal mark. Other columns are asked only if it matters."""
+        if found := self.settings.decimal or self.shown_decimal:
+            return found
+        matters = any(map(numbers.reads_either_way, self.present))
+        return (matters and self.decimal_elsewhere()) or self.usual_decimal or "point"
+
     def sample(self) -> list[str]:
         """Distinct cells that show what the column holds."""
         typed = np.unique(self.cells.typed(np.flatnonzero(self.keep[:_TOP]))[:_SAMPLE])
@@ -112,13 +124,11 @@ def has_format(text: str, date_format: str) -> bool:
 
 
 def as_numbers(reading: Reading, advice: str = "") -> Column:
-    cells, decimal = reading.cells, _decimal(reading)
+    _require_clear_decimal(reading)
+    cells, decimal = reading.cells, reading.decimal
     parsed = [np.nan if text in reading.absent else numbers.value_of(text, decimal) for text in cells.texts]
-    values = cells.filled(cells.values, np.array(parsed, float)).astype(float, copy=False)
-    if codes := _missing_codes(reading.markers, decimal):
-        if cells.values is not None and cells.values.dtype.kind == "f":  # −999.9 is not itself in float32
-            codes += np.array(codes, cells.values.dtype).tolist()
-        values = np.where(np.isin(values, codes), np.nan, values)
+    known = np.where(np.isin(parsed, missing_codes(reading.markers, decimal)), np.nan, parsed)
+    values = cells.filled(cells.values, known).astype(float, copy=False)
     _require_moderate(reading, values, advice)
     commas = decimal == "comma" and any("," in text for text in reading.present)
     note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
@@ -126,7 +136,7 @@ def as_numbers(reading: Reading, advice: str = "") -> Column:
     return Column(values, note=note if commas else "", decimal_comma=is_marked)
 
 
-def _missing_codes(markers: Iterable[str], decimal: str) -> list[float]:
+def missing_codes(markers: Iterable[str], decimal: str) -> list[float]:
     """The markers that are numbers, such as -999, which also stands for -999.00."""
     codes = (numbers.value_of(marker.upper(), numbers.mark_shown([marker]) or decimal) for marker in markers)
     return [code for code in codes if np.isfinite(code)]
@@ -151,21 +161,19 @@ def _require_moderate(reading: Reading, values: Array, advice: str) -> None:
     reading.refuse_row(row, problem)
 
 
-def _decimal(reading: Reading) -> str:
-    """The column's decimal mark. It is an error if a cell such as 1.234 is left in doubt."""
-    if reading.settings.decimal:
-        return reading.settings.decimal
-    texts = [text for text in reading.cells.texts if text not in reading.absent]
-    own, usual = numbers.mark_shown(texts), reading.usual_decimal
-    either_way = list(filter(numbers.reads_either_way, reading.present))
-    if not either_way:
-        return own or usual or "point"
-    elsewhere = reading.decimal_elsewhere()
-    decimal = own or elsewhere or usual or "point"
-    thousands = [text for text in either_way if numbers.MARKS[decimal] not in text]
-    if own:  # 1.210 among 0,42 and 1,62 is as likely a slip as a thousand
+def _require_clear_decimal(reading: Reading) -> None:
+    """It is an error if a cell such as 1.234 is left in doubt."""
+    if reading.settings.decimal or not (
+        either_way := list(filter(numbers.reads_either_way, reading.present))
+    ):
+        return
+    texts, usual = [text for text in reading.cells.texts if text not in reading.absent], reading.usual_decimal
+    thousands = [text for text in either_way if numbers.MARKS[reading.decimal] not in text]
+    if own := reading.shown_decimal:  # 1.210 among 0,42 and 1,62 is as likely a slip as a thousand
         doubtful = [] if numbers.shows_thousands(texts, own) else thousands
-    elif elsewhere:  # between commas, a neighbour's "1,2" may as well be a list
+    elif (
+        elsewhere := reading.decimal_elsewhere()
+    ):  # between commas, a neighbour's "1,2" may as well be a list
         doubtful = thousands if (elsewhere, usual) == ("comma", "point") else []
     elif usual and not _looks_like_counts(texts, either_way):
         doubtful = thousands
@@ -178,7 +186,6 @@ def _decimal(reading: Reading) -> str:
         )
         advice = "Say which mark is the decimal one, with `--decimal point` or `--decimal comma`."
         reading.refuse_row(row, f"could be {large:g} or {small:g}. {advice}")
-    return decimal
 
 
 def _looks_like_counts(texts: Sequence[str], doubtful: Sequence[str]) -> bool:
