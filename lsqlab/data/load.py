@@ -9,7 +9,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.config.layers import STANDARD_INPUT
 from lsqlab.data.conditions import conditions_of, held_out, keep_where
 from lsqlab.data.dataset import ROW, Dataset, Mentions, NewRows, Schema, Variable
-from lsqlab.data.new_rows import read_new_rows
+from lsqlab.data.new_rows import another_table, read_new_rows
 from lsqlab.data.points import Points, complete_points
 from lsqlab.data.roles import (
     Roles,
@@ -49,7 +49,10 @@ def load_dataset(settings: Settings, table: Any = None, mentions: Mentions | Non
         if expression.text not in expression.variables.values() or expression.text == settings.truth:
             # One row is enough to refuse arithmetic on labels.
             expression(data.inputs[:, :1], data.positions, data.schema.variables)
-    return with_new_rows(with_test_table(data, settings, wanted) if apart else data, settings)
+    if apart:
+        with another_table("test", settings.test, settings) as keys:
+            data = with_test_table(data, keys, wanted)
+    return with_new_rows(data, settings)
 
 
 def _require_lines(source: Source, settings: Settings) -> None:

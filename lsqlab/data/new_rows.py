@@ -1,7 +1,9 @@
 """Rows to predict at, read as the training rows were. Only the schema is needed, not the training data."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -22,9 +24,20 @@ from lsqlab.data.variables import as_input, column_like, table_like
 from lsqlab.errors import LsqlabError, listing
 
 
-def for_another_file(settings: Settings) -> Settings:
-    """Without the keys that describe only the training file."""
-    return replace(settings, header=None, lines=None, sheet=None)
+@contextmanager
+def another_table(key: str, given: Any, settings: Settings) -> Iterator[Settings]:
+    """The keys that apply to a table other than `data`. A refusal that names another says so."""
+    listed = isinstance(given, dict) and all(isinstance(column, list) for column in given.values())
+    if listed and not any("," in str(cell) for column in given.values() for cell in column):
+        settings = replace(settings, decimal="point")  # a config holds its numbers as text
+    try:
+        yield replace(settings, header=None, lines=None, sheet=None)
+    except LsqlabError as error:
+        if not re.search(r"`(--)?(header|lines|sheet)\b", str(error)):
+            raise
+        raise LsqlabError(
+            f"{error}\nThose keys apply only to `data`. Save the {key} rows alone, under one line of names."
+        ) from None
 
 
 def _as_table(wanted: Any, names: list[str]) -> Any:
@@ -87,13 +100,17 @@ def _weights(table: Table, schema: Schema, measure: Measure | None) -> Array:
 
 def read_new_rows(wanted: Any, schema: Schema, settings: Settings) -> tuple[NewRows, list[str], str | None]:
     """One row for each new row, in order; notes on them; and their file's hash."""
-    names, settings = [variable.name for variable in schema.variables], for_another_file(settings)
-    with opened("predict", _as_table(wanted, names), [*names, "x"], settings) as source:
+    names = [variable.name for variable in schema.variables]
+    given = _as_table(wanted, names)
+    with (
+        another_table("predict", given, settings) as keys,
+        opened("predict", given, [*names, "x"], keys) as source,
+    ):
         if not source.names:
             raise LsqlabError(f"{source.label} has no columns. Give at least one.")
         indices = _indices(source, names) if schema.columns else [0]  # any column counts the rows
         measure = _weight_measure(source, schema, indices) if schema.weights else None
-        table = table_like(source, schema, indices, measure.columns.values() if measure else (), settings)
+        table = table_like(source, schema, indices, measure.columns.values() if measure else (), keys)
     if not len(table.keep) and source.sha256:  # an empty frame has an empty answer
         raise LsqlabError(f"{source.label} has no rows. Give at least one.")
     inputs = np.ones((len(names), len(table.keep)))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from lsqlab.config.keys import Settings
 from lsqlab.config.tables import Held
 from lsqlab.data.dataset import Dataset, Mentions
-from lsqlab.data.new_rows import for_another_file
 from lsqlab.data.points import complete_points
 from lsqlab.data.roles import aliases_of, measure_of, names_within
 from lsqlab.data.sources.opening import opened
@@ -31,8 +30,8 @@ def is_apart(settings: Settings, mentions: Mentions | None) -> bool:
 
 def with_test_table(data: Dataset, settings: Settings, wanted: Collection[str]) -> Dataset:
     """Test rows from a file or a frame of their own, which is read as the training table was."""
-    schema, given, settings = data.schema, settings.test, for_another_file(settings)
-    with opened("test", given, [*wanted, *data.names, schema.y_name], settings) as source:
+    schema = data.schema
+    with opened("test", settings.test, [*wanted, *data.names, schema.y_name], settings) as source:
         indices = [source.require(variable.name) for variable in schema.columns]
         aliases = aliases_of(source, indices)
         response = measure_of(source, schema.y_name, aliases)

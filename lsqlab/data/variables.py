@@ -1,5 +1,6 @@
 """From columns to inputs: fixing levels and origins on the training rows, and applying them to any rows."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data import labels
+from lsqlab.data.cells import label_of
 from lsqlab.data.dataset import Schema, Variable
 from lsqlab.data.sources.source import Source
 from lsqlab.data.table import Table
@@ -38,6 +40,7 @@ def table_like(
 def column_like(table: Table, index: int, variable: Variable) -> Column:
     """A column of new rows. A date or a time may also be given as a number, in the variable's unit."""
     if variable.kind == "factor":
+        _require_spelling(table, index, variable)
         return table.column(index, "factor")
     kind = table.kind(index)
     if kind in ("date", "time") and kind != variable.kind:
@@ -49,6 +52,20 @@ def column_like(table: Table, index: int, variable: Variable) -> Column:
     if column.kind != variable.kind:
         _account_for_numbers(table, column, variable)
     return column
+
+
+def _require_spelling(table: Table, index: int, variable: Variable) -> None:
+    """A typed number no longer shows whether it was the level 1.1 or 1.10."""
+    if not len(typed := table.cells[index].typed()):
+        return
+    counts = Counter(map(labels.exact_number, variable.levels))
+    for label in map(label_of, np.unique(typed)):
+        if (number := labels.exact_number(label)) is not None and counts[number] > 1:
+            alike = labels.spellings(label, variable.levels)
+            raise LsqlabError(
+                f"{table.source.label}: {variable.name} is the number {label}, which may be any of the "
+                f"levels {listing(alike)}. Give it as text, as in '{{{variable.name}: [\"{alike[-1]}\"]}}'."
+            )
 
 
 def _account_for_numbers(table: Table, column: Column, variable: Variable) -> None:

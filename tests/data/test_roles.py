@@ -187,3 +187,18 @@ def test_a_model_with_no_input_needs_no_column_of_new_rows(load):
     other = "z,y\na,4\nb,6\n"
     data = load("x,y\n1,2\n2,4\n3,9\n", formula="y ~ 1", test=other, predict=other)
     assert data.test.y.tolist() == [4, 6] and data.new.rows.tolist() == [1, 2]
+
+
+def test_values_in_a_config_have_a_decimal_point_whatever_the_files(load):
+    test = {"x": [1.125, 2.5], "y": [2.125, 3.5]}
+    data = load("x;y\n1,5;2\n2,5;4\n", decimal="comma", predict="{x: [1.500]}", test=test)
+    assert (data.new.inputs.tolist(), data.test.y.tolist()) == ([[1.5]], test["y"])
+    assert load("x;y\n1,5;2\n2,5;4\n", decimal="comma", predict={"x": ["1,500"]}).new.inputs == 1.5
+
+
+@pytest.mark.parametrize("new", ["1.10", "{ver: [1.10]}"])
+def test_a_number_does_not_choose_between_levels_that_spell_it(load, refusal, new):
+    text, formula = "ver,y\n1.1,1\n1.10,2\n1.2,3\n", "y ~ factor(ver)"
+    message = refusal(text, formula=formula, predict=new)
+    assert """any of the levels 1.1, 1.10. Give it as text, as in '{ver: ["1.10"]}'""" in message
+    assert load(text, formula=formula, predict='{ver: ["1.10", 1.2]}').new.inputs.tolist() == [[1, 2]]
