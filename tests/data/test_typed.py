@@ -136,3 +136,8 @@ def test_a_frame_to_predict_at_may_hold_anything_else(tmp_path):
     result.save(tmp_path / "run.json")
     again = lsqlab.fit(lsqlab.load(tmp_path / "run.json").config)
     assert again.tables["predictions"]["predicted"] == pytest.approx([2, 8])
+
+
+@pytest.mark.parametrize("wrapped", [np.array, np.atleast_1d])
+def test_a_list_of_small_arrays_is_numbers(load, wrapped):
+    assert load({"x": [wrapped(x) for x in (1.5, 2.5, 4)], "y": [1, 2, 4]}).x.tolist() == [1.5, 2.5, 4]

@@ -100,7 +100,7 @@ def _aligned(columns: dict[str, Any], label: str) -> dict[str, Any]:
 
 def cells_of(column: Any, name: str) -> Cells:
     if isinstance(column, list | tuple | range) and not any(
-        isinstance(each, list | tuple) for each in column
+        isinstance(each, list | tuple) or type(each) is np.ndarray for each in column
     ):
         return from_objects(column)
     if not isinstance(column, np.ndarray):
