@@ -26,4 +26,5 @@ def codec_of(start: bytes, stated: str | None = None) -> str:
 
 
 def decode(content: bytes, codec: str = "utf-8") -> str:
-    return content.decode(codec, STRAY_BYTES)
+    """Files that were joined, or saved twice, have further byte-order marks."""
+    return content.decode(codec, STRAY_BYTES).replace("\N{ZERO WIDTH NO-BREAK SPACE}", "")

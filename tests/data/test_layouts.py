@@ -284,3 +284,50 @@ def test_small_whole_numbers_may_start_the_data(load, text):
 @pytest.mark.parametrize("rows", [SPACED, SPACED.replace("\n", " 7\n")])
 def test_a_printed_scale_factor_is_not_lost(refusal, rows):
     assert "line 3: this has a scale factor" in refusal("ans =\n\n  1.0e+03 *\n\n" + rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x, y, note\n" + ROWS,
+        "      x    y\n" + "".join(f" {i}. {row}\n" for i, row in enumerate(SPACED.splitlines(), 1)),
+        "      x    y\n" + "".join(f" {i}: {row}\n" for i, row in enumerate(SPACED.splitlines(), 1)),
+        "x,y\n" + ROWS + ",\n1) provisional,\n2024 Office of Statistics,\n",
+        "x y\n" + SPACED + "\n5 rows selected.\n",
+        ",x,y\n" + "".join(f",{row}\n" for row in ROWS.split()) + ",,\n,Source: our own,\n",
+        "\ufeff\ufeffx,y\n" + ROWS.replace("420", "\ufeff420"),
+    ],
+    ids=["spaced", "stata", "data.table", "numbered", "oracle", "indented", "joined"],
+)
+def test_names_and_footnotes_as_people_write_them(load, text):
+    data = load(text, x="x", y="y")
+    assert (data.x.tolist(), data.y.tolist()) == (X, Y)
+
+
+@pytest.mark.parametrize("row", ["450 nm 3.9", "450 3.9 the last reading", "450;3.9"])
+def test_a_flawed_last_row_is_no_footnote(refusal, row):
+    assert "line 7" in refusal(f"x y\n{SPACED}{row}\n")
+
+
+def test_a_name_with_no_cells_under_it_is_pointed_out(load):
+    assert "shorter than the header, so its last names have no cells" in load("x,y,note\n" + ROWS).notes[0]
+
+
+def test_a_first_row_with_a_longer_label_is_not_skipped_in_silence(load):
+    data = load("big ash 390 1.1\n" + "".join(f"elm {row}\n" for row in SPACED.splitlines()), x="2", y="3")
+    assert any("1 line of numbers above the table, from line 1" in note for note in data.notes)
+
+
+@pytest.mark.parametrize(
+    ("key", "text"), [("predict", "nm,\n4,\n"), ("test", "site,x,y\n" + PARTS + "Sum,11,22.1\n")]
+)
+def test_another_file_is_given_a_way_out_that_applies_to_it(refusal, key, text):
+    assert f"apply only to `data`. Save the {key} rows alone" in refusal("x,y\n" + ROWS, **{key: text})
+
+
+@pytest.mark.parametrize(("header", "separator"), [("x\t\ty\tz", "\t"), ("x, nm,y,z", ",")])
+def test_a_header_with_a_separator_too_many_shifts_no_name(load, refusal, header, separator):
+    text = f"{header}\n" + ROWS.replace("\n", ",7\n").replace(",", separator)
+    message = refusal(text, x="column1", y="y")
+    assert "may not stand over their columns" in message and "`--header 0 --lines 2`" in message
+    assert load(text, header=0, lines=2, x="column1", y="column2").y.tolist() == Y

@@ -114,7 +114,7 @@ def test_the_rarer_forms_of_iso_8601_are_dates(load, form):
     assert load("x,y\n" + rows).x.tolist() == [0, 8, 29]
 
 
-@pytest.mark.parametrize("form", ["%a %b %d %H:%M:%S %Y", "%d%b%Y:%H:%M:%S"])
+@pytest.mark.parametrize("form", ["%a %b %d %H:%M:%S %Y", "%d%b%Y_%H:%M:%S"])
 def test_a_time_stamp_in_an_unknown_form_is_no_factor(load, refusal, form):
     rows = "".join(f"{datetime(2024, 1, day, 10):{form}},{day}\n" for day in (1, 9, 30))
     assert "--date-format" in refusal("x,y\n" + rows)

@@ -10,6 +10,7 @@ from lsqlab.data.layout.shape import Shape, is_value
 from lsqlab.data.sources.source import folded
 
 _MARKER = re.compile(r"^\s*[#%]+ ?")
+_ROW_NUMBER = re.compile(r"\d+[.:]?")  # Stata and data.table add a mark
 _OVERHANG = 1.2  # times the length of the rows, and a few letters, which an aligned header may have
 
 
@@ -82,7 +83,7 @@ def _has_row_names(record: Record, separator: str, shape: Shape) -> bool:
     if all(row.text.lstrip().startswith('"') for row in (record, *shape.rows)):
         return True
     if any(map(is_value, first)):
-        return separator in (SPACES, "\t") and all(map(str.isdecimal, first))
+        return separator in (SPACES, "\t") and all(map(_ROW_NUMBER.fullmatch, first))
     return separator != "," or not _may_have_decimal_commas(shape)
 
 

@@ -13,7 +13,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.layout.headers import Header, header_at, matches
 from lsqlab.data.layout.records import SPACES, Record
 from lsqlab.data.layout.shape import Shape, is_rule, is_value, shape_of
-from lsqlab.data.values.numbers import is_missing
+from lsqlab.data.values.numbers import is_missing, is_number
 
 SAMPLE = 400  # rows
 _HEADER_LINES = 4  # names, units and rules
@@ -107,9 +107,9 @@ def _holds_units(record: Record, shape: Shape) -> bool:
 
 
 def _rows_above(body: Sequence[Record], line: int) -> list[Record]:
-    """A preamble's lines start with a word, or hold a single value."""
-    above = takewhile(lambda record: record.line < line, body)
-    return [record for record in above if len(record.cells) > 1 and all(map(is_value, record.cells[:2]))]
+    """Those that start or end with two numbers, as a preamble's lines seldom do."""
+    above = (record for record in body if record.line < line and len(record.cells) > 1)
+    return [row for row in above if all(map(is_value, row.cells[:2])) or all(map(is_number, row.cells[-2:]))]
 
 
 def _header(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.layout.first_row import doubt_on
+from lsqlab.data.layout.doubts import doubt_on, may_be_shifted
 from lsqlab.data.layout.records import SPACES, Record
 from lsqlab.data.layout.search import Layout
 from lsqlab.data.layout.shape import GLANCE, is_rule, is_value
@@ -15,6 +15,7 @@ from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.notes import Routine
 
 _TOP, _FOOT = 2000, 24  # rows that are remembered whole, for the search for summary rows
+_STARTS_AS_ROW = re.compile(r"[-+−.]*\d++(?![).]? \D{8})")  # unlike `1) provisional` or `6 rows selected`
 _KEYS = (
     "`header` gives the header's line, `lines` the lines of data, and column1, column2, ... are the columns."
 )
@@ -57,6 +58,12 @@ class Grid(Source):
     def show(self, rows: Iterable[Record]) -> None:
         self.shown = list(islice((row for row in rows if not row.is_comment), GLANCE))
         self._require_first_row(None)
+        if self.settings.header is None and may_be_shifted(self.layout):
+            raise LsqlabError(
+                f"{self.label}, line {self.layout.first}: the rows are shorter than the header, whose names "
+                "may not stand over their columns. Correct it, or give columns by position, with "
+                f"`--header 0 --lines {self.layout.first}`.{self.preview()}"
+            )
 
     def _require_first_row(self, count: int | None) -> None:
         is_stated = self.settings.header == 0 or self.settings.lines
@@ -79,6 +86,10 @@ class Grid(Source):
         if layout.header and layout.header.row_names:
             notes.append(
                 f"{self.label}: The header is one name short, so the first column was taken as row names."
+            )
+        if any(self.names[layout.shape.width :]):
+            notes.append(
+                f"{self.label}: The rows are shorter than the header, so its last names have no cells."
             )
         notes += self._passed_over(layout.strays, "of numbers above the table")
         return notes + self._passed_over(layout.units, "of text under the header")
@@ -111,12 +122,12 @@ class Grid(Source):
         shape, filled = self.layout.shape, [cell for cell in record.cells if not is_missing(cell)]
         if is_rule(record):
             return True
-        if not filled or record.fault or re.match(r"[-+−.]*\d", filled[0]):
+        if not filled or record.fault or _STARTS_AS_ROW.match(" ".join(filled)):
             return False
         if self.layout.separator == SPACES:  # a sentence has cells enough, and may have a year among them
             allowed = 1 if len(filled) != shape.width and 0 in shape.numeric else 0
             return shape.width > 1 and shape.values_in(record) <= allowed
-        padded = bool(record.cells[0]) and 0 in shape.numeric and len(filled) < len(shape.numeric)
+        padded = len(filled) < len(shape.numeric) and record.cells.index(filled[0]) == min(shape.numeric)
         return not shape.values_in(record) and (len(record.cells) < shape.width or padded)
 
     def without_footnotes(self, rows: list[Record]) -> list[Record]:

@@ -1,4 +1,4 @@
-"""A first row that may be no observation, but names, the columns' numbers or the size of the table."""
+"""Doubts about the top of a table: a first row that may be no observation, and names that may be astray."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from lsqlab.data.layout.search import Layout
 from lsqlab.data.values.numbers import is_missing
 
 _WHOLE = re.compile(r"\d{1,10}")
+_TIGHT = {"\t": r"\t+", ",": ",(?! )"}  # names may be lined up with tabs, or be such as `Time, s`
 
 
 def doubt_on(rows: Sequence[Record], layout: Layout, count: int | None) -> str | None:
@@ -39,3 +40,11 @@ def _has_neighbour(first: Record, below: Sequence[Record]) -> bool:
     """Whether some whole number is within 1 of the first in its column, as among observations."""
     pairs = (pair for row in below for pair in zip(first.cells, row.cells))
     return any(abs(int(a) - int(b)) <= 1 for a, b in pairs if _WHOLE.fullmatch(a) and _WHOLE.fullmatch(b))
+
+
+def may_be_shifted(layout: Layout) -> bool:
+    """Whether a header that is longer than the rows would fit them, if it were split otherwise."""
+    header, width, tight = layout.header, layout.shape.width, _TIGHT.get(layout.separator)
+    return bool(
+        header and tight and any(header.names[width:]) and len(re.split(tight, header.record.text)) == width
+    )
