@@ -19,6 +19,7 @@ from lsqlab.errors import LsqlabError
 from lsqlab.estimators.labels import as_recorded, by_label
 from lsqlab.machine.cluster import on_processes
 from lsqlab.machine.parallel import Resources, computing, resources, slices
+from lsqlab.record import Record
 from lsqlab.render.command import spelled
 from lsqlab.runs.execute import dataset_of, execute
 from lsqlab.runs.plan import Job, job_for
@@ -166,7 +167,20 @@ def run_cell(datasets: Sequence[Dataset], cell: Cell) -> Outcome | str:
             found = execute(cell.job, None if cell.source is None else datasets[cell.source])
     except Exception as error:  # whatever stops one cell, the others must finish
         return str(error) if isinstance(error, LsqlabError) else repr(error)
-    return Outcome(found.summary, found.tables, found.notes, found.routine)
+    return Outcome(found.summary, found.tables, [*_alarms(found), *found.notes], found.routine)
+
+
+def _alarms(found: Record) -> list[str]:
+    """What the cell would open with if it ran alone, as a study shows none of its views."""
+    checks = found.tables.get("checks", {}).get("check", ())
+    alarms = [
+        f"The check for {view.name.replace('_', ' ')} failed. Run such a cell alone for its size and remedy."
+        for view in found.views
+        if view.table is None and view.name in list(checks)
+    ]
+    if found.summary.get("disagreements"):
+        alarms.append("Simulation and theory DISAGREE by more than chance: see `disagreements`.")
+    return alarms
 
 
 def _run_batch(datasets: Sequence[Dataset], cells: Sequence[Cell]) -> list[Outcome | str]:

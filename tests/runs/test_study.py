@@ -294,3 +294,18 @@ def test_a_study_shows_every_estimator_and_no_empty_rows():
     rates = result.tables["selection"]["rate"]
     assert rates[result.views[1].rows].tolist() == rates[rates > 0].tolist()
     assert "knn" not in str(lsqlab.study(**keys, grid={"n": [30]}, measure="mse")).split("cell")[0]
+
+
+@pytest.mark.parametrize("keys", [{"experiment": "fit"}, {"experiment": "montecarlo", "reps": 2}])
+def test_a_study_says_in_how_many_cells_a_check_failed(keys):
+    x = np.linspace(-1, 1, 60)
+    data = {"x": x, "y": 3 * x**2 + np.random.default_rng(0).normal(0, 0.1, 60)}
+    shown = " ".join(repr(lsqlab.study(data=data, grid={"b": [1, 2, 3]}, **keys)).split())
+    assert "In 2 cells: The check for lack of fit failed." in shown
+
+
+def test_a_study_says_when_a_cell_disagrees_with_theory(monkeypatch):
+    keys = {"experiment": "montecarlo", "reps": 60, "grid": {"n": [20, 30]}, "workers": 1}
+    assert "DISAGREE" not in repr(lsqlab.study(**keys))
+    monkeypatch.setattr("lsqlab.simulation.theory.expected_rss", lambda *_: 100.0)
+    assert "In 2 cells: Simulation and theory DISAGREE" in repr(lsqlab.study(**keys))
