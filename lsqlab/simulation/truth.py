@@ -92,7 +92,7 @@ def stated_truth(settings: Settings, data: Dataset, sigma: float) -> Truth:
 
     def function(inputs: Array) -> Array:
         if expression:
-            return expression(inputs, positions)
+            return expression(inputs, positions, data.schema.variables)
         constant, *rest = listed = np.array(stated, float)
         if not of_columns:
             return np.polyval(listed[::-1], inputs[0])
