@@ -20,6 +20,7 @@ class Noise(NamedTuple):
     excess_kurtosis: float = 0.0
     profile: Callable[[Array], Array] | None = None  # relative size along the domain, mapped to [0, 1]
     correlation: float = 0.0  # of neighbours in a training set; `draw` itself is independent
+    beyond: Callable[[float], float] | None = None  # the chance of a larger size, if its tails are heavy
 
     def second_moment(self, estimate: Estimate) -> Estimate:
         """A variance or a mean square has a standard error only if the noise has a fourth moment."""
@@ -63,13 +64,22 @@ def gaussian(settings: Settings) -> Noise:
 
 
 def laplace(settings: Settings) -> Noise:
-    return Noise(lambda rng, shape, _: rng.laplace(0.0, 0.5**0.5, shape), 3.0)
+    return Noise(
+        lambda rng, shape, _: rng.laplace(0.0, 0.5**0.5, shape), 3.0, beyond=lambda z: math.exp(-z * 2**0.5)
+    )
 
 
 def student_t(settings: Settings) -> Noise:
     df = settings.noise_df
     kurtosis = 6 / (df - 4) if df > 4 else math.inf
-    return Noise(lambda rng, shape, _: rng.standard_t(df, shape) * (1 - 2 / df) ** 0.5, kurtosis)
+    scale = (1 - 2 / df) ** 0.5
+
+    def beyond(z: float) -> float:
+        from scipy.special import stdtr
+
+        return 2 * float(stdtr(df, -z / scale))
+
+    return Noise(lambda rng, shape, _: rng.standard_t(df, shape) * scale, kurtosis, beyond=beyond)
 
 
 def contaminated(settings: Settings) -> Noise:
@@ -84,7 +94,11 @@ def contaminated(settings: Settings) -> Noise:
         values: Array = pairs[..., 0] * (np.where(pairs[..., 1] < threshold, scale, 1.0) / variance**0.5)
         return values
 
-    return Noise(draw, 3 * (1 - rate + rate * scale**4) / variance**2 - 3)
+    def beyond(z: float) -> float:
+        usual = z * (variance / 2) ** 0.5
+        return (1 - rate) * math.erfc(usual) + rate * math.erfc(usual / scale)
+
+    return Noise(draw, 3 * (1 - rate + rate * scale**4) / variance**2 - 3, beyond=beyond)
 
 
 def heteroscedastic(settings: Settings) -> Noise:

@@ -1,19 +1,28 @@
 """`montecarlo` on a user's data does not vouch for noise that the data contradict."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 import lsqlab
+from lsqlab.config.keys import Settings
 from lsqlab.simulation.autoregression import correlated
+from lsqlab.simulation.noise import NOISES
 
 X = np.linspace(0, 1, 200)
 NOISE = np.random.default_rng(4).normal(size=200)
 FAULTS = {
-    "unequal_noise": (NOISE * np.exp(3 * X), {"noise": "heteroscedastic"}),
-    "autocorrelation": (correlated(NOISE, 0.7), {"noise": "ar1"}),
-    "outlier": (NOISE + 15 * (np.arange(200) == 70), {"noise": "contaminated"}),
+    "unequal_noise": (
+        NOISE * np.exp(3 * X),
+        {"noise": "heteroscedastic", "noise_ratio": np.exp(3 * np.ptp(X))},
+    ),
+    "autocorrelation": (correlated(NOISE, 0.7), {"noise": "ar1", "noise_correlation": 0.7}),
+    "outlier": (
+        NOISE + 15 * (np.arange(200) == 70),
+        {"noise": "contaminated", "outlier_rate": 1 / 200, "outlier_scale": 15},
+    ),
     "lack_of_fit": (NOISE + 20 * X**2, {"b": 3}),
 }
 
@@ -29,6 +38,64 @@ def test_a_failed_check_leads_until_the_simulation_allows_for_it(check):
     assert "agrees with theory" not in repr(result)
     remedied = lsqlab.montecarlo(data={"x": X, "y": y}, reps=60, **remedy)
     assert remedied.views[0].name != check
+
+
+@pytest.mark.parametrize(
+    ("check", "y", "keys", "advice"),
+    [
+        ("autocorrelation", FAULTS["autocorrelation"][0], {"noise_correlation": 0.05}, "--noise-correlation"),
+        ("autocorrelation", FAULTS["autocorrelation"][0], {"noise_correlation": -0.7}, "--noise-correlation"),
+        ("autocorrelation", NOISE, {"noise_correlation": 0.7}, "--noise-correlation"),
+        ("unequal_noise", NOISE * np.exp(-3 * X), {"noise": "heteroscedastic"}, "--noise-ratio"),
+        ("outlier", NOISE + 70 * (np.arange(200) == 70), {"noise": "laplace"}, "--noise contaminated"),
+    ],
+)
+def test_noise_of_the_right_kind_and_the_wrong_size_is_not_vouched_for(check, y, keys, advice):
+    keys = {"noise": "ar1"} | keys
+    first = lsqlab.montecarlo(data={"x": X, "y": y}, reps=2, **keys).views[0]
+    assert first.name == check
+    assert f"beyond the simulation's {keys['noise']} noise" in first.caption
+    assert advice in first.caption
+
+
+@pytest.mark.parametrize("noise", ["laplace", "student_t", "contaminated"])
+def test_the_tails_of_the_noise_are_those_that_it_draws(noise):
+    family = NOISES[noise].build(Settings())
+    sizes = np.abs(family.draw(np.random.default_rng(0), (400_000,), 0))
+    assert_allclose([family.beyond(z) for z in (0.3, 3)], [np.mean(sizes > z) for z in (0.3, 3)], rtol=0.05)
+
+
+@pytest.mark.parametrize(
+    "model", [{"estimators": "spline"}, {"estimators": "additive", "formula": "y ~ s(x)"}]
+)
+def test_a_smoother_that_follows_the_noise_does_not_belie_its_correlation(model):
+    keys = {"data": {"x": X, "y": np.sin(4 * X) + FAULTS["autocorrelation"][0]}, "noise": "ar1", "reps": 2}
+    right, wrong = (lsqlab.montecarlo(noise_correlation=rho, **keys, **model) for rho in (0.7, -0.3))
+    assert "Check failed" not in right.views[0].caption
+    assert "may follow some, and understate sigma" in right.notes[0]
+    assert wrong.views[0].name == "autocorrelation"
+
+
+def test_the_advice_for_a_series_in_the_files_order_works():
+    data = {"x": np.random.default_rng(0).permutation(X), "t": np.arange(200), "y": correlated(NOISE, 0.7)}
+    keys = {"data": data, "formula": "y ~ x", "reps": 2}
+    assert "and --time with a column" in lsqlab.montecarlo(**keys).views[0].caption
+    assert (
+        lsqlab.montecarlo(**keys, noise="ar1", noise_correlation=0.7, time="t").views[0].name == "estimates"
+    )
+
+
+def test_a_given_sigma_is_set_beside_that_of_the_data():
+    residual_sd = sm.OLS(NOISE, sm.add_constant(X)).fit().scale ** 0.5
+    note = lsqlab.montecarlo(data={"x": X, "y": NOISE}, sigma=0.01, reps=2).notes[0]
+    assert f"as given (the residual standard deviation is {residual_sd:.3g})" in note
+
+
+@pytest.mark.parametrize(("levels", "truth"), [(["p", "q", "r"], '5*(g == "q")'), ([1, 2, 3], "5*(g == 2)")])
+def test_a_truth_compares_a_factor_by_its_labels(levels, truth):
+    data = {"g": pd.Categorical(levels * 4), "y": NOISE[:12]}
+    result = lsqlab.montecarlo(data=data, formula="y ~ g", truth=truth, sigma=1, reps=2)
+    assert_allclose(result.tables["estimates"]["truth"], [0, 5, 0])
 
 
 @pytest.mark.parametrize("keys", [{}, {"estimators": "spline"}])
