@@ -138,7 +138,8 @@ def on_test_rows(predictor: Predictor, test: Dataset) -> Part:
     found = predictor.predict(test.inputs)
     test_mse = test.mean((test.y - found.mean) ** 2)
     notes = _arbitrary(predictor, test.inputs, found.mean, found.se, "held-out row")
-    caption = f"On the {counted(test.n, 'held-out row')}, the mean squared error is {test_mse:.6g}."
+    mean = "mean" if test.weights is None else "weighted mean"
+    caption = f"On the {counted(test.n, 'held-out row')}, the {mean} squared error is {test_mse:.6g}."
     return Part(
         {}, [View("", None, [], caption, name="test")], notes, {"test_mse": test_mse, "test_n": test.n}
     )

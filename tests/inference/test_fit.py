@@ -155,3 +155,11 @@ def test_a_reading_that_the_curve_jumps_past_is_not_passed_off_as_met():
     assert table["x"] == approx([2, 5, 8], abs=0.1)
     assert ["jumps past" in reason for reason in table["reason"]] == [False, True, False]
     assert "At 7, no x gives that very reading" in " ".join(str(result).split())
+
+
+def test_a_weighted_test_error_says_that_it_is_weighted():
+    x, y = np.arange(1.0, 21), np.random.default_rng(0).normal(size=20)
+    result = lsqlab.fit(data={"x": x, "y": y}, formula="y ~ x", weights="1/x", test="x > 15")
+    misses = y[15:] - np.polyval(np.polyfit(x[:15], y[:15], 1, w=x[:15] ** -0.5), x[15:])
+    expected = np.average(misses**2, weights=1 / x[15:])
+    assert f"the weighted mean squared error is {expected:.6g}." in " ".join(str(result).split())
