@@ -40,8 +40,9 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     with among_the_kept(selection):
         asked = joined(tested.against(), tested.hypotheses())
     curves = smooths.views(fit.tables, settings.level) if "smooths" in fit.tables else []
+    notes = method_notes(estimator, fit, settings, own.tables["points"].get("leverage"))
     whole = joined(
-        Part({}, alarms, [*fit.notes, *method_notes(estimator, fit, settings)]),
+        Part({}, alarms, [*fit.notes, *notes]),
         coefficients(estimator, fit, design, settings.level),
         Part(dict(fit.tables), curves, []),
         predictions(predictor, data, settings, design=design),
@@ -70,7 +71,7 @@ def _own_points(fit: Fit, design: Design | None) -> Part:
 
 
 def _summary(estimator: Estimator, fit: Fit, residual: Array) -> Part:
-    smoother, data, estimated = fit.smoother, fit.smoother.data, estimated_by(fit.model)
+    smoother, data, estimated = fit.smoother, fit.smoother.data, estimated_by(fit)
     summary: dict[str, Any] = {"n": data.n}
     if isinstance(smoother, LeastSquares):
         summary["rank"] = smoother.df

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsqlab.arrays import Table
+from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
@@ -13,6 +13,8 @@ from lsqlab.estimators.model import LinearModel, or_nan
 from lsqlab.experiments.fit_tests import parametric
 from lsqlab.experiments.parts import Part, digits_for
 from lsqlab.experiments.points import dependence
+from lsqlab.groups import numbered
+from lsqlab.inference.few_clusters import effective_clusters, too_many_to_test
 from lsqlab.inference.goodness import variance_inflation
 from lsqlab.inference.intervals import coefficient_tests
 from lsqlab.inference.sandwich import LONGEST_WINDOW
@@ -26,6 +28,7 @@ from lsqlab.tables import CONSTANT, spoken
 
 HIGH_INFLATION = 10.0
 _FEW_CLUSTERS = 20  # with fewer, cluster-robust intervals are known to fall short: Cameron and Miller (2015)
+_FEW_THAT_COUNT = 8  # clusters behind one term; with fewer, its 95% interval covers under about 90%
 
 
 def coefficients(estimator: Estimator, fit: Fit, design: Design | None, level: float) -> Part:
@@ -89,7 +92,7 @@ def _reading(table: Table, level: float) -> str:
     return sentence
 
 
-def method_notes(estimator: Estimator, fit: Fit, settings: Settings) -> list[str]:
+def method_notes(estimator: Estimator, fit: Fit, settings: Settings, leverage: Array | None) -> list[str]:
     """What a robust covariance or AR(1) errors chose, and where they fall short."""
     data, summary, model, notes = fit.smoother.data, fit.summary, fit.model, []
     if "rho" in summary:
@@ -106,8 +109,8 @@ def method_notes(estimator: Estimator, fit: Fit, settings: Settings) -> list[str
         )
     if summary.get("lags", 0) > LONGEST_WINDOW * data.n:
         notes.append("With lags over a quarter of the rows, HAC's intervals are too narrow. Give fewer.")
-    if summary.get("clusters", _FEW_CLUSTERS) < _FEW_CLUSTERS:
-        notes.append(f"With only {summary['clusters']} clusters, the intervals are likely to be too narrow.")
+    if "clusters" in summary:
+        notes += _cluster_notes(fit, leverage)
     if settings.cluster and "clusters" not in summary:
         flags = "--covariance cluster" if hasattr(estimator, "cluster") else "ols with --covariance cluster"
         notes.append(f"The standard errors ignore {settings.cluster}. To allow for it, use {flags}.")
@@ -120,6 +123,33 @@ def method_notes(estimator: Estimator, fit: Fit, settings: Settings) -> list[str
             "that part has no robust standard error."
         )
     return notes
+
+
+def _cluster_notes(fit: Fit, leverage: Array | None) -> list[str]:
+    smoother, count, notes = fit.smoother, fit.summary["clusters"], []
+    if count < _FEW_CLUSTERS:
+        notes.append(f"With only {count} clusters, the intervals are likely to be too narrow.")
+    elif leverage is not None and (terms := _on_few_clusters(fit, leverage)):
+        notes.append(
+            f"Fewer than {_FEW_THAT_COUNT} of the {count:,} clusters carry most of the evidence on "
+            f"{listing(terms, 4)}, so those intervals are likely to be too narrow."
+        )
+    if terms_at_once := too_many_to_test(count, round(smoother.df) - 1):
+        notes.append(
+            f"With {count:,} clusters, the p of an F test of {terms_at_once} or more terms is too small."
+        )
+    return notes
+
+
+def _on_few_clusters(fit: Fit, leverage: Array) -> list[str]:
+    smoother, found = fit.smoother, fit.model.coefficients()
+    if not isinstance(smoother, LeastSquares) or smoother.data.cluster is None or found is None:
+        return []
+    cluster = numbered(smoother.data.cluster)[1]
+    if np.bincount(cluster, leverage).max() * _FEW_THAT_COUNT <= 1:  # no share of a term can be greater
+        return []
+    few = (effective_clusters(smoother, cluster) < _FEW_THAT_COUNT) & np.isfinite(found.se)
+    return [in_a_sentence(smoother.span.design.terms[at]) for at in np.flatnonzero(few)]
 
 
 def ordered_by(data: Dataset, settings: Settings) -> str:

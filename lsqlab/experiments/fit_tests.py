@@ -12,7 +12,7 @@ from lsqlab.design.against import smaller_design
 from lsqlab.design.design import Design
 from lsqlab.errors import LsqlabError, listing, quoted
 from lsqlab.estimators.fit import Fit
-from lsqlab.estimators.model import LinearModel, Model, or_nan
+from lsqlab.estimators.model import LinearModel, or_nan
 from lsqlab.experiments.parts import Part
 from lsqlab.inference.hypotheses import read_hypotheses
 from lsqlab.inference.influence import distinct_names
@@ -28,12 +28,13 @@ _MOST_COVARIANCES = 500  # terms; their matrix is 5 MB of a saved run
 _CANCELLED = 1e-9  # what rounding may leave of a sum of terms that should cancel
 
 
-def estimated_by(model: Model) -> Estimated | None:
+def estimated_by(fit: Fit) -> Estimated | None:
     """None for a model whose coefficients have no covariance."""
-    if not isinstance(model, LinearModel):
+    if not isinstance(model := fit.model, LinearModel):
         return None
     to_working = model.span.inverse if model.directions is None else model.directions.T
-    return Estimated(model.span, to_working, model.coordinates, model.covariance, or_nan(model.interval_df))
+    df, most = or_nan(model.interval_df), fit.summary.get("clusters", np.inf) - 1
+    return Estimated(model.span, to_working, model.coordinates, model.covariance, df, most)
 
 
 def parametric(design: Design) -> Array:
@@ -67,7 +68,7 @@ class Tested(NamedTuple):
         return estimated.lost_without
 
     def anova(self) -> Part:
-        if (estimated := estimated_by(self.fit.model)) is None or not estimated.df > 0:
+        if (estimated := estimated_by(self.fit)) is None or not estimated.df > 0:
             return _NOTHING
         design = estimated.span.design
         smooth = {each.effect for each in design.smooths}
@@ -94,7 +95,7 @@ class Tested(NamedTuple):
             raise LsqlabError(
                 "against cannot hold s(). Each smooth has its own test, in the table `smooths`."
             )
-        estimated = estimated_by(model)
+        estimated = estimated_by(self.fit)
         if estimated is None or not isinstance(model, LinearModel) or _is_penalised(model):
             why = "There is no test of `against`: that needs a fit with standard errors and no penalty."
             if self.design is not None and self.design.smooths:
@@ -138,7 +139,7 @@ class Tested(NamedTuple):
         return Part({"hypotheses": table}, [view], [], joint.summary)
 
     def _joint(self, loads: Array, values: Array) -> Part:
-        estimated, test = estimated_by(self.fit.model), Test(len(values), np.nan, np.nan)
+        estimated, test = estimated_by(self.fit), Test(len(values), np.nan, np.nan)
         if estimated is not None and np.isfinite(values).all():
             test = jointly(estimated, loads, values)
         said = self._said(test) if np.isfinite(test.p) else "no test is possible"

@@ -35,6 +35,7 @@ class Estimated:
     coordinates: Array
     covariance: Covariance
     df: float
+    most: float = np.inf  # directions whose noise the data can show at once: one less than the clusters
 
     def test(self, directions: Array, values: Array | None = None, given: int = 0) -> Test:
         """Of orthonormal directions (q, k). The first `given` are taken to be zero, and are not tested."""
@@ -54,7 +55,8 @@ class Estimated:
         sizes = np.sqrt(np.diagonal(matrix))
         correlation = matrix / sizes / sizes[:, None]
         if (
-            covariance.unknown(directions.T).any()
+            len(values) > self.most
+            or covariance.unknown(directions.T).any()
             or not np.isfinite(correlation).all()
             or np.linalg.eigvalsh(correlation)[0] < _SINGULAR
         ):

@@ -12,6 +12,9 @@ import lsqlab
 from lsqlab.inference.checks.evidence import ALARM
 from lsqlab.inference.checks.followed_noise import CLEAR
 from lsqlab.inference.checks.reach import _bartlett_share
+from lsqlab.inference.few_clusters import effective_clusters
+from lsqlab.linalg.least_squares import least_squares
+from tests.design.tables import dataset, design_of
 from tests.inference.test_checks import check, failed, said, wandering
 
 
@@ -101,3 +104,42 @@ def test_that_test_is_the_f_of_generalised_least_squares():
     result = lsqlab.fit(data={"t": t, "x": x, "y": y}, formula="y ~ x", time="t", errors="ar1")
     line, means = (sm.GLSAR(y, rows, 0.7).fit() for rows in (np.vander(x, 2), np.eye(12)[x]))
     assert check(result, "lack_of_fit")["statistic"] == approx(means.compare_f_test(line)[0], rel=0.05)
+
+
+def clustered(rng, formula, **columns):
+    cluster = np.arange(400) // 8
+    data = {"c": cluster, "y": rng.normal(size=50)[cluster] + rng.normal(size=400)} | columns
+    return lsqlab.fit(data=data, formula=formula, covariance="cluster", cluster="c")
+
+
+@pytest.mark.parametrize("treated", [3, 25])
+def test_a_term_that_rests_on_few_of_many_clusters_is_named(treated):
+    result = clustered(np.random.default_rng(7), "y ~ d", d=1.0 * (np.arange(400) < 8 * treated))
+    assert ("50 clusters carry most of the evidence on d," in said(result)) == (treated == 3)
+
+
+def test_effective_clusters_are_those_of_the_pseudoinverse():
+    rng = np.random.default_rng(8)
+    a, w, cluster = rng.lognormal(size=90), rng.uniform(1, 5, 90), rng.integers(12, size=90)
+    data = dataset({"y": rng.normal(size=90), "a": a}, w)
+    squares = np.linalg.pinv(np.c_[np.ones(90), a] * np.sqrt(w)[:, None]) ** 2
+    sums = squares @ np.eye(12)[cluster]
+    fit = least_squares(design_of(data, formula="y ~ a"), data)
+    assert effective_clusters(fit, cluster) == approx(sums.sum(axis=1) ** 2 / np.sum(sums**2, axis=1))
+
+
+@pytest.mark.parametrize("terms", [2, 20])
+def test_a_note_marks_the_f_tests_that_reject_too_often(terms):
+    rng = np.random.default_rng(9)
+    results = [clustered(rng, "y ~ factor(g)", g=rng.integers(terms + 1, size=400)) for _ in range(60)]
+    rejected = np.mean([result.summary["f_p"] < 0.05 for result in results])
+    assert ("the p of an F test of 9 or more terms is too small" in said(results[0])) == (rejected > 0.2)
+
+
+@pytest.mark.parametrize("covariance", ["cluster", "bootstrap"])
+def test_no_more_terms_are_tested_than_the_clusters_can_show(covariance):
+    data = dict(zip("aby", np.random.default_rng(10).normal(size=(3, 60)))) | {"c": np.arange(60) % 2}
+    keys = {"covariance": covariance, "cluster": "c", "against": "y ~ 1", "hypotheses": ["a = 0", "b = 0"]}
+    result = lsqlab.fit(data=data, formula="y ~ a + b", **keys)
+    assert np.isnan([result.summary[name] for name in ("f", "against_f", "hypotheses_f")]).all()
+    assert np.isfinite(result.tables["anova"]["f"]).all()

@@ -53,7 +53,7 @@ def _sources(fit: LeastSquares, fitted: Array) -> list[Source]:
 def _scatter_df(scores: Array) -> float:
     """Satterthwaite's df for the sum of the scores' squares, which are few if a few rows make most of it.
 
-    A squared normal score has variance 2/3 of its fourth power's mean. Lipsitz, Ibrahim and Parzen (1999).
+    A squared normal score has variance 2/3 of its fourth power's mean.
     """
     shares = np.sum(np.linalg.qr(scores.T)[0] ** 2, axis=1)
     return float(3 * len(scores) / (shares @ shares))
