@@ -290,14 +290,13 @@ def test_a_printed_scale_factor_is_not_lost(refusal, rows):
     "text",
     [
         "x, y, note\n" + ROWS,
-        "      x    y\n" + "".join(f" {i}. {row}\n" for i, row in enumerate(SPACED.splitlines(), 1)),
-        "      x    y\n" + "".join(f" {i}: {row}\n" for i, row in enumerate(SPACED.splitlines(), 1)),
+        "# x y\n" + "".join(f"{i} {row}\n" for i, row in enumerate(SPACED.splitlines())),
         "x,y\n" + ROWS + ",\n1) provisional,\n2024 Office of Statistics,\n",
         "x y\n" + SPACED + "\n5 rows selected.\n",
         ",x,y\n" + "".join(f",{row}\n" for row in ROWS.split()) + ",,\n,Source: our own,\n",
         "\ufeff\ufeffx,y\n" + ROWS.replace("420", "\ufeff420"),
     ],
-    ids=["spaced", "stata", "data.table", "numbered", "oracle", "indented", "joined"],
+    ids=["spaced", "counted", "numbered", "oracle", "indented", "joined"],
 )
 def test_names_and_footnotes_as_people_write_them(load, text):
     data = load(text, x="x", y="y")
@@ -331,3 +330,14 @@ def test_a_header_with_a_separator_too_many_shifts_no_name(load, refusal, header
     message = refusal(text, x="column1", y="y")
     assert "may not stand over their columns" in message and "`--header 0 --lines 2`" in message
     assert load(text, header=0, lines=2, x="column1", y="column2").y.tolist() == Y
+
+
+@pytest.mark.parametrize("header", ["# x y", "% x y", "! x y", "x (nm) y"])
+def test_a_mark_or_a_unit_is_not_the_name_of_a_column(load, refusal, header):
+    text = header + "\n" + SPACED.replace("\n", " 7\n")
+    assert "no header: column1 | column2 | column3" in refusal(text, x="x", y="y")
+    assert load(text, x="column1", y="column2").y.tolist() == Y
+
+
+def test_a_name_between_spaces_keeps_its_unit(load):
+    assert load("wave (nm) signal [V]\n" + SPACED, x="wave (nm)", y="signal [V]").y.tolist() == Y

@@ -10,7 +10,6 @@ from lsqlab.data.layout.shape import Shape, is_value
 from lsqlab.data.sources.source import folded
 
 _MARKER = re.compile(r"^\s*[#%]+ ?")
-_ROW_NUMBER = re.compile(r"\d+[.:]?")  # Stata and data.table add a mark
 _OVERHANG = 1.2  # times the length of the rows, and a few letters, which an aligned header may have
 
 
@@ -41,6 +40,7 @@ def _spellings(record: Record, separator: str) -> Iterator[list[str]]:
         if cells[0].endswith(":"):  # Data: y x
             yield cells[1:]
         yield re.split(r"\s{2,}|\t", text.strip())  # aligned names with spaces in them
+        yield re.split(r"\s+(?![(\[])", text.strip())  # each with its unit
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
@@ -75,6 +75,17 @@ def _out_of_line(record: Record, names: list[str], shape: Shape) -> bool:
     return misplaced(record.text) and misplaced(_MARKER.sub("", record.text))
 
 
+def _is_astray(record: Record, names: list[str], shape: Shape) -> bool:
+    """Words between spaces may be as many as the columns by chance: `# x y`, or `x (nm) y`."""
+    first = [row.cells[0] for row in shape.first_rows[:2]]
+    is_count = all(map(str.isdecimal, first)) and int(first[-1][-9:]) - int(first[0][-9:]) == 1
+    is_mark = names[0] in ("#", "%", "!", "//") and 0 in shape.numeric and not is_count
+    has_unit = any(
+        name[:1] in ("(", "[") and re.search(r"\w " + re.escape(name), record.text) for name in names
+    )
+    return is_mark or has_unit or _out_of_line(record, names, shape)
+
+
 def _has_row_names(record: Record, separator: str, shape: Shape) -> bool:
     """R names every column but the first, and puts names in quotes unless it is told not to."""
     first = [row.cells[0] for row in shape.rows]
@@ -83,7 +94,7 @@ def _has_row_names(record: Record, separator: str, shape: Shape) -> bool:
     if all(row.text.lstrip().startswith('"') for row in (record, *shape.rows)):
         return True
     if any(map(is_value, first)):
-        return separator in (SPACES, "\t") and all(map(_ROW_NUMBER.fullmatch, first))
+        return separator in (SPACES, "\t") and all(map(str.isdecimal, first))
     return separator != "," or not _may_have_decimal_commas(shape)
 
 
@@ -101,7 +112,7 @@ def header_at(
     for names in spellings:
         if len(names) == shape.width:
             return Header(
-                record, names, stated or separator != SPACES or not _out_of_line(record, names, shape)
+                record, names, stated or separator != SPACES or not _is_astray(record, names, shape)
             )
     names = spellings[0]
     if separator != SPACES and not any(cell for row in shape.rows for cell in row.cells[len(names) :]):
