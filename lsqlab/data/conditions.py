@@ -28,6 +28,13 @@ class Match(NamedTuple):
     def text(self) -> str:
         return f"{self.name} = {' or '.join(self.wanted)}"
 
+    @property
+    def variables(self) -> dict[str, str]:
+        return {self.name: self.name}
+
+    def equated(self) -> set[str]:
+        return {self.name}
+
     def on(self, table: Table) -> Array:
         index = table.index(self.name)
         each = np.array([self._equal(table, index, label) for label in self.wanted])
@@ -69,14 +76,6 @@ def _condition(text: str) -> Expression:
             f"{quoted(text)} chooses no rows. Give name=value, or a condition such as `year >= 1970`."
         )
     return expression
-
-
-def names_in(condition: Condition) -> list[str]:
-    return [condition.name] if isinstance(condition, Match) else list(condition.variables.values())
-
-
-def labels_in(condition: Condition) -> list[str]:
-    return [condition.name] if isinstance(condition, Match) else sorted(condition.equated())
 
 
 def _meeting(conditions: list[Condition], table: Table) -> Array:

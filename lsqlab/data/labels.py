@@ -58,9 +58,11 @@ def are_one(labels: Collection[str]) -> bool:
 def matching(wanted: str, labels: Collection[str], decimal: str = "point") -> list[str]:
     """The labels that a user means by this one.
 
-    Failing the label itself, `true` finds `T`, and a number with no spare zeros finds its one spelling.
+    Failing that label, `true` or `1` finds `T`, and a number with no spare zeros finds its one spelling.
     """
     wanted = tidy(wanted)
+    if wanted in ("0", "1") and are_booleans(labels):
+        wanted = "true" if wanted == "1" else "false"
     if wanted.lower() in ("true", "false"):
         return [label for label in labels if truth_of(label) == truth_of(wanted)]
     if same := [label for label in labels if _whole(tidy(label)) == _whole(wanted)]:

@@ -11,13 +11,7 @@ from lsqlab.data.conditions import conditions_of, held_out, keep_where
 from lsqlab.data.dataset import ROW, Dataset, Mentions, NewRows, Schema, Variable
 from lsqlab.data.new_rows import another_table, read_new_rows
 from lsqlab.data.points import Points, complete_points
-from lsqlab.data.roles import (
-    Roles,
-    aliases_of,
-    expressions_of,
-    roles_of,
-    wanted_names,
-)
+from lsqlab.data.roles import Roles, aliases_of, expressions_of, roles_of, wanted_names
 from lsqlab.data.scoring_rows import is_apart, with_test_table
 from lsqlab.data.sources.opening import opened
 from lsqlab.data.sources.source import Source
@@ -98,7 +92,10 @@ def _dataset(table: Table, roles: Roles) -> Dataset:
         variable = variable_of(source.name(getattr(roles, key)), column, rows)
         placed[key] = as_input(table, column, variable, np.flatnonzero(training))
         summary |= _scale(key, variable)
-    _note_units(table, variables)
+    for each in variables:
+        if scale := _scale("x", each):
+            text = "{} is in {} since {}".format(each.name, *scale.values())
+            table.note(Routine(f"{text}.", text))
     return replace(
         points.dataset(schema, training),
         test=points.dataset(schema, held) if roles.test else None,
@@ -106,13 +103,6 @@ def _dataset(table: Table, roles: Roles) -> Dataset:
         cluster=numbered(placed["cluster"])[1] if "cluster" in placed else None,
         summary=summary,
     )
-
-
-def _note_units(table: Table, variables: list[Variable]) -> None:
-    for variable in variables:
-        if variable.kind in ("date", "time"):
-            text = "{} is in {} since {}".format(variable.name, *moments.described(variable))
-            table.note(Routine(f"{text}.", text))
 
 
 def _schema(variables: list[Variable], roles: Roles) -> Schema:

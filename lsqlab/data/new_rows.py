@@ -35,9 +35,8 @@ def another_table(key: str, given: Any, settings: Settings) -> Iterator[Settings
     except LsqlabError as error:
         if not re.search(r"`(--)?(header|lines|sheet)\b", str(error)):
             raise
-        raise LsqlabError(
-            f"{error}\nThose keys apply only to `data`. Save the {key} rows alone, under one line of names."
-        ) from None
+        advice = f"Save the {key} rows alone, under one line of names"
+        raise LsqlabError(f"{error}\n`header`, `lines` and `sheet` apply only to `data`. {advice}.") from None
 
 
 def _as_table(wanted: Any, names: list[str]) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.conditions import Condition, Match, conditions_of, labels_in, names_in
+from lsqlab.data.conditions import Condition, Match, conditions_of
 from lsqlab.data.dataset import Mentions
 from lsqlab.data.expressions import CONSTANTS, Expression, parse
 from lsqlab.data.sources.source import Source
@@ -39,6 +39,10 @@ def expressions_of(settings: Settings) -> list[Expression]:
     return [parse(text) for text in (*(settings.terms or []), *truth)]
 
 
+def _names_in(parts: Iterable[Condition]) -> list[str]:
+    return [name for each in parts for name in each.variables.values()]
+
+
 def _listed(settings: Settings) -> list[str]:
     return [settings.x] if isinstance(settings.x, str) else settings.x or []
 
@@ -56,8 +60,7 @@ def names_within(text: str) -> list[str]:
 
 def wanted_names(settings: Settings, mentions: Mentions | None, conditions: Iterable[Condition]) -> list[str]:
     """Every name that may be a column. They show which line of a file is its header."""
-    names = [name for each in expressions_of(settings) for name in each.variables.values()]
-    names += [name for condition in conditions for name in names_in(condition)]
+    names = _names_in([*expressions_of(settings), *conditions])
     if mentions:
         names += [*mentions.names, *names_within(mentions.response)]
     else:
@@ -136,18 +139,10 @@ def _rest(source: Source, mentions: Mentions, taken: Iterable[int], conditions: 
     return [j for j, name in enumerate(source.names) if name and j not in left_out]
 
 
-def _in_conditions(
-    source: Source, conditions: list[Condition], expressions: list[Expression], aliases: Mapping[str, int]
-) -> tuple[Iterable[int], Iterable[int]]:
-    """The columns that conditions name, and those that are equated to something, and so read as labels."""
-    named = [name for condition in conditions for name in names_in(condition)]
-    equated = [name for each in (*conditions, *expressions) for name in labels_in(each)]
-    return _columns(source, named, aliases).values(), _columns(source, equated, aliases).values()
-
-
 def roles_of(source: Source, settings: Settings, mentions: Mentions | None, test: list[Condition]) -> Roles:
-    written = [name for each in expressions_of(settings) for name in each.variables.values()]
-    written = [name for name in written if name not in CONSTANTS or name in source.names]
+    written = [
+        name for name in _names_in(expressions_of(settings)) if name not in CONSTANTS or name in source.names
+    ]
     if mentions:
         means = _columns(source, mentions.names, {})
         xs, response = list(dict.fromkeys(means.values())), measure_of(source, mentions.response, {})
@@ -171,8 +166,9 @@ def roles_of(source: Source, settings: Settings, mentions: Mentions | None, test
     inputs = xs + [j for j in dict.fromkeys(means.values()) if j not in xs]
     positions = {name: inputs.index(j) for name, j in means.items()}
     labels = {means[name] for name in mentions.labels if name in means} if mentions else set()
-    expressions = [each.expression for each in measures if each.expression]
-    tested, equated = _in_conditions(source, [*where, *test], expressions, aliases)
+    tested = _columns(source, _names_in([*where, *test]), aliases).values()
+    comparing = [*where, *test, *(each.expression for each in measures if each.expression)]
+    equated = _columns(source, (name for each in comparing for name in sorted(each.equated())), aliases)
     used = [*inputs, *measured, *tested, *(j for j in (cluster, time) if j is not None)]
-    as_text = {*labels, *equated, *clusters}
+    as_text = {*labels, *equated.values(), *clusters}
     return Roles(inputs, positions, labels, response, weights, time, cluster, where, test, used, as_text)

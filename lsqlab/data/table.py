@@ -197,8 +197,6 @@ class Table:
         if not literal.text.strip():
             return [""]
         texts = [text for text in reading.cells.texts if text]
-        if literal.text in ("0", "1") and labels.are_booleans(texts):
-            return labels.matching("true" if literal.text == "1" else "false", texts)
         found = labels.matching(literal.text, texts, reading.decimal)
         alike = labels.spellings(literal.text, texts, reading.decimal)
         if literal.is_number and alike and not labels.are_one(alike):

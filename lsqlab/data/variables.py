@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -56,12 +57,10 @@ def column_like(table: Table, index: int, variable: Variable) -> Column:
 
 def _require_spelling(table: Table, index: int, variable: Variable) -> None:
     """A typed number no longer shows whether it was the level 1.1 or 1.10."""
-    if not len(typed := table.cells[index].typed()):
-        return
-    counts = Counter(map(labels.exact_number, variable.levels))
-    for label in map(label_of, np.unique(typed)):
-        if (number := labels.exact_number(label)) is not None and counts[number] > 1:
-            alike = labels.spellings(label, variable.levels)
+    typed = np.unique(table.cells[index].typed())
+    counts = Counter(map(labels.exact_number, variable.levels if len(typed) else ()))
+    for label in map(label_of, typed):
+        if counts[labels.exact_number(label)] > 1 and (alike := labels.spellings(label, variable.levels)):
             raise LsqlabError(
                 f"{table.source.label}: {variable.name} is the number {label}, which may be any of the "
                 f"levels {listing(alike)}. Give it as text, as in '{{{variable.name}: [\"{alike[-1]}\"]}}'."
@@ -89,9 +88,7 @@ def variable_of(name: str, column: Column, rows: Array | slice) -> Variable:
     if whole.is_boolean:
         return whole
     counts = np.bincount(column.values[rows].astype(np.intp), minlength=len(column.levels))
-    return Variable(
-        name, "factor", levels=tuple(level for level, count in zip(column.levels, counts) if count)
-    )
+    return Variable(name, "factor", levels=tuple(compress(column.levels, counts)))
 
 
 def as_input(table: Table, column: Column, variable: Variable, rows: Array | slice) -> Array:
@@ -105,7 +102,7 @@ def as_input(table: Table, column: Column, variable: Variable, rows: Array | sli
     positions = np.full(len(column.levels) + 1, np.nan)
     for code in np.flatnonzero(np.bincount(codes + 1)[1:]):
         level = column.levels[code]
-        position = known[level] if level in known else _position(level, variable)
+        position = known[level] if level in known else labels.position_of(level, variable.levels)
         if position is None:
             row = np.arange(len(column.values))[rows][np.argmax(codes == code)]
             raise LsqlabError(
@@ -115,9 +112,3 @@ def as_input(table: Table, column: Column, variable: Variable, rows: Array | sli
         positions[code] = position
     found: Array = positions[codes]
     return found
-
-
-def _position(label: str, variable: Variable) -> int | None:
-    if variable.is_boolean and label in ("0", "1"):
-        return int(label)
-    return labels.position_of(label, variable.levels)

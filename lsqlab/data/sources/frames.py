@@ -1,6 +1,8 @@
 """Tables in memory: data frames of any kind, and mappings of arrays, series or lists."""
 
-from collections.abc import Collection, Mapping, Sequence
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -33,31 +35,33 @@ class Columns(Source):
         return list(on_threads(lambda name: cells_of(columns[name], name), list(columns), worthwhile=long))
 
 
+@contextmanager
+def _explained(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each library has its own errors
+        raise LsqlabError(f"{what}: " + str(error).partition("\n")[0]) from None
+
+
 class Frame(Source):
     """A frame that narwhals knows. Of a lazy one, only the used columns are computed."""
 
     def __init__(self, label: str, table: Any) -> None:
         import narwhals as nw
 
-        try:
+        if (arrow := sys.modules.get("pyarrow")) and isinstance(table, arrow.RecordBatch):
+            table = arrow.Table.from_batches([table])  # of Arrow's containers, narwhals knows only the table
+        with _explained(f"{label} cannot be read as a table"):
             self.frame = nw.from_native(table)
             super().__init__(label, self.frame.collect_schema().names())
-        except Exception as error:  # each library has its own errors
-            raise LsqlabError(f"{label} cannot be read as a table: {_first_line(error)}") from None
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
         import narwhals as nw
 
-        try:
+        with _explained(f"{self.label} cannot be computed"):
             chosen = self.frame.select(nw.nth(*indices))
             chosen = chosen.collect() if isinstance(chosen, nw.LazyFrame) else chosen
-        except Exception as error:
-            raise LsqlabError(f"{self.label} cannot be computed: {_first_line(error)}") from None
         return list(on_threads(_from_series, list(chosen.iter_columns()), worthwhile=len(chosen) > LONG))
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
 
 
 def from_memory(table: Any, label: str) -> Source:
@@ -67,16 +71,7 @@ def from_memory(table: Any, label: str) -> Source:
         return Columns(label, list(table.items()), table.index.names)
     if isinstance(table, Mapping):
         return Columns(label, list(table.items()))
-    return Frame(label, _as_known(table))
-
-
-def _as_known(table: Any) -> Any:
-    """Of Arrow's containers, narwhals knows only the table."""
-    if type(table).__module__ != "pyarrow.lib":
-        return table
-    import pyarrow as pa
-
-    return pa.Table.from_batches([table]) if isinstance(table, pa.RecordBatch) else table
+    return Frame(label, table)
 
 
 def _is_pandas(value: Any) -> bool:

@@ -53,7 +53,7 @@ class Grid(Source):
         self.last = settings.lines[1] if settings.lines and len(settings.lines) == 2 else None
         self.shown: list[Record] = []  # the first rows
         self.remembered: dict[int, list[str]] = {}  # whole rows near the top and the bottom
-        self.notes += self._layout_notes()
+        self._note_layout(layout)
 
     def show(self, rows: Iterable[Record]) -> None:
         self.shown = list(islice((row for row in rows if not row.is_comment), GLANCE))
@@ -75,31 +75,33 @@ class Grid(Source):
                 f"Read it with {keys}, or skip it with `--lines {line + 1}`.{self.preview()}"
             )
 
-    def _layout_notes(self) -> list[str]:
-        layout, notes = self.layout, list[str]()
+    def note(self, text: str, brief: str | None = None) -> None:
+        """A note that has a brief form is routine."""
+        self.notes.append(
+            f"{self.label}: {text}" if brief is None else Routine(f"{self.label}: {text}", brief)
+        )
+
+    def _note_layout(self, layout: Layout) -> None:
         if layout.header is None:
             start = f"the data start on line {layout.first}, as column1, column2, ..."
-            notes.append(Routine(f"{self.label}: There is no header: {start}", "no header"))
+            self.note(f"There is no header: {start}", "no header")
         elif (line := layout.header.record.line) > 1:
-            text = f"{self.label}: The header is on line {line}; the lines above it were skipped."
-            notes.append(Routine(text, f"header on line {line}"))
+            self.note(
+                f"The header is on line {line}; the lines above it were skipped.", f"header on line {line}"
+            )
         if layout.header and layout.header.row_names:
-            notes.append(
-                f"{self.label}: The header is one name short, so the first column was taken as row names."
-            )
+            self.note("The header is one name short, so the first column was taken as row names.")
         if any(self.names[layout.shape.width :]):
-            notes.append(
-                f"{self.label}: The rows are shorter than the header, so its last names have no cells."
-            )
-        notes += self._passed_over(layout.strays, "of numbers above the table")
-        return notes + self._passed_over(layout.units, "of text under the header")
+            self.note("The rows are shorter than the header, so its last names have no cells.")
+        self._note_skipped(layout.strays, "of numbers above the table")
+        self._note_skipped(layout.units, "of text under the header")
 
-    def _passed_over(self, records: Sequence[Record], what: str) -> list[str]:
-        if not records:
-            return []
-        first = quoted(" ".join(filter(None, records[0].cells)))
-        count = counted(len(records), "line")
-        return [f"{self.label}: Skipped {count} {what}, from line {records[0].line}: {first}."]
+    def _note_skipped(self, records: Sequence[Record], what: str) -> None:
+        if records:
+            first = quoted(" ".join(filter(None, records[0].cells)))
+            self.note(
+                f"Skipped {counted(len(records), 'line')} {what}, from line {records[0].line}: {first}."
+            )
 
     def preview(self) -> str:
         """The first rows as they were understood."""
@@ -135,7 +137,7 @@ class Grid(Source):
         end = len(rows)
         while self.last is None and end and self._is_footnote(rows[end - 1]):
             end -= 1
-        self.notes += self._passed_over(rows[end:], "of text after the data")
+        self._note_skipped(rows[end:], "of text after the data")
         return rows[:end]
 
     def note_rows_apart(self, lines: Sequence[int], count: int) -> None:
@@ -149,8 +151,8 @@ class Grid(Source):
             return
         if 2 * apart < count and self.mark(count - apart, range(count - apart - 3, count - apart)):
             last, start = lines[-apart - 1], lines[-apart]
-            self.notes.append(
-                f"{self.label}: The rows from line {start} on stand apart from the others, and "
+            self.note(
+                f"The rows from line {start} on stand apart from the others, and "
                 f"were read as data. To leave them out, give `--lines {self.layout.first},{last}`."
             )
 

@@ -1,6 +1,7 @@
 """One sheet of a workbook as a source. Its layout is found as a text file's is, and its cells stay typed."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import IO, Any
 
 from lsqlab.config.keys import Settings
@@ -61,13 +62,10 @@ def _rows(sheet: Any) -> list[list[Any]]:
 
     found = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     rows = [["#N/A" if isinstance(cell, CellError) else cell for cell in row] for row in found]
-    try:
-        merges = sheet.merged_cell_ranges
-    except (MergedCellsNotLoaded, MergedCellsNotSupported):
-        merges = []
-    for (top, left), (bottom, _) in merges:
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
+    with suppress(MergedCellsNotLoaded, MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
     return rows
 
 
@@ -107,7 +105,7 @@ class Sheet(Grid):
         within = [line for line in self.rows if self.layout.first <= line <= (self.last or line)]
         lines = [line for line in within if not _is_comment(self.rows[line])]
         if skipped := len(within) - len(lines):
-            self.notes.append(f"{self.label}: Skipped {counted(skipped, 'comment line')} among the data.")
+            self.note(f"Skipped {counted(skipped, 'comment line')} among the data.")
         top = max(len(lines) - _ENDS, 0)
         foot = self.without_footnotes([_record(line, self.rows[line]) for line in lines[top:]])
         self.lines = lines[: top + len(foot)]
