@@ -173,6 +173,11 @@ ODD_ROWS = [
         "7,8",
         "7,8,a,",
         "7,8,a,b",
+        "7",
+        "7,8,a,,",
+        "7,8,a, ",
+        '7,"8"',
+        "\xa0",
         "0x10,8,a",
         "+-7,8,a",
         "1.210,8,a",
@@ -206,6 +211,7 @@ ODD_ROWS = [
     st.sampled_from(["{}", "{}.5", "2024-01-01 10:{:02}"]),
 )
 @example({32: ""}, ",", "\r\n", {}, "2024-01-01 10:{:02}")
+@example({30: "\xa0"}, ",", "\r\n", {}, "{}.5")
 @example({36: "1.210,8,a"}, ",", "\n", {}, "{}")
 @example({29: '"7"1,8,a'}, ",", "\n", {}, "{}.5")
 def test_the_quick_way_agrees_with_the_rules(load, odd, separator, end, keys, form):
@@ -260,8 +266,9 @@ def test_a_regular_file_goes_the_quick_way(load, monkeypatch, separator, form):
         lambda i: f"{i},{i}.5" + ("\n# a run ends" if i % 999 == 0 else ""),
         lambda i: f"{i},{i}.5" if i > 9000 else f"{i},{i}",
         lambda i: f"{i},{i}.5" + ("\n#N/A,n/a\n7,None\n7, NA" if i % 999 == 0 else ""),
+        lambda i: f"{i},{i}.5,",
     ],
-    ids=["blank lines", "comments", "whole at first", "gaps"],
+    ids=["blank lines", "comments", "whole at first", "gaps", "a separator at the end"],
 )
 def test_ordinary_flaws_leave_a_file_quick(load, monkeypatch, row):
     found, read = [], quick.read_block

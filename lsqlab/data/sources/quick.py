@@ -1,7 +1,7 @@
 """Reading a regular block of a large text file with Arrow, numbers as numbers.
 
 The rules of reading are those of layout/ and values/. A block comes this way only if it has nothing
-that needs them: each line is one whole row, a blank or a comment, and each number is spelled as in rows
+that needs them: once it is tidied, each line is one whole row, and each number is spelled as in rows
 that the rules have seen.
 """
 
@@ -16,6 +16,7 @@ from lsqlab.data.cells import Cells, Gathered
 from lsqlab.data.layout.records import COMMENT, SPACES, split_cells
 from lsqlab.data.sources.arrow import from_arrow, raw
 from lsqlab.data.sources.plan import Plan, with_decimals
+from lsqlab.data.sources.tidying import tidied
 
 _COMMENT = re.compile(rb"[\r\n]" + COMMENT.pattern.encode())
 _QUOTE_IN_NUMBER = re.compile(rb'"(?<=[\d."]")[\d.eE]')  # Arrow would read "7"1 as 71
@@ -29,7 +30,7 @@ class Parsed(NamedTuple):
     columns: list[Cells]
     lines: int
     rows: Array | None = None  # the line of each, unless every line is a row
-    comments: tuple[tuple[int, str], ...] = ()  # the lines that start as comments do
+    unusual: tuple[tuple[int, str], ...] = ()  # the lines that the rules must see
 
 
 def _parsed(content: bytes, plan: Plan, types: dict[int, str]) -> Any:
@@ -137,15 +138,9 @@ def _with_decimals(content: bytes, plan: Plan) -> list[Cells] | None:
 
 
 def read_block(content: bytes, plan: Plan) -> Parsed | None:
-    """None unless it is regular, but for any blank lines and comments."""
+    """None unless it is regular, but for blank lines, comments, and empty cells at the ends of rows."""
     if columns := read_quickly(content, plan):
         return Parsed(columns, len(columns[0]))
-    blank = rb"[ \t" + re.escape(plan.separator.encode()) + rb"]*+[\r\n]"
-    is_apart = re.compile(rb"(?P<comment>" + COMMENT.pattern.encode() + rb")|" + blank).match
-    lines = content.splitlines(keepends=True)
-    apart = {at: found for at, line in enumerate(lines) if (found := is_apart(line))}
-    rows = np.delete(np.arange(len(lines)), list(apart))
-    if not apart or not (columns := read_quickly(b"".join([lines[at] for at in rows.tolist()]), plan)):
-        return None
-    comments = [(at, decode(lines[at]).rstrip("\r\n")) for at, found in apart.items() if found["comment"]]
-    return Parsed(columns, len(lines), rows, tuple(comments))
+    tidy = tidied(content, plan.separator, plan.width)
+    columns = read_quickly(tidy.content, plan) if tidy else None
+    return Parsed(columns, tidy.lines, tidy.rows, tidy.unusual) if tidy and columns else None

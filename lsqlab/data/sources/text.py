@@ -119,33 +119,36 @@ class TextFile(Grid):
 
     def _rest(self, first: dict[int, Cells], as_text: Collection[int]) -> Iterator[list[Cells]]:
         """The blocks after the head. Threads try each the quick way, ahead of the one that is due."""
-        width = self.layout.shape.width
-        plan = plan_for(self.layout.separator, width, first, as_text, self.settings)
+        plan = plan_for(self.layout.separator, len(self.names), first, as_text, self.settings)
 
         def attempt(block: Block) -> tuple[Block, quick.Parsed | None]:
-            worthwhile = len(block.content) >= QUICK_BYTES and not block.is_last and width == len(self.names)
+            worthwhile = len(block.content) >= QUICK_BYTES and not block.is_last
             return block, quick.read_block(block.content, plan) if worthwhile else None
 
         for block, parsed in _ahead(attempt, self.blocks):
             if self.last is not None and self.next_line > self.last:
                 return
-            if parsed and self._accept(parsed):
+            if parsed and self._accept(parsed, max(first)):
                 yield parsed.columns
             else:
                 yield self._by_the_rules(split_lines(decode(block.content)), list(first), block.is_last)
 
-    def _accept(self, parsed: quick.Parsed) -> bool:
+    def _accept(self, parsed: quick.Parsed, reach: int) -> bool:
         """Count a block's lines, unless its place or a seeming comment calls for the rules."""
         lines, separator = range(self.next_line, self.next_line + parsed.lines), self.layout.separator
         if self.unfinished or (self.last is not None and lines.stop > self.last):
             return False
-        comments = [
-            next(records([text], lines[at], separator, self.is_comment)) for at, text in parsed.comments
+        unusual = [
+            next(records([text], lines[at], separator, self.is_comment)) for at, text in parsed.unusual
         ]
+        comments = [record for record in unusual if starts_as_comment(record.text)]
         if any(not each.is_comment or may_be_labelled_row(each, self.layout) for each in comments):
             return False
-        for comment in comments:
-            self._count(comment)
+        for record in unusual:
+            if record.is_comment:
+                self._count(record)
+            else:
+                self._require_whole(record, reach)
         self.lines.append(lines if parsed.rows is None else parsed.rows + lines.start)
         self.next_line, self.count = lines.stop, self.count + len(self.lines[-1])
         return True

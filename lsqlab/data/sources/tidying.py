@@ -1,0 +1,45 @@
+"""Making a block of text regular enough for Arrow, which wants a row of one width on every line."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.config.encoding import decode
+from lsqlab.data.layout.records import COMMENT, SPACES
+
+
+class Tidy(NamedTuple):
+    """Lines are counted from 0."""
+
+    content: bytes
+    lines: int  # before tidying
+    rows: Array  # the line of each
+    unusual: tuple[tuple[int, str], ...]  # every comment, and the first row of each other width
+
+
+def tidied(content: bytes, separator: str, width: int) -> Tidy | None:
+    """Less blank lines and comments, with empty last cells added or cut. None if that cannot help."""
+    mark, lines = separator.encode(), content.splitlines()
+    blank = rb"(?P<blank>[ \t%s]*+\Z)" % re.escape(mark)
+    apart = re.compile(rb"(?P<comment>%s)|%s|\W*+\Z" % (COMMENT.pattern.encode(), blank)).match
+    kept, rows, comments, widths = [], [], [], dict[int, int]()
+    for at, line in enumerate(lines):
+        if found := apart(line):
+            if not found.lastgroup:  # it may be blank in some other script
+                return None
+            if found.lastgroup == "comment":
+                comments.append(at)
+            continue
+        if (count := line.count(mark) + 1) != width and separator != SPACES and b'"' not in line:
+            widths.setdefault(count, at)
+            line = (
+                line + mark * (width - count) if count < width else line.removesuffix(mark * (count - width))
+            )
+        kept.append(line)
+        rows.append(at)
+    if len(rows) == len(lines) and not widths:
+        return None
+    unusual = tuple((at, decode(lines[at])) for at in sorted([*comments, *widths.values()]))
+    return Tidy(b"\n".join([*kept, b""]), len(lines), np.array(rows, np.intp), unusual)
