@@ -14,10 +14,10 @@ from lsqlab.experiments.fit_tests import parametric
 from lsqlab.experiments.parts import Part, digits_for
 from lsqlab.experiments.points import dependence
 from lsqlab.groups import numbered
-from lsqlab.inference.few_clusters import effective_clusters, too_many_to_test
 from lsqlab.inference.goodness import variance_inflation
 from lsqlab.inference.intervals import coefficient_tests
 from lsqlab.inference.sandwich import LONGEST_WINDOW
+from lsqlab.inference.shortfalls import cells_are_too_small, effective_clusters, too_many_to_test
 from lsqlab.linalg.ar1 import LARGEST_RHO
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import order_source, series_of
@@ -111,6 +111,12 @@ def method_notes(estimator: Estimator, fit: Fit, settings: Settings, leverage: A
         notes.append("With lags over a quarter of the rows, HAC's intervals are too narrow. Give fewer.")
     if "clusters" in summary:
         notes += _cluster_notes(fit, leverage)
+    covariance = getattr(estimator, "covariance", "classical")
+    rank = fit.smoother.df if isinstance(fit.smoother, LeastSquares) and fit.smoother.residual_df else 0
+    if leverage is not None and cells_are_too_small(covariance, leverage, rank):
+        notes.append(
+            f"With so few rows a term, the p of an F test of many terms is too small under {covariance}."
+        )
     if settings.cluster and "clusters" not in summary:
         flags = "--covariance cluster" if hasattr(estimator, "cluster") else "ols with --covariance cluster"
         notes.append(f"The standard errors ignore {settings.cluster}. To allow for it, use {flags}.")

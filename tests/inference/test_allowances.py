@@ -12,7 +12,7 @@ import lsqlab
 from lsqlab.inference.checks.evidence import ALARM
 from lsqlab.inference.checks.followed_noise import CLEAR
 from lsqlab.inference.checks.reach import _bartlett_share
-from lsqlab.inference.few_clusters import effective_clusters
+from lsqlab.inference.shortfalls import effective_clusters
 from lsqlab.linalg.least_squares import least_squares
 from tests.design.tables import dataset, design_of
 from tests.inference.test_checks import check, failed, said, wandering
@@ -143,3 +143,14 @@ def test_no_more_terms_are_tested_than_the_clusters_can_show(covariance):
     result = lsqlab.fit(data=data, formula="y ~ a + b", **keys)
     assert np.isnan([result.summary[name] for name in ("f", "against_f", "hypotheses_f")]).all()
     assert np.isfinite(result.tables["anova"]["f"]).all()
+
+
+@pytest.mark.parametrize(("groups", "each"), [(10, 3), (4, 25)])
+def test_a_note_marks_cells_too_small_for_a_robust_f(groups, each):
+    rng, g = np.random.default_rng(11), np.arange(groups * each) % groups
+    results = [
+        lsqlab.fit(data={"g": g, "y": rng.normal(size=len(g))}, formula="y ~ factor(g)", covariance="hc3")
+        for _ in range(200)
+    ]
+    rejected = np.mean([result.summary["f_p"] < 0.05 for result in results])
+    assert ("many terms is too small under hc3" in said(results[0])) == (rejected > 0.1) == (each == 3)
