@@ -123,7 +123,9 @@ def _population(truth: Truth, data: Dataset, design: Design) -> Dataset:
         inputs, weights = truth.test_points(data, _FEWEST_POINTS)[:2]
     else:
         most = min(_POPULATION_POINTS, _POPULATION_NUMBERS // design.size)
-        inputs, weights = truth.placement(data).many_points(most, 4 * design.size)
+        # Even a factor, whose curve is judged at the first rows, is fitted to x from anywhere.
+        anywhere = truth._replace(terms=truth.terms._replace(only_levels=False))
+        inputs, weights = anywhere.placement(data).many_points(most, 4 * design.size)
     rows = np.arange(1, len(weights) + 1)
     return replace(data, inputs=inputs, y=truth.function(inputs), rows=rows, weights=weights)
 

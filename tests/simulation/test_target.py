@@ -84,3 +84,9 @@ def test_paired_differences_take_each_estimator_against_its_own_truth():
     for name in ("bias", "mse"):
         each = tables["performance"][name]
         assert_allclose(tables["differences"][f"{name}_difference"][:2], each[2:4] - each[:2])
+
+
+def test_a_factor_of_redrawn_x_is_projected_over_the_population():
+    """The means of x³ on each side of 0 are ∓1/4."""
+    result = lsqlab.montecarlo(formula="y ~ factor(x > 0)", truth="x**3", resample_x=True, reps=2)
+    assert result.tables["estimates"]["truth"] == pytest.approx([-0.25, 0.5], rel=1e-6)
