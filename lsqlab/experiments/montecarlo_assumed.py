@@ -129,7 +129,7 @@ def _warnings(failed: list[Check], fit: Smoother, settings: Settings) -> list[Vi
     also = f" Also failed: {listing(check.name.replace('_', ' ') for check in others)}." if others else ""
     lacks = "The simulation has none of that"
     if settings.noise != "gaussian":
-        lacks = f"That is beyond the simulation's {settings.noise} noise"
+        lacks = f"That remains after allowing for the simulation's {settings.noise} noise"
     remedy = _ADJUSTMENTS.get((first.name, settings.noise), _REMEDIES[first.name])
     if "in_file" in first.facts:  # the noise would run along x
         remedy += ", and --time with a column that numbers the rows"

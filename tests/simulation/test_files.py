@@ -54,7 +54,7 @@ def test_noise_of_the_right_kind_and_the_wrong_size_is_not_vouched_for(check, y,
     keys = {"noise": "ar1"} | keys
     first = lsqlab.montecarlo(data={"x": X, "y": y}, reps=2, **keys).views[0]
     assert first.name == check
-    assert f"beyond the simulation's {keys['noise']} noise" in first.caption
+    assert f"after allowing for the simulation's {keys['noise']} noise" in first.caption
     assert advice in first.caption
 
 
