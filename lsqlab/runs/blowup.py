@@ -35,7 +35,7 @@ def blown_rounding(run: Record, table: Table, name: str, old: Array, size: Array
         new = new + np.sqrt(spread) + size
     elif name == "bias2":
         new = new + spread
-    return np.asarray(np.nan_to_num(share * new, posinf=0.0))
+    return np.where(share >= 1, np.inf, np.nan_to_num(share * new, posinf=0.0))  # at 1, no digit is sound
 
 
 def _total(run: Record, table: Table) -> Array | None:

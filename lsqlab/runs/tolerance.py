@@ -55,6 +55,8 @@ class Tolerance:
         if same.all():
             return same
         scale = self._scale(table, name) + self._cancelled(table, name)
+        if name.endswith("_mcse"):  # where all repetitions agree, it is the rounding of their mean
+            scale = scale + np.nan_to_num(np.abs(table.get(name.removesuffix("_mcse"), 0.0)), posinf=0.0)
         blown = blown_rounding(self.run, table, name, old, *self._size_and_sigma(table, len(new)))
         return np.asarray(same | (gap <= allowed + FLOOR * scale + blown))
 

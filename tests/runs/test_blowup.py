@@ -45,5 +45,6 @@ def test_a_row_with_no_sound_digit_excuses_no_other_and_may_not_have_been_sound(
     run = lsqlab.sweep(n=60, max_b=60)
     errors = run.tables["sweep"]["kfold"]
     assert np.nanmax(errors) > 1e25
+    assert not list(compare(changed(run, "sweep", "kfold", np.where(errors > 1e25, 1e4, 1)), run))
     for by, rows in [(1.00001, errors < 1e10), (1e-25, np.isfinite(errors))]:
         assert len(list(compare(changed(run, "sweep", "kfold", np.where(rows, by, 1)), run))) == rows.sum()

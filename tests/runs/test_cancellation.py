@@ -37,3 +37,10 @@ def test_a_small_bias_beside_a_huge_variance():
     rounding = 2 * np.sqrt(bias2[row]) * 1e-14 * np.sqrt(variance[row])
     assert moved(result, "path", "coefficient_bias2", row, rounding) == []
     assert moved(result, "path", "coefficient_bias2", -1, 1e-4 * bias2[-1]) == ["coefficient_bias2"]
+
+
+def test_repetitions_that_agree_to_rounding():
+    result = lsqlab.montecarlo(estimators="ridge(penalty=1)", sigma=0, reps=20)
+    error = result.tables["prediction"]["coefficient_mse"][0]
+    assert moved(result, "prediction", "coefficient_mse_mcse", 0, 1e-15 * error) == []
+    assert moved(result, "prediction", "coefficient_mse_mcse", 0, 1e-10 * error) == ["coefficient_mse_mcse"]
