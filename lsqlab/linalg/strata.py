@@ -16,7 +16,7 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.design.strata import Split, split
 from lsqlab.groups import rows_by_group, run_sums
-from lsqlab.linalg.triangle import merge, reflected
+from lsqlab.linalg.triangle import factor, heaviest_first, reflected
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads, slices
 
@@ -111,9 +111,8 @@ class Strata:
             pieces = reflected([small[bundles].reshape(-1, small.shape[-1]).T], large=True)
             return np.column_stack([pieces[:, self.piece_of] * self.multiples[:, stratum], pieces[:, -1]])
 
-        return merge(
-            [of_stratum(stratum, bundles) for stratum, bundles in enumerate(members) if len(bundles)]
-        )
+        parts = [of_stratum(stratum, bundles) for stratum, bundles in enumerate(members) if len(bundles)]
+        return factor(heaviest_first(np.concatenate(parts)))
 
     def against(self, values: Array, block: Block) -> Array:
         """values·Wᵀ, for values (k, rows) in one block: (k, b)."""

@@ -131,3 +131,12 @@ def test_clusters_that_cross_blocks_match_statsmodels(cluster):
     assert_allclose(se["a"], peer.bse["a"], rtol=1e-9)
     # No residual shows the noise of a level that is one cluster.
     assert np.isnan(se["g[g30]"]) and np.isnan(se["g[g02]"]) == (cluster == "g")
+
+
+def test_rows_of_a_single_stratum_give_its_own_line():
+    data = dataset(columns())
+    some = data.taken(np.flatnonzero(data.inputs[data.positions["g"]] == 1).repeat(10))
+    fit = least_squares.least_squares(design_of(data, formula="y ~ a + g"), some)
+    a = some.inputs[data.positions["a"]]
+    assert fit.strata and fit.df == 2
+    assert_allclose(fit.rss, np.sum((some.y - np.polyval(np.polyfit(a, some.y, 1), a)) ** 2))
