@@ -13,7 +13,7 @@ from lsqlab.design.design import Design
 from lsqlab.linalg.rank import aliases_of, column_errors, independent_columns, polynomial_rank
 from lsqlab.linalg.refinement import MOST_NUMBERS, refined
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Points, Writer
-from lsqlab.linalg.span import Span
+from lsqlab.linalg.span import Span, lengths
 from lsqlab.linalg.strata import Block, Combinations, Strata, strata_of
 from lsqlab.linalg.triangle import block_rows, factor, is_stiff, merge, triangles, weighted_block
 from lsqlab.linalg.working import Working, WorkingByStrata
@@ -22,6 +22,10 @@ from lsqlab.machine.parallel import Value
 from lsqlab.machine.passes import over_blocks
 
 _HOLDS_CONSTANT = 1e-10  # the rms of what the span leaves of a column of ones, if that is only rounding
+_UNSEEN, _ROUNDINGS = (
+    1e-4,
+    100,
+)  # a term within this share of y's spread, or this many roundings, does not show
 _ARITHMETIC = 1e-28  # the share of y's squares about the offset that the factorisation's rounding can leave
 _STORAGE = 5e-32  # the same for the offset's, as y itself was rounded to doubles
 
@@ -74,8 +78,12 @@ class LeastSquares:
             estimates = refined(estimates, self.span, data)
         if self.rss:
             return estimates
-        # In an exact fit, nothing else tells a zero from rounding.
-        return without_rounding(estimates, np.abs(mapping).sum(axis=1), self.exact_below**0.5)
+        # In an exact fit, nothing else tells a zero from rounding. But a term that the curve needs must stay.
+        rounding = self.exact_below**0.5
+        unseen = max(_UNSEEN * lengths(self.centred), _ROUNDINGS * rounding) / lengths(
+            self.span.terms_in_frame.T
+        )
+        return without_rounding(estimates, np.fmin(np.abs(mapping).sum(axis=1) * rounding, unseen), 1.0)
 
     @cached_property
     def constant_in_frame(self) -> Array | None:

@@ -282,3 +282,14 @@ def test_integer_inputs_and_zero_weights(seed, kind):
 def test_the_hat_matrix_of_an_ill_conditioned_design_keeps_its_rank():
     summary = lsqlab.hat(terms="1, x, x + 1e-10*x**2").summary
     assert (summary["rank"], summary["eigenvalues_one"]) == (3, 3)
+
+
+@pytest.mark.parametrize("n", [50, 30_000])
+def test_an_exact_fit_keeps_a_constant_that_its_curve_needs(n):
+    x = 1.7e9 + 2 * (np.arange(n) % 50)
+    assert_allclose(lsqlab.fit(x=x, y=1 + 2 * x).tables["coefficients"]["estimate"], [1, 2], rtol=1e-4)
+    small = x - 1.7e9
+    assert lsqlab.fit(x=small, y=0.1 * small, b=3).tables["coefficients"]["estimate"][[0, 2]].tolist() == [
+        0,
+        0,
+    ]
