@@ -1,5 +1,7 @@
 """Are neighbouring residuals alike? Durbin and Watson (1950, 1971)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lsqlab.arrays import Array, inner
@@ -11,6 +13,7 @@ from lsqlab.inference.checks.reach import beyond_reach
 from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import MANY_TO_SORT, likely_order_source, row_order
+from lsqlab.linalg.smoother import Smoother
 from lsqlab.machine.passes import in_parts
 
 _MANY_ROWS = 20_000
@@ -39,8 +42,6 @@ def autocorrelation(evidence: Evidence, unequal: bool) -> Check:
 
 def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, unequal: bool) -> Check:
     """Of the residuals, which have been put in that order."""
-    from scipy.special import ndtr
-
     fit, data, n = evidence.fit, evidence.fit.data, len(residual)
 
     def sums(rows: slice) -> Array:
@@ -49,23 +50,28 @@ def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, une
 
     of_steps, squares = np.sum(in_parts(sums, n), axis=0)
     statistic = float(of_steps / squares)
-    judged, spread = statistic, 1.0
-    if unequal:
+    p_of = _p_value(fit, n, order, _scatter(residual) if unequal else 1.0)
+    if (p := p_of(statistic)) < ALARM and unequal:
         # Each end enters only one difference, so a noisy end lowers the statistic without any correlation.
-        judged += (residual[0] ** 2 + residual[-1] ** 2) / squares - 2 / n
-        spread = _scatter(residual)
-    if not isinstance(fit, LeastSquares):
-        # A smoother's residuals alternate of themselves, so only a likeness of neighbours is evidence.
-        tail = float(ndtr((judged - 2) * np.sqrt(n) / 2 / spread))
-    elif n < data.n or (n > _MANY_ROWS and fit.df < _SMALL_SHIFT * np.sqrt(n)):
-        tail = float(ndtr(-abs(judged - 2) * np.sqrt(n) / 2 / spread))
-    else:
-        mean, variance = moments(fit, np.arange(n) if order is None else order)
-        tail = nearer_tail(mean + (judged - mean) / spread, mean, variance)
+        p = max(p, p_of(statistic + (residual[0] ** 2 + residual[-1] ** 2) / squares - 2 / n))
     facts: dict[str, object] = {"correlation": float(lag_one(residual))}
     if n < data.n:
         facts["among"] = f"the {n:,} rows of middling {data.names[0]}"
-    return Check("autocorrelation", statistic, min(1.0, 2 * tail), evidence.allowance.correlated, facts)
+    return Check("autocorrelation", statistic, p, evidence.allowance.correlated, facts)
+
+
+def _p_value(fit: Smoother, n: int, order: Array | None, spread: float) -> Callable[[float], float]:
+    """Of a statistic from n rows, whose scatter is `spread` times that under noise of one size."""
+    from scipy.special import ndtr
+
+    scale = np.sqrt(n) / 2 / spread
+    if not isinstance(fit, LeastSquares):
+        # A smoother's residuals alternate of themselves, so only a likeness of neighbours is evidence.
+        return lambda statistic: min(1.0, 2 * float(ndtr((statistic - 2) * scale)))
+    if n < fit.data.n or (n > _MANY_ROWS and fit.df < _SMALL_SHIFT * np.sqrt(n)):
+        return lambda statistic: 2 * float(ndtr(-abs(statistic - 2) * scale))
+    mean, variance = moments(fit, np.arange(n) if order is None else order)
+    return lambda statistic: 2 * nearer_tail(mean + (statistic - mean) / spread, mean, variance)
 
 
 def _in_the_files_order(evidence: Evidence, unequal: bool) -> Check | None:
