@@ -56,4 +56,5 @@ def main():
     against_pyfixest("the same under hc3", frame, {FORMULA: 2}, plain, covariance="hc3")
     by_site, keys = {"vcov": {"CRV1": "site"}}, {"covariance": "cluster", "cluster": "site"}
     against_pyfixest("the same in 1,000 clusters", frame, {FORMULA: 2}, by_site, **keys)
-    against_pyfixest("the same with 200 levels of g", table(ROWS, 200)[0], {FORMULA: 2, ABSORBED: 1})
+    # With a column for each of so many levels, pyfixest needs more than 24 GB.
+    against_pyfixest("the same with 200 levels of g", table(ROWS, 200)[0], {ABSORBED: 1})
