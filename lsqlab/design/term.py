@@ -1,6 +1,7 @@
 """One column of the user's design, before it has a place in one."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,13 +11,17 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_TERMS
 from lsqlab.data.dataset import Dataset, Schema
+from lsqlab.data.scope import Literal, ModelInputs
+from lsqlab.data.values.moments import described
 from lsqlab.design.algebra import factored
 from lsqlab.design.calls import spelled_as
 from lsqlab.design.design import Monomial
-from lsqlab.design.recipes import Argument, LongProduct, Product, Products, Source, evaluate, parsed
-from lsqlab.errors import LsqlabError
+from lsqlab.design.recipes import Argument, LongProduct, Product, Products, Source, parsed
+from lsqlab.errors import LsqlabError, quoted
 
 Function = tuple[Source, int]  # one of a source's functions
+
+_YEAR = r"(19|20)\d\d(\d{4})?"  # or a whole date, as 20240131
 
 
 class Term(NamedTuple):
@@ -67,11 +72,25 @@ def crossed(terms: Sequence[Term]) -> Term:
     )
 
 
+class _Stated(ModelInputs):
+    """The inputs as a new model's terms see them. A saved model has already said what it means."""
+
+    def compare(self, name: str, test: np.ufunc, literal: Literal) -> Array:
+        variable = self._variable(name)
+        if variable.kind == "date" and literal.is_number and re.fullmatch(_YEAR, literal.text):
+            unit, origin = described(variable)
+            raise LsqlabError(
+                f"{quoted(self.expression)}: {name} holds dates, so {literal.text} may be a year, or {unit} "
+                f'since {origin}. Write "{literal.text[:4]}-01-01", or for {unit} {literal.text}.0.'
+            )
+        return super().compare(name, test, literal)
+
+
 def inputs_of(expression: str, data: Dataset, spelled: str) -> list[int]:
     """The positions of the inputs that an expression reads. It can do no arithmetic on labels."""
     with spelled_as(spelled, expression):
         parsed(expression).require_known(data.positions)
-        evaluate(expression, data.inputs[:, :1], data.schema)
+        parsed(expression).on(_Stated(data.inputs[:, :1], data.positions, data.schema.variables, expression))
     return Source(expression).inputs(data.schema)
 
 

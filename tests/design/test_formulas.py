@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+import lsqlab
 from lsqlab.config.keys import Settings
 from lsqlab.design import (
     expand,
@@ -281,3 +282,14 @@ def test_smooths_regrow_and_the_rest_stays():
     grown = regrown(design, DATA, {"s(x):g": 12})
     assert [(smooth.k, smooth.k_given) for smooth in grown.smooths] == [(12, False)] * 3 + [(4, True)]
     assert grown.terms[:3] == design.terms[:3]
+
+
+@pytest.mark.parametrize("keys", [{"formula": "y ~ I(d > 2022)"}, {"x": "d", "terms": "1, d > 2022"}])
+def test_a_year_is_not_taken_for_a_count_of_days(keys):
+    days = np.datetime64("2015-01-01") + np.arange(0, 3650, 50)
+    data = {"d": days, "y": np.sin(np.arange(len(days)))}
+    with pytest.raises(lsqlab.LsqlabError, match=r'a year, or days since 2015-01-01.*"2022-01-01".*2022\.0'):
+        lsqlab.fit(data=data, **keys)
+    for bound, later in [('"2022-01-01"', days > np.datetime64("2022")), ("2022.0", days > days[0] + 2022)]:
+        estimate = lsqlab.fit(data=data, formula=f"y ~ I(d > {bound})").tables["coefficients"]["estimate"]
+        assert estimate.sum() == pytest.approx(data["y"][later].mean())
