@@ -53,6 +53,13 @@ def has_distinct(values: Array, count: int) -> bool:
     return len(set(values[: 4 * count].tolist())) >= count or len(np.unique(values)) >= count
 
 
+def least_rows(values: Array, count: int) -> Array:
+    """The rows of so many least values, without sorting them all. A tie goes to the earlier row."""
+    bound = np.partition(values, count - 1)[count - 1]
+    below = np.flatnonzero(values < bound)
+    return np.concatenate([below, np.flatnonzero(values == bound)[: count - len(below)]])
+
+
 def spread_rows(n: int, count: int) -> Array:
     """Rows from all over the data, at steps of the golden ratio, which keep time with no cycle of levels."""
     if n <= count:

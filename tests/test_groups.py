@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from lsqlab.arrays import least_rows
 from lsqlab.groups import numbered, rows_by_group, run_sums, subgroups
 
 N = 9000
@@ -46,3 +47,8 @@ def test_each_group_keeps_its_rows_in_order():
     assert [rows.tolist() for rows in rows_by_group(np.array([3, 0, 3, 1, 0]))] == [[1, 4], [3], [], [0, 2]]
     sums, groups = run_sums(np.array([[1.0, 2, 4, 8]]), np.array([0, 0, 2, 5]))
     assert (sums.tolist(), groups.tolist()) == ([[3, 4, 8]], [0, 2, 5])
+
+
+@pytest.mark.parametrize("count", [1, 700, N])
+def test_the_least_rows_are_the_first_of_a_stable_sort(count):
+    assert sorted(least_rows(LEVELS, count)) == sorted(np.argsort(LEVELS, kind="stable")[:count])

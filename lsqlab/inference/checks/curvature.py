@@ -55,7 +55,7 @@ def _scatter_df(scores: Array) -> float:
 
     A squared normal score has variance 2/3 of its fourth power's mean.
     """
-    shares = np.sum(np.linalg.qr(scores.T)[0] ** 2, axis=1)
+    shares = np.einsum("kn,kn->n", np.linalg.pinv(inner(scores, scores), hermitian=True) @ scores, scores)
     return float(3 * len(scores) / (shares @ shares))
 
 

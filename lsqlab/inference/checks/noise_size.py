@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, least_rows
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evidence, impossible
 from lsqlab.inference.checks.followed_noise import CLEAR
 from lsqlab.inference.checks.weighting import against_weights
@@ -75,11 +75,14 @@ class NoiseSize:
         working = even.working if isinstance(self.rows, slice) else Working(even.span, inputs)
         return working.along(even.project(squares - squares.mean()))
 
-    @cached_property
-    def by_noise(self) -> Array:
-        """The regression's rows from quiet to noisy. Rounded, so that replicates stay in their order."""
-        expected = self.expected[self.rows]
-        return np.argsort(np.round(expected / np.abs(expected).max(), 9), kind="stable")
+    @property
+    def ratio(self) -> float:
+        """The sd of the noisiest third of the regression's rows, over that of the quietest."""
+        expected, squares = self.expected[self.rows], self.squares[self.rows]
+        places = np.nan_to_num(np.round(expected / np.abs(expected).max(), 9))  # so that replicates tie
+        third = len(squares) // 3
+        noisy, quiet = squares[::-1][least_rows(-places[::-1], third)], squares[least_rows(places, third)]
+        return float(np.sqrt(noisy.sum() / quiet.sum()))
 
     def share_of_sound_fits(self, statistic: float) -> float:
         """How often normal noise of one size reaches the statistic, on this very design."""
@@ -134,6 +137,4 @@ def _along_the_terms(size: NoiseSize) -> Check:
     facts = {} if n == size.evidence.fit.data.n else {"among": f"{n:,} rows drawn at random"}
     if p >= ALARM or allowed:
         return Check("unequal_noise", statistic, p, allowed, facts)
-    ordered, third = size.squares[size.rows][size.by_noise], n // 3
-    ratio = float(np.sqrt(ordered[-third:].sum() / ordered[:third].sum()))
-    return Check("unequal_noise", statistic, p, facts=facts | {"ratio": ratio})
+    return Check("unequal_noise", statistic, p, facts=facts | {"ratio": size.ratio})

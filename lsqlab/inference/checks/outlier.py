@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, least_rows
 from lsqlab.inference.checks.evidence import ALARM, FEWEST_DF, TIED, Check, Evidence, impossible
 from lsqlab.inference.checks.noise_size import NoiseSize
 from lsqlab.inference.influence import EXACT_WITHOUT
@@ -72,7 +72,7 @@ def _among_neighbours(size: NoiseSize, at: int, by_weight: bool) -> float:
     weights = size.evidence.fit.data.weights if by_weight else None
     places = size.expected if weights is None else np.log(weights)
     distances = np.abs(places[others] - places[at]) / np.abs(places).max()
-    near = others[np.argsort(np.round(np.nan_to_num(distances), 9), kind="stable")[:count]]
+    near = others[least_rows(np.round(np.nan_to_num(distances), 9), count)]
     squares = _without(size, at)
     near = _noisier_replicates(size.evidence.fit.data.inputs, at, squares, near)
     t = np.sqrt(size.squares[at] / squares[near].mean())
