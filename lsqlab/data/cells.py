@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.config.encoding import decode
 from lsqlab.groups import numbered
 
 TYPED = -1  # the code of a cell that is not text
@@ -89,8 +90,8 @@ class Cells:
 
 def label_of(value: Any) -> str:
     """A typed value as a label. A whole number has no decimal point, and a missing value is empty."""
-    if isinstance(value, str):
-        return value.strip()
+    if isinstance(value, str | bytes):  # as SAS and HDF5 files are read
+        return (value if isinstance(value, str) else decode(value)).strip()
     if _is_missing(value):
         return ""
     if isinstance(value, bool | np.bool_):
@@ -115,6 +116,8 @@ def _is_missing(value: Any) -> bool:
 
 
 def with_gaps(values: Array, missing: Array | np.bool_) -> Cells:
+    if values.dtype.kind == "b":
+        return Cells(None, np.where(missing, np.int8(2), values), ["false", "true", ""])
     if not missing.any():
         return Cells(values)
     if values.dtype.kind in "iu":  # which have no NaN, and whose digits doubles would lose

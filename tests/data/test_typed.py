@@ -141,3 +141,11 @@ def test_a_frame_to_predict_at_may_hold_anything_else(tmp_path):
 @pytest.mark.parametrize("wrapped", [np.array, np.atleast_1d])
 def test_a_list_of_small_arrays_is_numbers(load, wrapped):
     assert load({"x": [wrapped(x) for x in (1.5, 2.5, 4)], "y": [1, 2, 4]}).x.tolist() == [1.5, 2.5, 4]
+
+
+@pytest.mark.parametrize(
+    "container", [pd.DataFrame, pa.table, lambda named: {k: np.array(v) for k, v in named.items()}]
+)
+def test_bytes_are_text(load, container):
+    table = container({"g": ["é".encode(), b"b", "é".encode()], "x": [b"1.5", b"2", b"4"], "y": [1, 2, 4]})
+    assert load(table, where="g=é").x.tolist() == [1.5, 4]

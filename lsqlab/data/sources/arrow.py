@@ -53,9 +53,7 @@ def from_arrow(array: Any, *, categorical: bool = True) -> Cells | None:
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
         return _coded(array.cast(pa.large_string()).dictionary_encode(), False)
     if types.is_boolean(kind):
-        return Cells(
-            None, np.where(_nulls(array), 2, raw(array.cast("uint8"), np.int8)), ["false", "true", ""]
-        )
+        return with_gaps(raw(array.cast("uint8"), bool), _nulls(array))
     if types.is_decimal(kind):  # by way of its digits: a whole number stays exact, any other is rounded once
         digits = array.cast(pa.string())
         return from_arrow(digits.cast(pa.float64()) if kind.scale else digits)

@@ -113,16 +113,9 @@ def cells_of(column: Any, name: str) -> Cells:
         raise LsqlabError(
             f"Column {name!r} has shape {column.shape} and type {column.dtype}. Give one real value a row."
         )
-    return _from_numpy(column)
-
-
-def _from_numpy(array: Any) -> Cells:
-    values, masked = np.asarray(array), np.ma.getmask(array)
-    if values.dtype.kind in "fiuMm":
-        return with_gaps(values, masked)
-    if values.dtype.kind == "b":
-        return Cells(None, np.where(masked, 2, values), ["false", "true", ""])
-    return from_objects((array.astype(str) if values.dtype.kind == "S" else array).tolist())
+    if column.dtype.kind in "bfiuMm":
+        return with_gaps(np.asarray(column), np.ma.getmask(column))
+    return from_objects(column.tolist())
 
 
 def _from_categorical(categorical: Any) -> Cells:
