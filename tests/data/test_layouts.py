@@ -341,3 +341,12 @@ def test_a_mark_or_a_unit_is_not_the_name_of_a_column(load, refusal, header):
 
 def test_a_name_between_spaces_keeps_its_unit(load):
     assert load("wave (nm) signal [V]\n" + SPACED, x="wave (nm)", y="signal [V]").y.tolist() == Y
+
+
+@pytest.mark.parametrize("copies", [1, 20_000])
+def test_a_row_pushed_into_an_empty_last_column_is_refused(load, refusal, copies):
+    rows = ROWS.replace("\n", ",\n") * copies
+    message = refusal(f"x,y,note\n{rows}450,3.7,,\n1,460,3.9,\n{rows}")
+    assert f"line {5 * copies + 3}: more cells" in message and "leave the line out with `lines`" in message
+    rows = rows.replace(",\n", ",a\n")
+    assert load(f"x,y,note\n{rows}460,3.9,b,\n{rows}").n == 10 * copies + 1

@@ -140,12 +140,10 @@ class Grid(Source):
         self._note_skipped(rows[end:], "of text after the data")
         return rows[:end]
 
-    def note_rows_apart(self, lines: Sequence[int], count: int) -> None:
-        """Results or settings are often set below the data, in rows that look like them.
-
-        `lines` are those of the last rows, of `count` in all.
-        """
+    def finish(self, lines: Sequence[int], count: int) -> None:
+        """`lines` are those of the last rows, of `count` in all."""
         self._require_first_row(count)
+        # Results or settings are often set below the data, in rows that look like them.
         breaks = [at for at in range(1, len(lines)) if lines[at] > lines[at - 1] + 1]
         if self.last is not None or len(breaks) != 1 or (apart := len(lines) - breaks[0]) > _FOOT:
             return

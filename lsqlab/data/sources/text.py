@@ -17,7 +17,6 @@ from lsqlab.data.sources.streams import Block
 from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import Value, in_order, resources
-from lsqlab.notes import Routine
 
 QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
 _HEAD_ROWS, _HEAD_BYTES = 30, 2**26  # the layout is sought in so many rows, if they come within the bytes
@@ -46,7 +45,8 @@ def _head(blocks: Iterator[Block], after: int) -> tuple[bytes, list[str], bool]:
 def _require_text(content: bytes, label: str) -> None:
     if len(content) - len(content.translate(None, _CONTROLS)) > len(content) * _CONTROL_SHARE:
         raise LsqlabError(
-            f"{label}: this is not text. Save it as UTF-8, or give its `encoding`, such as utf-16-le."
+            f"{label}: this is not text, a workbook or Parquet. Unpack it or save it as CSV; "
+            "or give its `encoding`, such as utf-16-le."
         )
 
 
@@ -103,11 +103,15 @@ class TextFile(Grid):
                 column.add(cells)
             if len(self.lines) % _BLOCKS_PER_CHECK == 0:
                 self._require_room(len(indices))
-        self.note_rows_apart(list(self.lines[-1]), self.count)
+        self.finish(list(self.lines[-1]), self.count)
         if self.comments:
-            text = f"{self.label}: Skipped {counted(self.comments, 'comment line')} among the data"
-            rows = f"{text}, of which {self.commented_rows:,} would otherwise be rows."
-            self.notes.append(rows if self.commented_rows else Routine(f"{text}."))
+            rows = (
+                f", of which {self.commented_rows:,} would otherwise be rows" if self.commented_rows else ""
+            )
+            self.note(
+                f"Skipped {counted(self.comments, 'comment line')} among the data{rows}.",
+                None if rows else "",
+            )
         return [column.cells() for column in gathered]
 
     def _require_room(self, columns: int) -> None:
@@ -198,12 +202,18 @@ class TextFile(Grid):
             self.commented_rows += 1
 
     def _require_whole(self, row: Record, reach: int) -> None:
-        """A short row may leave out notes at its end. Among numbers, any cell may be the lost one."""
-        width, count = len(self.names), len(row.cells)
-        among_numbers = reach < count and width - 1 in self.layout.shape.numeric
+        """A short row may leave out notes at its end. Among numbers, any cell may be the lost one.
+
+        A long row that ends empty may have been pushed along, if other rows end empty too.
+        """
+        shape, width, count = self.layout.shape, len(self.names), len(row.cells)
+        among_numbers = reach < count and width - 1 in shape.numeric
+        is_long = count > max(width, shape.width) and any(row.cells[reach + 1 :])
         if row.fault:
             problem = 'a quote (") is not closed. Correct it'
-        elif any(row.cells[width:]):
+        elif any(row.cells[width:]) or (
+            is_long and not all(any(each.cells[width - 1 :]) for each in shape.rows)
+        ):
             problem = (
                 f"more cells than the {width} in the header. Put quotes around cells that hold the separator"
             )
@@ -211,4 +221,5 @@ class TextFile(Grid):
             problem = f"fewer cells than the {width} in the header. Write NA in the place of the missing one"
         else:
             return
-        raise LsqlabError(f"{self.label}, line {row.line}: {problem}.{self.preview()}")
+        advice = "or leave the line out with `lines`"
+        raise LsqlabError(f"{self.label}, line {row.line}: {problem}, {advice}.{self.preview()}")

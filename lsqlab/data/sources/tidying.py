@@ -16,7 +16,7 @@ class Tidy(NamedTuple):
     content: bytes
     lines: int  # before tidying
     rows: Array  # the line of each
-    unusual: tuple[tuple[int, str], ...]  # every comment, and the first row of each other width
+    unusual: tuple[tuple[int, str], ...]  # every comment, and the first row of each other width and empty end
 
 
 def tidied(content: bytes, separator: str, width: int) -> Tidy | None:
@@ -24,7 +24,7 @@ def tidied(content: bytes, separator: str, width: int) -> Tidy | None:
     mark, lines = separator.encode(), content.splitlines()
     blank = rb"(?P<blank>[ \t%s]*+\Z)" % re.escape(mark)
     apart = re.compile(rb"(?P<comment>%s)|%s|\W*+\Z" % (COMMENT.pattern.encode(), blank)).match
-    kept, rows, comments, widths = [], [], [], dict[int, int]()
+    kept, rows, comments, widths = [], [], [], dict[tuple[int, int], int]()
     for at, line in enumerate(lines):
         if found := apart(line):
             if not found.lastgroup:  # it may be blank in some other script
@@ -33,7 +33,7 @@ def tidied(content: bytes, separator: str, width: int) -> Tidy | None:
                 comments.append(at)
             continue
         if (count := line.count(mark) + 1) != width and separator != SPACES and b'"' not in line:
-            widths.setdefault(count, at)
+            widths.setdefault((count, len(line) - len(line.rstrip(mark))), at)
             line = (
                 line + mark * (width - count) if count < width else line.removesuffix(mark * (count - width))
             )

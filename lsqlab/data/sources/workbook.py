@@ -111,5 +111,5 @@ class Sheet(Grid):
         self.lines = lines[: top + len(foot)]
         self.remember([_record(line, self.rows[line]) for line in lines[: min(top, _ENDS)]], 0)
         self.remember(foot, top)
-        self.note_rows_apart(self.lines[top:], len(self.lines))
+        self.finish(self.lines[top:], len(self.lines))
         return [from_objects(self.rows[line][j] for line in self.lines) for j in indices]
