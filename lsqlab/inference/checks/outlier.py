@@ -76,13 +76,13 @@ def _among_neighbours(size: NoiseSize, at: int, by_weight: bool) -> float:
     squares = _without(size, at)
     near = _noisier_replicates(size.evidence.fit.data.inputs, at, squares, near)
     t = np.sqrt(size.squares[at] / squares[near].mean())
-    # Weights that say nothing of the noise scale each residual by their root.
-    t /= (
-        _growth(size, at, squares, near)
-        if weights is None
-        else np.exp(abs(places[at] - places[near].mean()) / 2)
-    )
-    return min(1.0, 2 * n * float(stdtr(len(near), -t)))
+
+    def bonferroni(t: float) -> float:
+        return min(1.0, 2 * n * float(stdtr(len(near), -t)))
+
+    if weights is not None:  # which say nothing of the noise, and so scale each residual by their root
+        return bonferroni(t / np.exp(abs(places[at] - places[near].mean()) / 2))
+    return p if (p := bonferroni(t)) >= ALARM else bonferroni(t / _growth(size, at, squares, near))
 
 
 def _growth(size: NoiseSize, at: int, squares: Array, near: Array) -> float:
