@@ -68,13 +68,8 @@ class Inputs(NamedTuple):
 
     def protect(self, path: Path) -> None:
         with writing(path):
-            if self.include(target := local_path(path)):
+            if self.include(local_path(path)):
                 raise LsqlabError(f"{path} is also an input, which this would replace. Choose another name.")
-            if target.suffix == ".csv" and target.is_file() and self.are_piped():
-                raise LsqlabError(
-                    f"{path} exists, and may be where the piped data came from. "
-                    "Choose another name, or delete it."
-                )
 
 
 NO_INPUTS = Inputs()

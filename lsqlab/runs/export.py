@@ -10,7 +10,7 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.errors import LsqlabError
-from lsqlab.files import write_atomically
+from lsqlab.files import local_path, write_atomically, writing
 from lsqlab.machine.parallel import slices
 from lsqlab.record import Record
 from lsqlab.runs.store import inputs_of
@@ -25,11 +25,24 @@ def export(result: Record, folder: Path, also: Iterable[str | Path] = ()) -> lis
         raise LsqlabError(f"The table {odd[0]!r} cannot name a file. Restore the run, or run it again.")
     paths = [folder / f"{name}.csv" for name in result.tables]
     inputs = inputs_of(result, also=also)
-    for path in paths:  # before the first is written
+    for path, table in zip(paths, result.tables.values()):  # before the first is written
         inputs.protect(path)
+        if inputs.are_piped() and not _is_ours(path, table):
+            raise LsqlabError(
+                f"{path} exists, and may be where the piped data came from. Move it, or export elsewhere."
+            )
     for path, table in zip(paths, result.tables.values()):
         write_atomically(path, _lines(table), inputs)
     return paths
+
+
+def _is_ours(path: Path, table: Table) -> bool:
+    """Whether any file that is there has this table's very header, as an earlier export has."""
+    with writing(path):
+        if not (target := local_path(path)).is_file():
+            return True
+        with target.open("rb") as file:
+            return file.read(len(header := next(_lines(table)))) == header
 
 
 def _as_text(text: str) -> str:

@@ -21,7 +21,7 @@ def test_an_export_spares_what_a_pipe_may_have_altered(tmp_path, name):
     assert (ran := fit(".")).returncode == 2
     assert "points.csv exists, and may be where the piped data came from" in ran.stderr
     assert (list(tmp_path.iterdir()), source.read_text()) == ([source], DATA + "9,99\n")
-    assert fit("tables").returncode == 0
+    assert [fit("tables").returncode for _ in range(2)] == [0, 0]
 
 
 def test_a_redirected_file_is_known_so_an_export_is_renewed(cli, monkeypatch):
