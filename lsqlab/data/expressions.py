@@ -12,9 +12,9 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
-from lsqlab.data.dataset import Variable
+from lsqlab.data.dataset import Dataset, Variable
 from lsqlab.data.scope import Literal, ModelInputs, Scope, indicator
-from lsqlab.errors import LsqlabError, quoted, suggestion
+from lsqlab.errors import LsqlabError, listing, quoted, suggestion
 
 MAX_CHARACTERS = 2000
 MAX_DEPTH = 100
@@ -258,14 +258,22 @@ def said(value: float) -> str:
     return "undefined" if np.isnan(value) else "infinite" if np.isinf(value) else f"{value:g}"
 
 
-def require_finite(values: Array, inputs: Array, what: str, rows: Array | None = None) -> Array:
-    """The values, unless one is undefined or huge, which is an error that names the point."""
+def require_finite(values: Array, inputs: Array, what: str, data: Dataset | None = None) -> Array:
+    """The values, unless one is undefined or huge, which is an error that names the point, or data's row."""
     if values.size and not (values.min() >= -LARGEST and values.max() <= LARGEST):
         at = int(np.argmin(np.abs(values) <= LARGEST))
-        point = ", ".join(f"{value:g}" for value in inputs.reshape(len(inputs), -1)[:, at])
-        row = "" if rows is None else f"row {rows[at]}, "
+        point = inputs.reshape(len(inputs), -1)[:, at]
+        where, cure = "x = " + ", ".join(f"{value:g}" for value in point), "the range of x"
+        if data is not None:
+            cells = (
+                f"{each.name} = {x:g}"
+                for each, x in zip(data.schema.variables, point)
+                if each.kind != "factor"
+            )
+            where = f"row {data.rows[at]}, {listing(cells)}".removesuffix(", ")
+            cure = cure if data.random_state else "the rows with `where`"
         raise LsqlabError(
-            f"{what} is {said(values.flat[at])} at {row}x = {point}. "
-            f"Change it, or the range of x, so that it stays finite and within ±{LARGEST:g}."
+            f"{what} is {said(values.flat[at])} at {where}. "
+            f"Change it, or {cure}, so that it stays finite and within ±{LARGEST:g}."
         )
     return values

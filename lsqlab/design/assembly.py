@@ -110,7 +110,7 @@ def _ranges(terms: Sequence[Term], data: Dataset) -> dict[Argument, tuple[float,
                 ranges[argument] = _range(argument, data)
             bound *= np.abs(ranges[argument]).max() ** power
         if not bound <= LARGEST:
-            require_finite(values_of(term, data), data.inputs, f"The term {term.name!r}", data.rows)
+            require_finite(values_of(term, data), data.inputs, f"The term {term.name!r}", data)
     return ranges
 
 

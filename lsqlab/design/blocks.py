@@ -76,7 +76,7 @@ def _argument(call: Call, data: Dataset) -> tuple[Argument, Array]:
     argument = call.argument if call.column is None else data.positions[call.column]
     values = evaluate(argument, data.inputs, data.schema)
     if call.column is None:
-        require_finite(values, data.inputs, f"The argument of {quoted(call.text)}", data.rows)
+        require_finite(values, data.inputs, f"The argument of {quoted(call.text)}", data)
     return argument, values
 
 

@@ -293,3 +293,12 @@ def test_a_year_is_not_taken_for_a_count_of_days(keys):
     for bound, later in [('"2022-01-01"', days > np.datetime64("2022")), ("2022.0", days > days[0] + 2022)]:
         estimate = lsqlab.fit(data=data, formula=f"y ~ I(d > {bound})").tables["coefficients"]["estimate"]
         assert estimate.sum() == pytest.approx(data["y"][later].mean())
+
+
+@pytest.mark.parametrize("term", ["log(z)", "ns(log(z), 2)"])
+def test_an_undefined_term_names_its_row_by_the_users_columns(term):
+    data = {"z": [3, 2, -1, 5, 4, 7], "g": list("ababab"), "y": [1, 2, 4, 3, 6, 5]}
+    with pytest.raises(
+        lsqlab.LsqlabError, match=r"undefined at row 3, z = -1\. Change it, or the rows with `where`"
+    ):
+        lsqlab.fit(data=data, formula=f"y ~ g + {term}")
