@@ -160,6 +160,8 @@ def from_objects(objects: Iterable[Any]) -> Cells:
     if set(map(type, objects)) == {str}:
         cells = from_texts(objects)
         return Cells(None, cells.codes, [text.strip() for text in cells.texts])
+    if len({value.tzinfo is None for value in objects if isinstance(value, datetime) and value == value}) > 1:
+        return from_texts(map(label_of, objects))  # as text, zones on only some rows are refused
     found = [_typed(value) for value in objects]
     counts = Counter(kind for kind, _ in found if kind != "text")
     if not counts:

@@ -350,3 +350,12 @@ def test_a_row_pushed_into_an_empty_last_column_is_refused(load, refusal, copies
     assert f"line {5 * copies + 3}: more cells" in message and "leave the line out with `lines`" in message
     rows = rows.replace(",\n", ",a\n")
     assert load(f"x,y,note\n{rows}460,3.9,b,\n{rows}").n == 10 * copies + 1
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_a_later_header_in_a_comment_may_not_swap_the_columns(load, refusal, separator):
+    rows = "1,2.5\n2,4.5\n3,7.5\n".replace(",", separator)
+    assert load(f"# x{separator}y\n{rows}" * 2).n == 6
+    swapped = f"# x{separator}y\n{rows}# y{separator}x\n{rows}"
+    assert "line 5: this comment names the columns in another order" in refusal(swapped)
+    assert load(swapped, header=5, lines=6, x="x", y="y").x.tolist() == [2.5, 4.5, 7.5]

@@ -1,7 +1,7 @@
 """Workbooks, Parquet, frames and arrays arrive as what they are."""
 
 import io
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import duckdb
@@ -149,3 +149,8 @@ def test_a_list_of_small_arrays_is_numbers(load, wrapped):
 def test_bytes_are_text(load, container):
     table = container({"g": ["é".encode(), b"b", "é".encode()], "x": [b"1.5", b"2", b"4"], "y": [1, 2, 4]})
     assert load(table, where="g=é").x.tolist() == [1.5, 4]
+
+
+def test_zones_on_only_some_objects_are_refused(refusal):
+    x = [datetime(2024, 1, 1, 10), datetime(2024, 1, 2, 10, tzinfo=UTC), datetime(2024, 1, 3, 10)]
+    assert "has no time zone, though other rows have one" in refusal({"x": x, "y": [1, 2, 4]})

@@ -198,6 +198,12 @@ class TextFile(Grid):
     def _count(self, comment: Record) -> None:
         self.comments += 1
         bare = [comment.cells[0].lstrip("#% "), *comment.cells[1:]] if comment.cells else []
+        names = list(filter(None, bare))
+        if names != self.names and len(names) > 1 and sorted(names) == sorted(self.names):
+            raise LsqlabError(
+                f"{self.label}, line {comment.line}: this comment names the columns in another order. "
+                "Read one part at a time, with `header` and `lines`."
+            )
         if self.layout.shape.is_row(comment._replace(cells=bare)):
             self.commented_rows += 1
 
