@@ -123,7 +123,10 @@ class _Search:
 
     def __init__(self, model: KnnModel, data: Dataset, test_inputs: Array, ks: Array) -> None:
         self.model, self.data, self.places = model, data, ks - 1
-        self.near_own, self.near_test = model.neighbours(data.inputs), model.neighbours(test_inputs)
+        self.near_own, near = model.neighbours(data.inputs), model.neighbours(test_inputs)
+        # Along one x, most test points have the same neighbours as the one before, and so share its means.
+        differs = np.r_[True, (near[1:] != near[:-1]).any(axis=1)]
+        self.near_test, self.of_test = near[differs], np.cumsum(differs) - 1
         self.df = model.degrees(self.near_own)[self.places]
 
     def traced(self, y: Array) -> Traced:
@@ -132,10 +135,10 @@ class _Search:
             self.model.means(near, y)[..., self.places].mT for near in (self.near_own, self.near_test)
         )
         residuals = self.data.weighted(y[..., None, :] - fitted)
-        return Traced(curves, np.vecdot(residuals, residuals), self.df)
+        return Traced(curves[..., self.of_test], np.vecdot(residuals, residuals), self.df)
 
     def linear(self, k: int) -> Linear:
-        near, data = self.near_test[:, :k], self.data
+        near, data = self.near_test[self.of_test, :k], self.data
         shares = np.zeros((len(near), data.n))
         np.put_along_axis(shares, near, self.model.weights[near], axis=1)
         readout = data.unweighted(shares / shares.sum(axis=1, keepdims=True))
