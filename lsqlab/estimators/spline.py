@@ -1,5 +1,6 @@
 """The cubic smoothing spline of one x: the minimiser of RSS + λ·∫f″²."""
 
+import dataclasses
 from typing import Any, ClassVar
 
 import numpy as np
@@ -71,7 +72,7 @@ class Spline(Penalised, frozen=True, kw_only=True):
         return max(super().flexibility, _USUAL_DF)
 
     def fit(self, design: Design, data: Dataset) -> Fit:
-        path = SplinePath(data)
+        path = SplinePath(_without_omitted(design, data))
         return self.fit_at(path, chosen_penalty(path, self.wanted._replace(penalties=None)))
 
     def fit_at(self, path: SplinePath, penalty: float) -> Fit:
@@ -83,7 +84,7 @@ class Spline(Penalised, frozen=True, kw_only=True):
 
     def solver(self, stage: Stage) -> Solver:
         looped, data, at = self.looped(stage), stage.data, stage.test.inputs[0]
-        path = SplinePath(data)
+        path = SplinePath(_without_omitted(stage.design, data))
         filters.expect(len(path.knots.x), _SCANNED * stage.reps)
         if self.selects and self.select == "one_se":
             return looped
@@ -107,7 +108,7 @@ class Spline(Penalised, frozen=True, kw_only=True):
         return Solver(solve, at_once, None if fixed is None else lambda: _linear(path, fixed, at))
 
     def fixed_steps(self, stage: Stage) -> Steps:
-        data = stage.data
+        data = _without_omitted(stage.design, stage.data)
         path, at, n = SplinePath(data), stage.test.inputs[0], data.n
         most = min(max(0.7 * path.df_range[1], 2.9), 40.0)
         penalties, dfs = self.path_penalties(path, np.round(np.geomspace(2.1, most, USUAL_STEPS), 2))
@@ -135,6 +136,15 @@ class Spline(Penalised, frozen=True, kw_only=True):
         at_once = max(1, 2**18 // (count * (n + len(at))))
         labels = {"penalty": penalties, "df": dfs}
         return Steps(labels, trace, at_once, lambda: (_linear(path, each, at) for each in penalties))
+
+
+def _without_omitted(design: Design | None, data: Dataset) -> Dataset:
+    """Beside the model's one x, a simulation's data hold any other column that its truth reads."""
+    if design is None or len(data.names) == 1 or {j for each in design.effects for j in each.inputs} != {0}:
+        return data
+    positions = {name: at for name, at in data.positions.items() if at == 0}
+    schema = replace(data.schema, variables=data.schema.variables[:1], positions=positions)
+    return dataclasses.replace(data, inputs=data.inputs[:1], schema=schema)
 
 
 def _points(data: Dataset, sets: TrainingSets) -> tuple[Array, Array, Array]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.errors import FitError, LsqlabError
+from lsqlab.errors import FitError, LsqlabError, listing
 from lsqlab.linalg.least_squares import rounding_rss
 from lsqlab.linalg.search import DECADE
 from lsqlab.machine.memory import require_memory
@@ -100,7 +100,10 @@ def _detrended(data: Dataset) -> tuple[Array, float, tuple[float, float, float]]
 
 def knots(data: Dataset) -> Knots:
     if len(data.names) != 1:
-        raise LsqlabError(f"A spline takes one x, but {len(data.names)} were given. Name one column.")
+        raise LsqlabError(
+            f"A spline takes one x, but the data have {len(data.names)}: {listing(data.names)}. Name one "
+            f"column of a file, or fit a formula such as y ~ s({data.names[0]})."
+        )
     if data.schema.variables[0].kind == "factor":
         raise LsqlabError(
             f"A spline needs numbers, but {data.names[0]} is a factor. Use `fit` for its means."
