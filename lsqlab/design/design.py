@@ -94,6 +94,11 @@ class Design(Struct, frozen=True, eq=False):
         return out
 
     @property
+    def term_rounding(self) -> Array:
+        """The absolute error of the user's own columns. One that varies by no more than this is level."""
+        return np.asarray(self.rounding @ np.abs(self.from_user))
+
+    @property
     def is_separated(self) -> bool:
         """Whether some working columns are what the data leave of nearly dependent ones."""
         return isinstance(self.recipe, Products) and bool(self.recipe.long_sums)

@@ -32,10 +32,12 @@ def scikit_learn(module: str) -> Any:
 
 def features(design: Design, inputs: Array) -> Array:
     """The design without its constant, a row to each point."""
-    matrix = design.matrix(inputs)
-    return np.ascontiguousarray(
-        (matrix if design.constant is None else np.delete(matrix, design.constant, 0)).T
-    )
+    return np.ascontiguousarray(without_constant(design, design.matrix(inputs)).T)
+
+
+def without_constant(design: Design, values: Array) -> Array:
+    """Of values for every term, along the first axis, those of the features."""
+    return values if design.constant is None else np.delete(values, design.constant, 0)
 
 
 def with_constant(design: Design, intercept: Array, slopes: Array) -> Array:
@@ -66,7 +68,7 @@ def scaled_features(design: Design, data: Dataset, standardize: bool) -> Scaled:
     scales = np.ones(len(means))
     if standardize:
         spreads = np.sqrt(np.average((rows - means) ** 2, axis=0, weights=data.weights))
-        scales = np.where(np.ptp(rows, axis=0) > 0, spreads, 1.0)
+        scales = np.where(np.ptp(rows, axis=0) > without_constant(design, design.term_rounding), spreads, 1.0)
     return Scaled(design, np.zeros(len(means)) if design.constant is None else means, scales)
 
 

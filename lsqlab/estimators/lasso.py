@@ -10,17 +10,18 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, triangular
 from lsqlab.config.keys import DEFAULTS, Listed
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
-from lsqlab.errors import FitError
-from lsqlab.estimators.adapter import Scaled, scaled_features, scikit_learn, with_constant
+from lsqlab.errors import FitError, listing
+from lsqlab.estimators.adapter import Scaled, scaled_features, scikit_learn, with_constant, without_constant
 from lsqlab.estimators.answers import Steps, Traced
 from lsqlab.estimators.base import Estimator, traced_in_turn
 from lsqlab.estimators.fit import Fit, fit_of_coefficients
 from lsqlab.estimators.penalised import USUAL_STEPS
 from lsqlab.estimators.stage import Stage
+from lsqlab.linalg.span import lengths
 from lsqlab.streams import USUAL_FOLDS, random_folds
 
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
@@ -29,6 +30,9 @@ _SMALLEST = 1e-3  # of the λ that keeps no term, as in scikit-learn
 _TIGHT = 1e-9  # the duality gap of a fit that is reported; scikit-learn's 1e-4 can leave one right digit
 _LOOSE = 1e-4  # that of a fit that only ranks the λ
 _MAX_SWEEPS = 10**6
+_DUST = 1e-13  # of y's length: a term that adds less to the fit holds only rounding
+_DEPENDENT = 1e-10  # a combination of unit columns this short is zero; no fit settles on one nearly so short
+_TIED = 1e-6  # well above the rounding of a pull or a tie, and below any difference by chance
 
 
 class _Quiet:
@@ -81,8 +85,42 @@ class _Problem(NamedTuple):
             )
         if max(found[3]) >= _MAX_SWEEPS:
             raise FitError("The lasso did not settle: its terms are nearly dependent. Give a larger penalty.")
-        slopes: Array = found[1].T
-        return slopes
+        # A term that repeats a kept one is left with what rounding makes of their difference.
+        shares = np.abs(found[1].T) * lengths(features.T)
+        return np.where(shares > _DUST * lengths(y), found[1].T, 0.0)
+
+    def coefficients(self, penalties: Array, tolerance: float) -> Array:
+        """In the user's units: (L, b)."""
+        slopes = self.slopes(penalties, tolerance) / self.features.scales
+        return with_constant(self.features.design, self.offset - slopes @ self.features.centres, slopes)
+
+    def ties(self, among: Array) -> Array:
+        """The combinations of some features that are zero on the data, as orthonormal rows."""
+        ties = np.zeros((0, len(among)))
+        if np.count_nonzero(among) > 1:
+            columns = self.rows[:, among]
+            _, sizes, turn = np.linalg.svd(triangular(columns / lengths(columns.T)))
+            ties = turn[np.count_nonzero(sizes > _DEPENDENT) :] @ np.eye(len(among))[among]
+        return ties
+
+    def df(self, estimates: Array) -> int:
+        """The rank of the kept terms, which is the same for every minimiser. Tibshirani and Taylor (2012)."""
+        kept = without_constant(self.features.design, estimates) != 0
+        return int(np.count_nonzero(estimates)) - len(self.ties(kept))
+
+    def notes(self, estimates: Array) -> tuple[str, ...]:
+        """A term can stand in for the kept ones only if the residuals pull on it as hard as on them."""
+        design = self.features.design
+        slopes = without_constant(design, estimates) * self.features.scales
+        pulls = np.abs((self.y - self.rows @ slopes) @ self.rows)
+        ties = self.ties(pulls >= (1 - _TIED) * pulls.min(where=slopes != 0, initial=np.inf))
+        if not len(ties):
+            return ()
+        names = without_constant(design, np.array(design.terms))[lengths(ties.T) > _TIED]
+        return (
+            f"These are linearly dependent, so which of them the lasso keeps may be arbitrary: "
+            f"{listing(names)}.",
+        )
 
 
 class Lasso(Estimator, frozen=True, kw_only=True):
@@ -111,9 +149,11 @@ class Lasso(Estimator, frozen=True, kw_only=True):
 
     def fit(self, design: Design, data: Dataset) -> Fit:
         penalty = self._selected(design, data) if self.penalty is None else self.penalty
-        (estimates,) = self._coefficients(design, data, np.array([penalty]), _TIGHT)
-        kept = int(np.count_nonzero(estimates))
-        return fit_of_coefficients(design, data, estimates, df=kept, summary={"penalty": penalty, "b": kept})
+        problem = self._problem(design, data)
+        (estimates,) = problem.coefficients(np.array([penalty]), _TIGHT)
+        summary = {"penalty": penalty, "b": int(np.count_nonzero(estimates))}
+        fit = fit_of_coefficients(design, data, estimates, problem.df(estimates), summary)
+        return replace(fit, notes=problem.notes(estimates))
 
     def path(self, stage: Stage) -> Iterator[Steps]:
         if self.penalty is None and self.select is not None:
@@ -124,11 +164,11 @@ class Lasso(Estimator, frozen=True, kw_only=True):
         at_test = design.matrix(stage.test.inputs)
 
         def along_path(data: Dataset) -> Traced:
-            estimates = self._coefficients(design, data, penalties, _TIGHT)
+            problem = self._problem(design, data)
+            estimates = problem.coefficients(penalties, _TIGHT)
             residuals = data.weighted(data.y - estimates @ design.matrix(data.inputs))
-            return Traced(
-                estimates @ at_test, np.vecdot(residuals, residuals), np.sum(estimates != 0, axis=1)
-            )
+            df = np.array([problem.df(each) for each in estimates])
+            return Traced(estimates @ at_test, np.vecdot(residuals, residuals), df)
 
         labels = {"b": np.full(len(penalties), design.size), "penalty": penalties}
         yield traced_in_turn(stage, labels, along_path)
@@ -149,12 +189,6 @@ class Lasso(Estimator, frozen=True, kw_only=True):
         centred = np.zeros(data.n) if design.constant is not None and not np.ptp(data.y) else data.y - offset
         return _Problem(features, offset, features.at(data.inputs) * roots[:, None], centred * roots)
 
-    def _coefficients(self, design: Design, data: Dataset, penalties: Array, tolerance: float) -> Array:
-        """In the user's units: (L, b)."""
-        problem = self._problem(design, data)
-        slopes = problem.slopes(penalties, tolerance) / problem.features.scales
-        return with_constant(design, problem.offset - slopes @ problem.features.centres, slopes)
-
     def _selected(self, design: Design, data: Dataset) -> float:
         """The λ of least cross-validated error. Each training fold is centred and scaled on its own."""
         if data.n < 2:
@@ -163,7 +197,7 @@ class Lasso(Estimator, frozen=True, kw_only=True):
         penalties, matrix = self._tried(design, data, _CANDIDATES), design.matrix(data.inputs)
         errors = np.zeros(len(penalties))
         for fold in random_folds(self.seed, data.n, count):
-            estimates = self._coefficients(design, _without(data, fold), penalties, _LOOSE)
+            estimates = self._problem(design, _without(data, fold)).coefficients(penalties, _LOOSE)
             misses = data.weighted(data.y[fold] - estimates @ matrix[:, fold], fold)
             errors += np.vecdot(misses, misses)
         return float(penalties[errors.argmin()])

@@ -60,7 +60,7 @@ def wide_directions(design: Design, data: Dataset, standardize: bool) -> Wide | 
     shares = (np.ones(data.n) if data.weights is None else data.weights) / data.total_weight
     means = matrix @ shares
     centred = matrix - means[:, None]
-    centred[np.ptp(matrix, axis=1) == 0] = 0.0
+    centred[np.ptp(matrix, axis=1) <= design.term_rounding] = 0.0
     spreads = np.sqrt(np.einsum("ji,ji,i->j", centred, centred, shares))
     if not np.all((np.abs(means) <= _FAR_FROM_ZERO * spreads) | (spreads == 0)):
         return None
