@@ -15,7 +15,7 @@ from lsqlab.design.design import Design
 from lsqlab.errors import FitError
 from lsqlab.estimators.additive_blocks import FixedDesign
 from lsqlab.estimators.additive_knots import knot_notes, more_knots, pressing
-from lsqlab.estimators.additive_tables import effects_table, smooths_table
+from lsqlab.estimators.additive_tables import effects_table, smooths_table, unbent_notes
 from lsqlab.estimators.answers import Solver, Steps
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit
@@ -107,7 +107,8 @@ class Additive(Estimator, frozen=True, kw_only=True):
             (presses,) = pressing(design, data, dfs, partial(_whitened_residuals, fit)).tolist()
             if not (knots := more_knots(design, data.n, presses)):
                 least = fit.span.rank - sum(each.k - 2 for each in design.smooths)
-                return fit, knot_notes(design, dfs[0], presses) + interpolation_notes(fit, least)
+                notes = unbent_notes(fit) + knot_notes(design, dfs[0], presses)
+                return fit, notes + interpolation_notes(fit, least)
             design = regrown(design, data, knots)
 
     def fit_repetition(self, stage: Stage, data: Dataset, number: int) -> Fit | None:

@@ -97,7 +97,7 @@ def _smoother(design: Design, data: Dataset, estimator: Estimator) -> tuple[Fact
     }
     shown = [
         View("Smoother matrix", None, list(summary), caption),
-        views(tables, 0.95)[0],
+        views(answer.tables, 0.95)[0],
         View(
             "Eigenvalues",
             "spectrum",

@@ -20,9 +20,10 @@ from lsqlab.linalg.rank import aliases_of, column_errors, independent_columns
 from lsqlab.linalg.reml import Reduced, best_penalties
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Points
 from lsqlab.linalg.span import Span
-from lsqlab.linalg.triangle import block_rows
+from lsqlab.linalg.triangle import block_rows, solved
 
 _INFINITE = 1e20  # a penalty's row this many times its column's length leaves nothing of that column
+_RESOLVED = 1e-12  # and one this much shorter than its column is the least that still damps its rounding
 
 
 class Responses(NamedTuple):
@@ -90,16 +91,34 @@ class Problem:
         found = [np.isin(self.span.kept, smooth.terms) for smooth in self.design.smooths]
         return np.array(found, bool).reshape(-1, self.span.rank)
 
+    @cached_property
+    def _free(self) -> Array:
+        """The kept columns that have no penalty."""
+        free: Array = self.span.kept[~self._roots[:, self.span.kept].any(axis=0)]
+        return free
+
+    @cached_property
+    def can_bend(self) -> Array:
+        """Whether the unpenalised columns leave more than rounding of each smooth's curves.
+
+        If not, the likelihood is the same at every λ, and a search would only scale that rounding up.
+        """
+        errors, count = column_errors(self.design, self.factor, self.data.total_weight), len(self._free)
+        turn, upper = np.linalg.qr(self.factor[:, self._free], mode="complete")
+        turned = turn.T @ self.factor
+        reach = errors + errors[self._free] @ np.abs(solved(upper[:count], turned[:count]))
+        return np.asarray(self._roots[:, np.linalg.norm(turned[count:], axis=0) > reach].any(axis=1))
+
     def with_factor(self, factor: Array) -> "Problem":
         """For the same rows whitened, which changes no rank."""
         whitened = Problem(self.design, self.data, factor)
-        vars(whitened).update(span=self.span, _roots=self._roots)
+        vars(whitened).update(span=self.span, _roots=self._roots, can_bend=self.can_bend)
         return whitened
 
     def best_penalties(self, responses: Responses) -> tuple[Array, Array]:
         """Each response's λ by REML, (R, smooths); and −2·log-likelihood there, less a constant."""
-        roots = self._roots.sum(axis=0)
-        curved, free = np.flatnonzero(roots), self.span.kept[roots[self.span.kept] == 0]
+        roots = self._roots[self.can_bend].sum(axis=0)
+        curved, free = np.flatnonzero(roots), self._free
         if (contrasts := self.data.n - len(free)) < 1:
             raise FitError(
                 f"The model has {counted(len(free), 'unpenalised term')}, with a line for each smooth, and "
@@ -110,10 +129,14 @@ class Problem:
         rest, shift = turn[:, len(free) :], 2 * np.log(np.abs(np.diagonal(upper))).sum()
         targets = responses.targets @ rest
         rss = np.maximum(responses.rss + responses.exact_below, np.finfo(float).tiny)
-        if not len(curved):
-            return np.empty((len(rss), 0)), contrasts * np.log(rss + np.vecdot(targets, targets)) + shift
-        columns, groups = rest.T @ self.factor[:, curved] / roots[curved], np.sign(self._roots[:, curved])
-        penalties, deviance = best_penalties(Reduced(columns, groups, targets, rss, contrasts))
+        penalties = np.full((len(rss), len(self._roots)), np.inf)
+        if not len(curved) or contrasts == 1:  # one contrast is as likely at any λ, so the simplest will do
+            return penalties, contrasts * np.log(rss + np.vecdot(targets, targets)) + shift
+        columns = rest.T @ self.factor[:, curved] / roots[curved]
+        groups = np.sign(self._roots[self.can_bend][:, curved])
+        rounding = _RESOLVED * np.linalg.norm(self.factor[:, curved], axis=0) / roots[curved]
+        reduced = Reduced(columns, groups, targets, rss, contrasts)
+        penalties[:, self.can_bend], deviance = best_penalties(reduced, (groups * rounding).max(axis=1) ** 2)
         # Where straight lines fit exactly, only rounding is left for a curve to follow.
         penalties[responses.rss + np.vecdot(targets, targets) <= responses.exact_below] = np.inf
         return penalties, deviance + shift

@@ -50,14 +50,18 @@ class _Point(NamedTuple):
         return _Point(*(each[responses] for each in self))
 
 
-def best_penalties(problem: Reduced) -> tuple[Array, Array]:
-    """Each response's λ, (R, m), and its deviance there."""
+def best_penalties(problem: Reduced, least: Array | float = 0.0) -> tuple[Array, Array]:
+    """Each response's λ, (R, m), which is no less than its group's `least`; and its deviance there."""
     squares = np.maximum(np.sum(problem.columns**2, axis=0), np.finfo(float).tiny / _NO_PENALTY)
     own = [squares[group > 0] for group in problem.groups]
-    low, middle, high = np.log([[_NO_PENALTY * s.min(), np.median(s), s.sum() / _NO_DF] for s in own]).T
+    marks = np.array([[_NO_PENALTY * s.min(), np.median(s), s.sum() / _NO_DF] for s in own])
+    low, middle, high = np.log(np.maximum(marks.T, least))
     logs = np.tile(middle, (len(problem.rss), 1))
     here, going = _point(problem, logs), np.arange(len(logs))
-    scans = [np.linspace(np.log(s.min()) - _BEYOND, np.log(s.max()) + _BEYOND, _SCANNED) for s in own]
+    scans = [
+        np.linspace(max(np.log(s.min()) - _BEYOND, end), np.log(s.max()) + _BEYOND, _SCANNED)
+        for s, end in zip(own, low)
+    ]
     for _ in range(_MOST_RESTARTS):
         _converge(problem, logs, here, going, (low, high))
         gains, trial = _best_elsewhere(problem, logs[going], here.of(going), scans)
