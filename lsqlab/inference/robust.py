@@ -87,7 +87,7 @@ class Robust(NamedTuple):
         if not fit.residual_df:
             return Covariance(np.array(np.nan)), {}
         if self.kind in POWERS:
-            return self._in_blocks(fit, lambda frame, rows: fit.remainder(frame, rows)[0]), {}
+            return self._in_blocks(fit, fit.remainder), {}
         if self.kind == "hac":
             return self._by_windows(fit)
         by_cluster = self.cluster if self.kind == "cluster" else None
@@ -109,20 +109,23 @@ class Robust(NamedTuple):
     def of_penalised(self, fit: AdditiveFit, residual: Array, variance: float) -> Covariance:
         """HC0 to HC3, from the weighted and whitened residuals. It replaces the sampling part FFᵀ of the
         posterior covariance, and keeps the rest, which stands for the bias."""
-        sampling = self._in_blocks(fit, lambda frame, rows: residual[rows])
+        sampling = self._in_blocks(
+            fit, lambda frame, rows: (residual[rows], sandwich.leverages(frame[None])[0])
+        )
         grams = over_blocks(lambda rows: (frame := fit.frame(rows)) @ frame.T, fit.data.n, fit.block_rows)
         bias = np.eye(fit.span.rank) - sum(grams)
         return Covariance(sampling.values + variance * bias, sampling.blind)
 
     def _in_blocks(
-        self, fit: LeastSquares | AdditiveFit, residuals: Callable[[Array, slice], Array]
+        self, fit: LeastSquares | AdditiveFit, remainder: Callable[[Array, slice], tuple[Array, Array]]
     ) -> Covariance:
-        """`residuals` gives those of some rows, from their frame."""
+        """`remainder` gives the residuals and the leverages of some rows, from their frame."""
 
         def block(rows: slice) -> tuple[Array, Array]:
             frame = fit.frame(rows)
-            matrix = sandwich.unequal(frame[None], residuals(frame, rows)[None, None], POWERS[self.kind])
-            return matrix[0, 0], frame.T[1 - sandwich.leverages(frame[None])[0] < LEVERAGE_ONE]
+            residual, leverage = remainder(frame, rows)
+            matrix = sandwich.unequal(frame[None], residual[None, None], POWERS[self.kind], leverage[None])
+            return matrix[0, 0], frame.T[np.flatnonzero(leverage > 1 - LEVERAGE_ONE)]
 
         total = np.zeros((fit.span.rank, fit.span.rank))
         alone: list[Array] = []

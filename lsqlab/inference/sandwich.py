@@ -36,12 +36,13 @@ def leverages(frames: Array) -> Array:
     return found
 
 
-def unequal(frames: Array, residuals: Array, power: int) -> Array:
+def unequal(frames: Array, residuals: Array, power: int, leverage: Array | None = None) -> Array:
     """Σ q·qᵀ·e²/(1 − h)^power: HC0, HC2 and HC3. MacKinnon and White (1985)."""
     squares = residuals * residuals
     if power:
-        room = 1 - leverages(frames)
-        squares *= np.where(room < LEVERAGE_ONE, 0.0, 1 / room**power)[:, None]
+        room = 1 - (leverages(frames) if leverage is None else leverage)
+        room[room < LEVERAGE_ONE] = np.inf
+        squares /= (room**power)[:, None]
     return weighted_grams(frames, squares)
 
 

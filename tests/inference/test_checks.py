@@ -221,3 +221,14 @@ def test_units_change_no_check(scale):
     x, y = rng.uniform(size=(2, 30))
     plain, scaled = (lsqlab.fit(x=x * each, y=y / each).tables["checks"] for each in (1, scale))
     assert scaled["p"] == approx(plain["p"], rel=1e-7)
+
+
+def test_weights_that_are_harmlessly_wrong_raise_no_alarm():
+    rng = np.random.default_rng(0)
+    x, y, spread = rng.normal(size=(3, 20_000))
+    for size, alarms in [(0.3, False), (0.6, True)]:
+        keys = {"x": x, "y": y, "weights": np.exp(size * np.clip(spread, -2, 2))}
+        result = lsqlab.fit(**keys)
+        assert ("unequal_noise" in failed(result)) == alarms
+        se = [each.tables["coefficients"]["se"][1] for each in (result, lsqlab.fit(**keys, covariance="hc3"))]
+        assert (se[1] / se[0] > 1.06) == alarms

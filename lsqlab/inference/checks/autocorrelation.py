@@ -14,6 +14,7 @@ from lsqlab.inference.sandwich import lag_one
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import MANY_TO_SORT, likely_order_source, row_order
 from lsqlab.linalg.smoother import Smoother
+from lsqlab.linalg.span import lengths
 from lsqlab.machine.passes import in_parts
 
 _MANY_ROWS = 20_000
@@ -93,7 +94,7 @@ def _in_the_files_order(evidence: Evidence, unequal: bool) -> Check | None:
 
 def _followed(evidence: Evidence, residual: Array, found: Check, unequal: bool) -> Check | None:
     serial = followed_noise(evidence.fit, residual)
-    if unequal:
+    if unequal and serial.p < CLEAR:
         serial = serial._replace(statistic=serial.statistic / _scatter(residual) ** 2)
     is_clear = serial.rho > 0 and serial.p < CLEAR
     return found._replace(p=serial.p, facts={"followed": serial.rho}) if is_clear else None
@@ -112,8 +113,13 @@ def _neighbours(data: Dataset) -> Array | None:
 
 def _scatter(residual: Array) -> float:
     """The standard deviation of the sum of neighbours' products, over that under noise of one size."""
-    squares = (residual / np.abs(residual).max()) ** 2
-    return float(np.sqrt(max(len(squares) * (squares[1:] @ squares[:-1]) / squares.sum() ** 2, 1.0)))
+    n, length = len(residual), lengths(residual)
+
+    def products(rows: slice) -> Array:
+        shares = np.square(residual[rows.start : rows.stop + 1] / length)
+        return inner(shares[1:], shares[:-1])
+
+    return float(np.sqrt(max(n * np.sum(in_parts(products, n)), 1.0)))
 
 
 def _sorted_by_y(data: Dataset) -> bool:

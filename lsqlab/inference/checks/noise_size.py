@@ -19,6 +19,7 @@ from lsqlab.streams import Purpose, stream
 
 _DRAWS = 1000  # of sound noise; a statistic that 8 of them reach is no alarm
 _FEW_ROWS, _FEW_ROWS_A_TERM = 2000, 50  # below either, χ² is not trusted to raise an alarm
+_HARMLESS = 1.5  # the heaviest third's sd over the lightest's, which moves a standard error by about 6%
 _NUMBERS_AT_ONCE = 2**20
 _HOLDS_CONSTANT = 1e-9  # the share of the constant's square that a span may lack through rounding
 
@@ -116,7 +117,7 @@ def unequal_noise(size: NoiseSize) -> Check:
     if found.p < ALARM:
         return found
     p, ratio = against_weights(size.evidence)
-    if not p < CLEAR:
+    if not p < CLEAR or 1 / _HARMLESS < ratio < _HARMLESS:
         return found
     return found._replace(p=p, allowed=size.evidence.allowance.unequal, facts={"by_weight": ratio})
 
