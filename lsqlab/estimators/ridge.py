@@ -1,5 +1,6 @@
 """Ridge regression: the minimiser of RSS + λ·‖β‖² over every term but the constant."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -25,6 +26,11 @@ from lsqlab.linalg.wide import wide_directions
 from lsqlab.machine.parallel import slices
 
 _NUMBERS_AT_ONCE = 2**17  # left-out residuals that stay in cache
+_NOTHING_KEPT = 0.01  # df: every interval is then under a tenth as wide as least squares would make it
+_ALL_SHRUNK = (
+    "The chosen λ shrinks every penalised term to nearly 0, and its interval with it. That says that the "
+    "data show no clear effect, not that the effects are this small. ols shows how large they may be."
+)
 
 
 class Ridge(Penalised, frozen=True, kw_only=True):
@@ -41,7 +47,10 @@ class Ridge(Penalised, frozen=True, kw_only=True):
 
     def fit(self, design: Design, data: Dataset) -> Fit:
         path = self.every_penalty(design, data)
-        return self.fit_at(path, search.chosen_penalty(path, self.wanted))
+        fit, (least, most) = self.fit_at(path, search.chosen_penalty(path, self.wanted)), path.df_range
+        if self.selects and least < most and fit.smoother.df < least + _NOTHING_KEPT:
+            return replace(fit, notes=(*fit.notes, _ALL_SHRUNK))
+        return fit
 
     def fit_at(self, path: RidgePath, penalty: float) -> Fit:
         found, summary = path.directions, {"penalty": penalty}

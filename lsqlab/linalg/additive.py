@@ -97,6 +97,11 @@ class Problem:
         free: Array = self.span.kept[~self._roots[:, self.span.kept].any(axis=0)]
         return free
 
+    @property
+    def contrasts(self) -> int:
+        """How many directions of y are left to set λ and ρ by."""
+        return self.data.n - len(self._free)
+
     @cached_property
     def can_bend(self) -> Array:
         """Whether the unpenalised columns leave more than rounding of each smooth's curves.
@@ -119,7 +124,7 @@ class Problem:
         """Each response's λ by REML, (R, smooths); and −2·log-likelihood there, less a constant."""
         roots = self._roots[self.can_bend].sum(axis=0)
         curved, free = np.flatnonzero(roots), self._free
-        if (contrasts := self.data.n - len(free)) < 1:
+        if (contrasts := self.contrasts) < 1:
             raise FitError(
                 f"The model has {counted(len(free), 'unpenalised term')}, with a line for each smooth, and "
                 f"only {counted(self.data.n, 'row')}, so nothing is left to set λ by. Use fewer terms, or "

@@ -5,6 +5,7 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
+from lsqlab.errors import FitError
 from lsqlab.linalg import ar1
 from lsqlab.linalg.additive import AdditiveFit, Posterior, Problem, Responses
 from lsqlab.linalg.least_squares import response_offset, rounding_rss
@@ -60,6 +61,8 @@ class Correlated:
     def best(self) -> AdditiveFit:
         """At the ρ of greatest restricted likelihood. An exact fit has no noise to be correlated."""
         independent = self.at(0.0)
+        if independent.rss and self._plain.contrasts < 2:  # one contrast is as likely at any ρ
+            raise FitError(ar1.NO_RESIDUALS)
         return self.at(ar1.best_rho(self.deviance, self.series)) if independent.rss else independent
 
     def against_independence(self, df: float) -> Serial:

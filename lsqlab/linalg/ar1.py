@@ -20,6 +20,10 @@ from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads, slices
 
 LARGEST_RHO = 0.9999  # past this the noise is a random walk, for any series that fits in memory
+NO_RESIDUALS = (
+    "errors: ar1 needs residuals to estimate ρ from, but the fit leaves too few, or is exact. "
+    "Use fewer terms, or independent errors."
+)
 _SCAN = 21  # trial values of arctanh ρ, half a unit apart
 _HALVINGS = 14  # after which a chord is within 1e-9 of the root
 _SLOPE_STEP = 1e-4  # in arctanh ρ: a central difference's bias and rounding are then both near 1e-9

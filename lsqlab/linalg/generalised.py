@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lsqlab.arrays import Array
 from lsqlab.errors import FitError
-from lsqlab.linalg.ar1 import Lagged, Whitening, best_rho, lagged, whitening
+from lsqlab.linalg.ar1 import NO_RESIDUALS, Lagged, Whitening, best_rho, lagged, whitening
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import Series
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Points
@@ -94,10 +94,7 @@ def generalised(base: LeastSquares, series: Series, rho: float | None = None) ->
     pairs, rank = lagged_fit(base, series), base.df
     if rho is None:
         if base.residual_df < 2 or not base.rss:
-            raise FitError(
-                "errors: ar1 needs residuals to estimate ρ from, but the fit leaves too few, or is exact. "
-                "Use fewer terms, or independent errors."
-            )
+            raise FitError(NO_RESIDUALS)
         rho = best_rho(pairs.deviance, series)
     whole = pairs.triangle(rho)
     turn, rest = whole[:rank, :rank], whole[rank:, rank]

@@ -81,6 +81,20 @@ def test_three_points_get_the_line():
     assert_allclose(result.tables["points"]["fitted"], np.polyval(np.polyfit(x, y, 1), x))
 
 
+def test_three_points_do_not_set_rho():
+    with pytest.raises(lsqlab.LsqlabError, match="ar1 needs residuals to estimate ρ from"):
+        lsqlab.fit(data={"x": [0.0, 1, 3], "y": [1.0, 3, 2]}, formula="y ~ s(x)", errors="ar1")
+
+
+@pytest.mark.parametrize("slope", [0, 1])
+def test_ridge_says_when_its_intervals_close_with_its_terms(slope):
+    x = np.arange(-10.0, 11)
+    data = {"x": x, "y": slope * x + np.cos(2 * x)}
+    ridge, ols = (lsqlab.fit(data=data, formula="y ~ x", estimator=each) for each in ("ridge", "ols"))
+    closed = ridge.tables["coefficients"]["se"][1] < ols.tables["coefficients"]["se"][1] / 10
+    assert any("not that the effects are this small" in note for note in ridge.notes) == closed == (not slope)
+
+
 def test_a_curve_beside_its_own_line_is_not_called_straight():
     x = np.linspace(-1, 1, 40)
     data = {"x": x, "y": np.random.default_rng(3).normal(x * x, 0.1)}
