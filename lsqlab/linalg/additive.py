@@ -4,6 +4,7 @@ Each penalty is diagonal, so it is one more row of least squares for each curved
 rows of both kinds gives the estimates, and their posterior covariance σ²·(UᵀU)⁻¹.
 """
 
+import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from lsqlab.linalg.rank import aliases_of, column_errors, independent_columns
 from lsqlab.linalg.reml import Reduced, best_penalties
 from lsqlab.linalg.smoother import LEVERAGE_ONE, Points
 from lsqlab.linalg.span import Span
-from lsqlab.linalg.triangle import block_rows, solved
+from lsqlab.linalg.triangle import block_rows, is_stiff, solved, triangles
 
 _INFINITE = 1e20  # a penalty's row this many times its column's length leaves nothing of that column
 _RESOLVED = 1e-12  # and one this much shorter than its column is the least that still damps its rounding
@@ -71,10 +72,22 @@ class Problem:
         return roots
 
     @cached_property
+    def _judged(self) -> tuple[Array, float]:
+        """The factor that says what is only rounding, and its total weight.
+
+        Beside a row of huge weight all the others would seem to be, so then each gets the least weight.
+        """
+        if self.data.weights is None or not is_stiff(self.data):
+            return self.factor, self.data.total_weight
+        (whole,) = triangles(self.design, dataclasses.replace(self.data, weights=None), 0.0)
+        least = float(self.data.weights.min())
+        return whole[:, :-1] * np.sqrt(least), self.data.n * least
+
+    @cached_property
     def span(self) -> Span:
         """Under any penalty above 0. Only unpenalised columns can be dependent, and the first are kept."""
-        design, total_weight, curved = self.design, self.data.total_weight, self._roots.sum(axis=0) > 0
-        whole = triangular(np.r_[self.factor, np.diag(np.where(curved, np.sqrt(total_weight), 0.0))])
+        design, (factor, total_weight), curved = self.design, self._judged, self._roots.sum(axis=0) > 0
+        whole = triangular(np.r_[factor, np.diag(np.where(curved, np.sqrt(total_weight), 0.0))])
         errors = column_errors(design, whole, total_weight)
         kept = independent_columns(replace(design, ordered=True), whole, errors)
         dropped, rank = np.delete(np.arange(design.size), kept), len(kept)
@@ -108,16 +121,18 @@ class Problem:
 
         If not, the likelihood is the same at every λ, and a search would only scale that rounding up.
         """
-        errors, count = column_errors(self.design, self.factor, self.data.total_weight), len(self._free)
-        turn, upper = np.linalg.qr(self.factor[:, self._free], mode="complete")
-        turned = turn.T @ self.factor
+        (factor, total_weight), count = self._judged, len(self._free)
+        turn, upper = np.linalg.qr(factor[:, self._free], mode="complete")
+        errors, turned = column_errors(self.design, factor, total_weight), turn.T @ factor
         reach = errors + errors[self._free] @ np.abs(solved(upper[:count], turned[:count]))
         return np.asarray(self._roots[:, np.linalg.norm(turned[count:], axis=0) > reach].any(axis=1))
 
     def with_factor(self, factor: Array) -> "Problem":
         """For the same rows whitened, which changes no rank."""
         whitened = Problem(self.design, self.data, factor)
-        vars(whitened).update(span=self.span, _roots=self._roots, can_bend=self.can_bend)
+        vars(whitened).update(
+            span=self.span, _roots=self._roots, _judged=self._judged, can_bend=self.can_bend
+        )
         return whitened
 
     def best_penalties(self, responses: Responses) -> tuple[Array, Array]:
@@ -139,7 +154,7 @@ class Problem:
             return penalties, contrasts * np.log(rss + np.vecdot(targets, targets)) + shift
         columns = rest.T @ self.factor[:, curved] / roots[curved]
         groups = np.sign(self._roots[self.can_bend][:, curved])
-        rounding = _RESOLVED * np.linalg.norm(self.factor[:, curved], axis=0) / roots[curved]
+        rounding = _RESOLVED * np.linalg.norm(self._judged[0][:, curved], axis=0) / roots[curved]
         reduced = Reduced(columns, groups, targets, rss, contrasts)
         penalties[:, self.can_bend], deviance = best_penalties(reduced, (groups * rounding).max(axis=1) ** 2)
         # Where straight lines fit exactly, only rounding is left for a curve to follow.

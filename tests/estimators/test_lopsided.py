@@ -75,6 +75,16 @@ def test_a_smooth_that_other_terms_span_adds_nothing(terms):
     assert_allclose(result.summary["df"], 5, atol=1e-12)
 
 
+@pytest.mark.parametrize("weight", [1e16, 1e24, 1e26])
+def test_a_row_of_huge_weight_pins_the_curve_and_hides_no_other(weight):
+    data = lopsided(7)
+    pinned, nearly = (
+        lsqlab.fit(data=data | {"w": np.where(data["t"], 1, each)}, formula="y ~ s(x)", weights="w")
+        for each in (weight, 1e7)
+    )
+    assert_allclose(pinned.tables["points"]["fitted"], nearly.tables["points"]["fitted"], atol=1e-4)
+
+
 def test_three_points_get_the_line():
     x, y = [0.0, 1, 3], [1.0, 3, 2]
     result = lsqlab.fit(data={"x": x, "y": y}, formula="y ~ s(x)")
