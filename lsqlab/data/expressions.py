@@ -93,6 +93,11 @@ class Expression:
         value: Array = self._value(self.tree, scope)
         return value
 
+    @property
+    def calls(self) -> set[str]:
+        """The names of its functions."""
+        return {ast.unparse(node.func) for node in ast.walk(self.tree) if isinstance(node, ast.Call)}
+
     def equated(self) -> set[str]:
         """The columns that are tested for being equal to something, which makes their spelling matter."""
         return {

@@ -6,16 +6,28 @@ from decimal import Decimal
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, spread_rows
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.elimination import Piece, Vector, size_of
 from lsqlab.design.functions import Newton, Waves
 from lsqlab.design.newton import Leja
-from lsqlab.design.recipes import LONG_SUMS, Argument, LongProduct, Product, Products, Source, evaluate
+from lsqlab.design.recipes import (
+    LONG_SUMS,
+    Argument,
+    LongProduct,
+    Product,
+    Products,
+    Source,
+    evaluate,
+    parsed,
+)
 from lsqlab.design.splines import Splines
 from lsqlab.design.term import Function, Sources, Term
 
 SAVED_DIGITS = 4e-15  # the relative error of a number that was saved with 15 digits
+_WAVES = {"sin", "cos", "tan"}
+_SAMPLE = 4096  # rows, which show the size of an error
+_FURTHER = 16  # a smooth change grows by more than this, over a move that is the square of this as far
 _SPLINE_ROUNDING = 1e-14  # for each function in the basis
 
 
@@ -27,6 +39,7 @@ class Writer:
         self.newton = {argument: _source(argument, basis.functions) for argument, basis in bases.items()}
         others = dict.fromkeys(source for term in terms for source, _ in term.functions)
         self.errors = {source: _rounding(source, data) for source in others}
+        self.phases = {argument: _phase_rounding(argument, data) for argument in bases}
         self.places = {source: place for place, source in enumerate([*self.newton.values(), *others])}
 
     def recipe(self, columns: Sequence[Vector], cancelling: Collection[int] = ()) -> Products:
@@ -52,9 +65,11 @@ class Writer:
         total = 0.0
         for piece, share in column.items():
             errors = [self.errors[source] for source, _ in piece.functions]
-            for basis in (self.bases[argument] for argument, _ in piece.degrees):
+            for argument, _ in piece.degrees:
+                basis = self.bases[argument]
                 spread = basis.sizes[1] / basis.functions.scales[0]
-                errors.append(SAVED_DIGITS * abs(basis.functions.nodes[0]) / spread if spread else 0.0)
+                error = SAVED_DIGITS * abs(basis.functions.nodes[0]) + self.phases[argument]
+                errors.append(error / spread if spread else 0.0)
             if len(column) > 1:
                 errors.append(SAVED_DIGITS)
             total += abs(float(share)) * size_of(piece, self.bases) * math.fsum(errors)
@@ -68,6 +83,23 @@ def _lengthened(product: Product, share: Decimal) -> LongProduct:
 def _source(argument: Argument, newton: Newton) -> Source:
     untouched = newton.count == 1 and newton.nodes[0] == 0
     return Source(argument, None if untouched else newton)
+
+
+def _phase_rounding(argument: Argument, data: Dataset) -> float:
+    """The rms error of an expression with a wave in it, such as sin(pi*t), which at whole t is nothing else.
+
+    The inputs are moved by their own rounding. A change that does not grow with that move is a step.
+    """
+    if isinstance(argument, int) or not parsed(argument).calls & _WAVES:
+        return 0.0
+    inputs = data.inputs[:, spread_rows(data.n, _SAMPLE)]
+    numbers = np.array([[each.kind != "factor"] for each in data.schema.variables])
+    own, near, far = (
+        evaluate(argument, inputs * (1 + numbers * move), data.schema)
+        for move in (0.0, SAVED_DIGITS, _FURTHER**2 * SAVED_DIGITS)
+    )
+    changes = np.abs(near - own)
+    return float(np.sqrt(np.mean(np.where(np.abs(far - own) > _FURTHER * changes, changes, 0.0) ** 2)))
 
 
 def _rounding(source: Source, data: Dataset) -> float:

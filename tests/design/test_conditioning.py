@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+import lsqlab
 from lsqlab.design.recipes import Products
 from lsqlab.linalg.least_squares import least_squares
 from tests.design.tables import dataset, design_of, fit_of, mixed
@@ -221,3 +222,31 @@ def test_a_smooth_is_straight_outside_its_data():
         new[0] = end + step * np.array([-1e-7, 0, 5])
         inside, at, outside = design.columns(new).T
         assert_allclose((outside - at) / 5, (at - inside) / 1e-7, atol=1e-5)
+
+
+@pytest.mark.parametrize("estimator", ["ols", "ridge", "huber"])
+@pytest.mark.parametrize(
+    ("waves", "same"),
+    [
+        ("sin(pi*t)", "1"),
+        ("sin(2*pi*t) + cos(2*pi*t)", "1"),
+        ("abs(sin(pi*t)) + t:sin(pi*t)", "1"),
+        ("sin(2*pi*t*5/12) + sin(2*pi*t*7/12)", "sin(2*pi*t*5/12)"),
+    ],
+)
+def test_a_wave_that_is_only_rounding_is_not_fitted(waves, same, estimator):
+    t = np.arange(24_000.0, 24_060)
+    data = {"t": t, "y": t / 10 + np.random.default_rng(0).normal(size=60)}
+    keys = {"data": data, "estimator": "ridge(penalty=1e-9)" if estimator == "ridge" else estimator}
+    found, expected = (lsqlab.fit(formula=f"y ~ t + {each}", **keys).tables for each in (waves, same))
+    assert_allclose(found["points"]["residual"], expected["points"]["residual"], atol=1e-6)
+    shortest, plain = (np.linalg.norm(each["coefficients"]["estimate"]) for each in (found, expected))
+    assert shortest < plain * (1 + 1e-6)
+
+
+def test_a_step_in_a_wave_is_no_rounding():
+    t = np.arange(1.0, 61)
+    data = {"t": t, "y": np.random.default_rng(0).normal(size=60)}
+    assert (
+        lsqlab.fit(data=data, formula="y ~ I(sin(t) + (t == 7)) + I(sin(t) + (t > 30))").summary["rank"] == 3
+    )
