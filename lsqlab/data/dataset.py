@@ -141,6 +141,11 @@ class Dataset:
         return are_distinct(self.x)
 
     @cached_property
+    def x_order(self) -> Array:
+        """The rows by their x. Ties come in any order."""
+        return np.argsort(self.x)
+
+    @cached_property
     def x_looks_distinct(self) -> bool:
         """In a sample of very many rows, which spares sorting them all."""
         rows = stream(0, Purpose.CHECKS).choice(self.n, _SAMPLE, replace=False, shuffle=False)
@@ -162,6 +167,14 @@ class Dataset:
         if self.cluster is not None:
             parts["cluster"] = numbered(parts["cluster"])[1]
         return replace(self, inputs=self.inputs[:, rows], y=self.y[rows], rows=self.rows[rows], **parts)
+
+    def leading(self, count: int) -> "Dataset":
+        """With only so many first inputs; or with none, the rows' numbers."""
+        positions = {name: at for name, at in self.positions.items() if at < count}
+        variables = self.schema.variables[:count] or (ROW,)
+        schema = msgspec.structs.replace(self.schema, variables=variables, positions=positions)
+        inputs = self.inputs[:count] if count else self.rows[None].astype(float)
+        return replace(self, inputs=inputs, schema=schema, new=None, test=None)
 
     def weighted(self, values: Array, rows: slice | Array = slice(None)) -> Array:
         """Values along the last axis times √w, which turns a weighted problem into a plain one."""

@@ -1,6 +1,5 @@
 """The cubic smoothing spline of one x: the minimiser of RSS + λ·∫f″²."""
 
-import dataclasses
 from typing import Any, ClassVar
 
 import numpy as np
@@ -142,9 +141,7 @@ def _without_omitted(design: Design | None, data: Dataset) -> Dataset:
     """Beside the model's one x, a simulation's data hold any other column that its truth reads."""
     if design is None or len(data.names) == 1 or {j for each in design.effects for j in each.inputs} != {0}:
         return data
-    positions = {name: at for name, at in data.positions.items() if at == 0}
-    schema = replace(data.schema, variables=data.schema.variables[:1], positions=positions)
-    return dataclasses.replace(data, inputs=data.inputs[:1], schema=schema)
+    return data.leading(1)
 
 
 def _points(data: Dataset, sets: TrainingSets) -> tuple[Array, Array, Array]:

@@ -14,10 +14,10 @@ from lsqlab.arrays import Array, triangular
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.errors import FitError, counted
+from lsqlab.groups import numbered
 from lsqlab.linalg.series import Series
-from lsqlab.linalg.triangle import block_rows, merge
+from lsqlab.linalg.triangle import factor_in_blocks
 from lsqlab.machine.memory import require_memory
-from lsqlab.machine.parallel import on_threads, slices
 
 LARGEST_RHO = 0.9999  # past this the noise is a random walk, for any series that fits in memory
 NO_RESIDUALS = (
@@ -92,20 +92,24 @@ def lagged(series: Series, columns: Callable[[Array], Array]) -> Lagged:
             "covariance: cluster."
         )
     first = columns(order[:1]).T
-    width, (distinct, kind, counts) = first.size, np.unique(gaps, return_inverse=True, return_counts=True)
+    width, (distinct, kind) = first.size, numbered(gaps)
+    counts = np.bincount(kind)
     require_memory(6 * width * int(np.minimum(counts, 2 * width).sum()), "AR(1) errors", "Use fewer terms.")
 
     def pairs(places: Array) -> Array:
-        before = columns(order[places])
-        return np.concatenate([columns(order[places + 1]) - before, before]).T
+        if places[-1] - places[0] == len(places) - 1:  # a run of rows, each of which is made once
+            run = columns(order[places[0] : places[-1] + 2])
+            before, after = run[:, :-1], run[:, 1:]
+        else:
+            before, after = columns(order[places]), columns(order[places + 1])
+        return np.concatenate([after - before, before])
 
     def factored(places: Array) -> Array:
-        blocks = slices(len(places), block_rows(2 * width))
-        return merge(list(on_threads(lambda part: triangular(pairs(places[part])), blocks)))
+        return factor_in_blocks(lambda part: pairs(places[part]), len(places), 2 * width)
 
     rows, their_gaps = [np.c_[first, np.zeros_like(first)]], [np.array([np.inf])]
     if len(rare := np.flatnonzero(counts[kind] <= 2 * width)):
-        rows.append(pairs(rare))
+        rows.append(pairs(rare).T)
         their_gaps.append(gaps[rare])
     for common in np.flatnonzero(counts > 2 * width):
         rows.append(factored(np.flatnonzero(kind == common)))

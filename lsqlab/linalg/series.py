@@ -47,7 +47,7 @@ def row_order(data: Dataset) -> tuple[Array, Source]:
     values = data.x if data.time is None else data.time
     if source == "rows" or np.all(values[1:] >= values[:-1]):
         return np.arange(data.n), source
-    return np.argsort(values, kind="stable" if source == "time" else None), source
+    return np.argsort(values, kind="stable") if source == "time" else data.x_order, source
 
 
 def series_of(data: Dataset) -> Series:

@@ -121,8 +121,16 @@ def triangles(
         whole = weighted_block(design, data, offset, rows)
         return whole if columns is None else whole[[*columns, -1]]
 
-    blocks = _Blocks(block, groups, data.n, width)
-    found = _preconditioned(blocks) if blocks.large and not stiff and width <= _NARROW else {}
+    return _factors(_Blocks(block, groups, data.n, width), stiff)
+
+
+def factor_in_blocks(at: Callable[[slice | Array], Array], n: int, width: int) -> Array:
+    """R of a matrix of n rows, of which `at` gives some, transposed."""
+    return _factors(_Blocks(at, None, n, width), stiff=False)[0]
+
+
+def _factors(blocks: "_Blocks", stiff: bool) -> list[Array]:
+    found = _preconditioned(blocks) if blocks.large and not stiff and blocks.width <= _NARROW else {}
     left = [group for group in range(len(blocks.counts)) if group not in found]
     found |= blocks.gathered(left, lambda _, some: reflected(some, blocks.large), lambda *two: merge(two))
     return [found[group] for group in sorted(found)]

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from msgspec import structs
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.dataset import ROW, Dataset
+from lsqlab.data.dataset import Dataset
 from lsqlab.data.roles import wanted_names
 from lsqlab.design.design import Design
 from lsqlab.linalg.series import series_of
@@ -19,12 +18,7 @@ def as_modelled(settings: Settings, data: Dataset, whole: Design) -> Dataset:
     count = 1 + max([*read, *(data.positions.get(name, 0) for name in listed)], default=-1)
     if count == len(data.names) or not isinstance(settings.truth, str):
         return data
-    positions = {name: at for name, at in data.positions.items() if at < count}
-    schema = structs.replace(
-        data.schema, variables=data.schema.variables[:count] or (ROW,), positions=positions
-    )
-    inputs = data.inputs[:count] if count else data.rows[None].astype(float)
-    return replace(data, inputs=inputs, schema=schema, new=None, test=None)
+    return data.leading(count)
 
 
 def in_series_of(modelled: Dataset, data: Dataset) -> Dataset:
