@@ -44,8 +44,8 @@ def cells_are_too_small(kind: str, leverage: Array, rank: int) -> bool:
     """
     from scipy.special import fdtrc, fdtri
 
-    n, q, own = len(leverage), rank - 1, leverage[leverage < 1]
-    if kind not in POWERS or q < 2 or not own.any():
+    n, q = len(leverage), rank - 1
+    if kind not in POWERS or q < 2 or not (own := leverage[leverage < 1]).any():
         return False
     scatter = (q / rank) ** 2 * np.sum(own**2 / (1 - own))
     over_unbiased = Robust(kind).factor(n, rank) * (1 - own @ own / own.sum()) ** (1 - POWERS[kind])
