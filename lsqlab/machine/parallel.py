@@ -3,11 +3,12 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from functools import cache, partial
+from operator import length_hint
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 MAX_WORKERS = 1024
+_AHEAD = 3  # tasks for each worker, so that none runs dry while a slow one holds up the results
 _KEPT_NUMBERS = 2**21  # 16 MB, more than the arrays of one block of work
 
 
@@ -111,10 +113,10 @@ def in_order(
 
 
 def on_threads(
-    function: Callable[[Item], Value], items: Sequence[Item], *, worthwhile: bool = True
+    function: Callable[[Item], Value], items: Iterable[Item], *, worthwhile: bool = True
 ) -> Iterator[Value]:
     """Map a function that spends its time outside the interpreter lock; in turn, unless `worthwhile`."""
-    workers = min(resources.get().cores, len(items))
+    workers = min(resources.get().cores, length_hint(items, MAX_WORKERS))
     if workers <= 1 or not worthwhile:
         yield from map(function, items)
         return
@@ -125,8 +127,39 @@ def on_threads(
         with single_threaded_blas():
             return function(item)
 
-    pool = ThreadPoolExecutor(workers)
+    # The caller is one of the workers. If it only waited, each result would wake it and stall another.
+    pool, pending = ThreadPoolExecutor(workers - 1), deque[_Task[Value]]()
     try:
-        yield from in_order(lambda item: pool.submit(copy_context().run, alone, item), items, 3 * workers)
+        for item in items:
+            work = partial(copy_context().run, alone, item)
+            pending.append(_Task(work, pool.submit(work)))
+            if len(pending) >= _AHEAD * workers:
+                yield _first_result(pending)
+        while pending:
+            yield _first_result(pending)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+class _Task(Generic[Value]):
+    def __init__(self, work: Callable[[], Value], future: "Future[Value]") -> None:
+        self.work, self.future = work, future
+
+    def take_over(self) -> None:
+        """Do it on this thread, unless another has begun. An error waits for its turn, as a result does."""
+        from concurrent.futures import Future
+
+        if self.future.cancel():
+            self.future = Future()
+            try:
+                self.future.set_result(self.work())
+            except Exception as error:
+                self.future.set_exception(error)
+
+
+def _first_result(pending: deque[_Task[Value]]) -> Value:
+    for task in pending:
+        if pending[0].future.done():
+            break
+        task.take_over()
+    return pending.popleft().future.result()

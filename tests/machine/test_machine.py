@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -155,3 +156,22 @@ def test_a_containers_limits_are_honoured(tmp_path, monkeypatch, request, files)
     assert (Resources().cores, Resources(workers=3).cores) == (1, 3)
     with pytest.raises(lsqlab.LsqlabError, match="and 100 MB is free"):
         lsqlab.hat(n=2_000_000)
+
+
+@pytest.mark.parametrize("workers", [1, 2, 5])
+def test_results_and_errors_come_in_order_and_few_items_are_taken_ahead(workers):
+    taken, done = [], []
+
+    def work(item):
+        time.sleep(0.002 * (item % 3))
+        done.append(item)
+        if item in (20, 21):
+            raise ValueError(item)
+        return item
+
+    with computing(Resources(workers)):
+        results = on_threads(work, (taken.append(item) or item for item in range(1000)))
+        assert [next(results) for _ in range(20)] == list(range(20))
+        with pytest.raises(ValueError, match="20"):
+            next(results)
+    assert len(taken) <= 21 + 3 * workers and len(set(done)) == len(done)

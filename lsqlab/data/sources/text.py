@@ -1,7 +1,6 @@
 """A text file as a source. It is read once, block by block, and only the used columns are kept."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 
 from lsqlab.arrays import Array
@@ -16,7 +15,7 @@ from lsqlab.data.sources.plan import plan_for
 from lsqlab.data.sources.streams import Block
 from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.machine.memory import require_memory
-from lsqlab.machine.parallel import Value, in_order, resources
+from lsqlab.machine.parallel import on_threads
 
 QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
 _HEAD_ROWS, _HEAD_BYTES = 30, 2**26  # the layout is sought in so many rows, if they come within the bytes
@@ -48,13 +47,6 @@ def _require_text(content: bytes, label: str) -> None:
             f"{label}: this is not text, a workbook or Parquet. Unpack it or save it as CSV; "
             "or give its `encoding`, such as utf-16-le."
         )
-
-
-def _ahead(function: Callable[[Block], Value], blocks: Iterator[Block]) -> Iterator[Value]:
-    """Map on threads, holding only a few blocks at a time."""
-    workers = resources.get().cores
-    with ThreadPoolExecutor(workers) as pool:
-        yield from in_order(lambda block: pool.submit(function, block), blocks, 2 * workers)
 
 
 class TextFile(Grid):
@@ -129,7 +121,7 @@ class TextFile(Grid):
             worthwhile = len(block.content) >= QUICK_BYTES and not block.is_last
             return block, quick.read_block(block.content, plan) if worthwhile else None
 
-        for block, parsed in _ahead(attempt, self.blocks):
+        for block, parsed in on_threads(attempt, self.blocks):
             if self.last is not None and self.next_line > self.last:
                 return
             if parsed and self._accept(parsed, max(first)):
