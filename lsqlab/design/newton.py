@@ -99,9 +99,13 @@ def leja(points: Array, root_weights: Array | None, degree: int, first: float, d
     return Leja(Newton(nodes, scales), sizes)
 
 
+def _is_even(data: Dataset) -> bool:
+    return data.weight_ratio <= _EVEN_ENOUGH**2
+
+
 def _first_node(data: Dataset) -> float:
     """The row to eliminate first: the heaviest; or among even weights, the farthest from the mean."""
-    if data.root_weights is not None and data.weight_ratio > _EVEN_ENOUGH**2:
+    if data.root_weights is not None and not _is_even(data):
         return float(data.x[data.root_weights.argmax()])
     (low, high), mean = data.ranges[0], data.mean(data.x)
     return float(high if high - mean >= mean - low else low)
@@ -110,7 +114,9 @@ def _first_node(data: Dataset) -> float:
 def polynomial_design(data: Dataset, terms: list[str], times_x: Array, centre: float = 0.0) -> Design:
     """The design of the polynomials φⱼ that satisfy (x − centre)·φⱼ = Σᵢ times_x[i, j]·φᵢ, with φ₀ = 1."""
     size = len(terms)
-    functions, sizes = leja(data.x, data.root_weights, size - 1, _first_node(data))
+    # A line has no node to choose, and its size shows at the ends of x.
+    points, roots = (data.ranges[0], None) if size <= 2 and _is_even(data) else (data.x, data.root_weights)
+    functions, sizes = leja(points, roots, size - 1, _first_node(data))
     nodes, scales, rank = functions.nodes, functions.scales, int(np.count_nonzero(sizes))
     shifted = nodes - centre
     to_user, from_user = np.eye(size), np.eye(size)

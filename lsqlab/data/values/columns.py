@@ -87,10 +87,14 @@ class Reading:
         matters = any(map(numbers.reads_either_way, self.present))
         return (matters and self.decimal_elsewhere()) or self.usual_decimal or "point"
 
+    @property
+    def some_texts(self) -> list[str]:
+        return self.present[:: len(self.present) // _SAMPLE + 1]
+
     def sample(self) -> list[str]:
         """Distinct cells that show what the column holds."""
         typed = np.unique(self.cells.typed(np.flatnonzero(self.keep[:_TOP]))[:_SAMPLE])
-        return [*self.present[:: len(self.present) // _SAMPLE + 1], *filter(None, map(label_of, typed))]
+        return [*self.some_texts, *filter(None, map(label_of, typed))]
 
 
 def _kind_of(reading: Reading) -> Kind:
@@ -99,7 +103,7 @@ def _kind_of(reading: Reading) -> Kind:
         return "factor"
     if cells.values is not None and cells.values.dtype.kind in "Mm":
         return "date" if cells.values.dtype.kind == "M" else "time"
-    if not reading.present and not date_format:
+    if not date_format and all(map(numbers.is_number, reading.some_texts)):
         return "number"
     sample = reading.sample()
 

@@ -24,7 +24,7 @@ from lsqlab.streams import Purpose, stream
 ALARM = 0.008
 FEWEST_DF = 3  # with fewer residual degrees of freedom, the design alone all but fixes every statistic
 TIED = 1e-9  # values this close differ by rounding, which must not decide between them
-ENOUGH_ROWS = 2**16  # to show any fault that matters, and spare a second fit of them all
+_ENOUGH_ROWS = 2**16  # to show any fault that matters, and spare a second fit of them all
 _MEDIAN_ABSOLUTE_NORMAL = 0.6745
 _WILD = 3.0  # standard deviations, at which a fit that resists outliers has its residuals cut
 _NO_SCALE = 1e-6  # a median residual this small, against the largest, is that of an exact fit
@@ -100,9 +100,9 @@ class Evidence:
     @cached_property
     def sample(self) -> Array | slice:
         """The rows of any further fit that a check needs: all, unless they are very many."""
-        if self.plain is not None or self.fit.data.n <= 2 * ENOUGH_ROWS:
+        if self.plain is not None or self.fit.data.n <= 2 * _ENOUGH_ROWS:
             return slice(None)
-        return np.sort(stream(0, Purpose.CHECKS).choice(self.fit.data.n, ENOUGH_ROWS, replace=False))
+        return np.sort(stream(0, Purpose.CHECKS).choice(self.fit.data.n, _ENOUGH_ROWS, replace=False))
 
     @cached_property
     def sampled(self) -> Dataset:

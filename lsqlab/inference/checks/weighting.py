@@ -3,7 +3,9 @@
 import numpy as np
 
 from lsqlab.arrays import spread_rows
-from lsqlab.inference.checks.evidence import ENOUGH_ROWS, FEWEST_DF, TIED, Evidence
+from lsqlab.inference.checks.evidence import FEWEST_DF, TIED, Evidence
+
+_SAMPLE = 2**14  # rows, among which any trend that would move an interval is beyond doubt
 
 
 def against_weights(evidence: Evidence) -> tuple[float, float]:
@@ -16,7 +18,7 @@ def against_weights(evidence: Evidence) -> tuple[float, float]:
     data, leverage = evidence.fit.data, evidence.points.get("leverage")
     if data.weights is None or leverage is None:
         return np.nan, np.nan
-    rows = spread_rows(data.n, ENOUGH_ROWS)
+    rows = spread_rows(data.n, _SAMPLE)
     rows = rows[leverage[rows] < 1]
     sizes, logs = np.abs(evidence.residual[rows]) / np.sqrt(1 - leverage[rows]), np.log(data.weights[rows])
     df = min(len(rows) - 1, evidence.noise_df) - 1
