@@ -17,16 +17,12 @@ from lsqlab.machine.parallel import on_threads
 from lsqlab.machine.passes import LONG
 
 
-def _gaps(values: Array) -> Array:
-    """Which values are missing, or a single False. The least value shows that, without a long mask."""
-    return np.asarray(np.isnan(values) if len(values) and np.isnan(values.min()) else False)
-
-
 def evaluated(table: Table, measure: Measure) -> tuple[Array, Array]:
     """The response or the weights, and in which rows a cell that it needs is missing."""
     if measure.expression is None:
         values = table.numbers(measure.text)
-        return values, _gaps(values)
+        column = table.columns.get((table.index(measure.text), "number"))
+        return values, np.isnan(values) if column is None else column.gaps
     table.aliases |= measure.columns
     values = np.array(np.broadcast_to(measure.expression.on(table), table.keep.shape), float)
     missing = np.zeros(len(values), bool)
@@ -101,7 +97,7 @@ def complete_points(
             table.note(f"Left out {counted(absent, 'row')} of weight zero.")
             table.keep = table.keep & (values != 0)
     for index, column in inputs.items():
-        table.drop(table.source.name(index), _gaps(column.values))
+        table.drop(table.source.name(index), column.gaps)
     for measure, _, missing in measures:
         table.drop(measure.text, missing)
     for measure, values, missing in measures:

@@ -15,6 +15,7 @@ from lsqlab.linalg.series import likely_order_source
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
 from lsqlab.machine.parallel import on_threads
+from lsqlab.machine.passes import in_parts
 from lsqlab.record import View
 from lsqlab.tables import most_influential, spoken, taken
 
@@ -97,11 +98,15 @@ def _ranked(values: Array, ranks: Array) -> Array:
         return np.sort(values)[ranks]
     sample = np.sort(values[spread_rows(count, _SAMPLE)])
     found: Array = sample[ranks * len(sample) // count]
-    tails = (values < sample[_TAIL], values > sample[-_TAIL])
-    low, high = on_threads(lambda tail: np.sort(values.compress(tail)), tails)
+    parts = in_parts(lambda rows: _outside(values[rows], sample[_TAIL], sample[-_TAIL]), count)
+    low, high = on_threads(lambda tail: np.sort(np.concatenate(tail)), list(zip(*parts)))
     in_low, in_high = ranks < len(low), ranks >= count - len(high)
     found[in_low], found[in_high] = low[ranks[in_low]], high[ranks[in_high] - count]
     return np.sort(found)
+
+
+def _outside(values: Array, low: float, high: float) -> tuple[Array, Array]:
+    return values.compress(values < low), values.compress(values > high)
 
 
 def dependence(span: Span) -> list[str]:

@@ -110,7 +110,9 @@ class LeastSquares:
 
     def frame(self, rows: slice | Array) -> Array:
         """Rows of Q, transposed: (rank, rows)."""
-        frame = self.data.weighted(self.span.frame(self.data.inputs[:, rows]), rows)
+        frame = self.span.frame(self.data.inputs[:, rows])
+        if self.data.root_weights is not None:
+            frame *= self.data.root_weights[rows]
         if self.heavy is not None:
             at, exact = self.heavy
             wanted = np.arange(*rows.indices(self.data.n)) if isinstance(rows, slice) else rows
@@ -134,10 +136,13 @@ class LeastSquares:
 
     def remainder(self, frame: Array, rows: slice | Array) -> tuple[Array, Array]:
         """The weighted residuals and the leverages, given the frame at these rows."""
-        leverage = np.minimum(np.einsum("ji,ji->i", frame, frame), 1.0)
+        leverage = np.einsum("ji,ji->i", frame, frame)
+        leverage[leverage > 1] = 1.0
         if not self.rss:
             return np.zeros_like(leverage), leverage
-        return self.target(rows) - self.centred @ frame, leverage
+        residual = self.target(rows)
+        residual -= self.centred @ frame
+        return residual, leverage
 
     @cached_property
     def _sensitivity(self) -> Array:

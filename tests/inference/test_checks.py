@@ -232,3 +232,9 @@ def test_weights_that_are_harmlessly_wrong_raise_no_alarm():
         assert ("unequal_noise" in failed(result)) == alarms
         se = [each.tables["coefficients"]["se"][1] for each in (result, lsqlab.fit(**keys, covariance="hc3"))]
         assert (se[1] / se[0] > 1.06) == alarms
+
+
+def test_an_outlier_is_found_far_down_a_long_table():
+    x, y = np.random.default_rng(0).normal(size=(2, 150_000))
+    y[140_000] = -12
+    assert "Row 140001 is an outlier" in said(lsqlab.fit(x=x.round(2), y=y))

@@ -31,7 +31,7 @@ def _type_of(texts: list[str], decimal: str | None, separator: str, settings: Se
     if decimal is None and all(map(_WHOLE.fullmatch, texts)):
         return "whole"  # until the mark is known, a later 1.210 must be looked at as text
     decimal = decimal or ("point" if separator == "," else None)
-    return "float" if decimal and all(numbers.plain(text, decimal) for text in texts) else "text"
+    return "float" if decimal and numbers.are_spelled(texts, decimal) else "text"
 
 
 def _markers(settings: Settings) -> list[str]:

@@ -31,6 +31,12 @@ class Column(NamedTuple):
     levels: tuple[str, ...] = ()
     note: str = ""
     decimal_comma: bool = False
+    is_full: bool = False  # whether it is known to have no gap, which spares a long column the search
+
+    @property
+    def gaps(self) -> Array:
+        """Which values are missing, or a single False."""
+        return np.asarray(not self.is_full and np.isnan(self.values))
 
 
 @dataclass(frozen=True)
@@ -133,11 +139,13 @@ def as_numbers(reading: Reading, advice: str = "") -> Column:
     parsed = [np.nan if text in reading.absent else numbers.value_of(text, decimal) for text in cells.texts]
     known = np.where(np.isin(parsed, missing_codes(reading.markers, decimal)), np.nan, parsed)
     values = cells.filled(cells.values, known).astype(float, copy=False)
-    _require_moderate(reading, values, advice)
+    largest = np.maximum(values.max(initial=0.0), -values.min(initial=0.0))  # NaN if there is a gap
+    if not (reading.keep.all() and 1 / LARGEST <= largest <= LARGEST):
+        _require_moderate(reading, values, advice)
     commas = decimal == "comma" and any("," in text for text in reading.present)
     note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
     is_marked = commas or (decimal == "comma" and any("." in text for text in reading.present))
-    return Column(values, note=note if commas else "", decimal_comma=is_marked)
+    return Column(values, note=note if commas else "", decimal_comma=is_marked, is_full=not np.isnan(largest))
 
 
 def missing_codes(markers: Iterable[str], decimal: str) -> list[float]:

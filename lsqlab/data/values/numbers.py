@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from itertools import filterfalse
 
 MARKS = {"point": ".", "comma": ","}
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "?"}
@@ -40,6 +41,10 @@ def is_number(text: str) -> bool:
     return bool(_SPELLINGS["point"].fullmatch(text) or _SPELLINGS["comma"].fullmatch(text))
 
 
+def are_spelled(texts: Iterable[str], decimal: str) -> bool:
+    return all(map(_SPELLINGS[decimal].fullmatch, texts))
+
+
 def plain(text: str, decimal: str) -> str | None:
     """The number as Python spells it, if the text is one."""
     return text.translate(_TO_PYTHON[decimal]) if _SPELLINGS[decimal].fullmatch(text) else None
@@ -56,8 +61,9 @@ def reads_either_way(text: str) -> bool:
 
 def mark_shown(texts: Iterable[str]) -> str | None:
     """The decimal mark of most of the texts that can be read in only one way."""
-    point, comma = _SPELLINGS["point"].fullmatch, _SPELLINGS["comma"].fullmatch
-    votes = sum(bool(point(text)) - bool(comma(text)) for text in texts if not reads_either_way(text))
+    clear = list(filterfalse(_EITHER_WAY.fullmatch, texts))
+    points, commas = (sum(map(bool, map(_SPELLINGS[mark].fullmatch, clear))) for mark in MARKS)
+    votes = points - commas
     return None if not votes else "point" if votes > 0 else "comma"
 
 

@@ -50,12 +50,12 @@ def _durbin_watson(evidence: Evidence, residual: Array, order: Array | None, une
         return np.array([inner(steps, steps), inner(residual[rows], residual[rows])])
 
     of_steps, squares = np.sum(in_parts(sums, n), axis=0)
-    statistic = float(of_steps / squares)
+    statistic, ends = float(of_steps / squares), (residual[0] ** 2 + residual[-1] ** 2) / squares
     p_of = _p_value(fit, n, order, _scatter(residual) if unequal else 1.0)
     if (p := p_of(statistic)) < ALARM and unequal:
         # Each end enters only one difference, so a noisy end lowers the statistic without any correlation.
-        p = max(p, p_of(statistic + (residual[0] ** 2 + residual[-1] ** 2) / squares - 2 / n))
-    facts: dict[str, object] = {"correlation": float(lag_one(residual))}
+        p = max(p, p_of(statistic + ends - 2 / n))
+    facts: dict[str, object] = {"correlation": float(1 - (statistic + ends) / 2)}
     if n < data.n:
         facts["among"] = f"the {n:,} rows of middling {data.names[0]}"
     return Check("autocorrelation", statistic, p, evidence.allowance.correlated, facts)

@@ -8,8 +8,10 @@ from lsqlab.inference.checks.noise_size import NoiseSize
 from lsqlab.inference.influence import EXACT_WITHOUT
 from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.smoother import LEVERAGE_ONE
+from lsqlab.machine.parallel import slices
 
 _NEVER_AN_OUTLIER = 2.5  # a residual within this passes at any n, and needs no p
+_RUN = 2**16  # rows that stay in cache
 _FEWEST_NEIGHBOURS = 8
 _FAR_OFF = 0.5  # a leverage past which one wrong row tilts the fit, and so trips the other checks
 _NOISIER = 0.01  # the p at which replicates are noisier; as often, a true outlier is excused by chance
@@ -27,8 +29,7 @@ def outlier(size: NoiseSize, by_weight: bool) -> Check:
         return np.asarray(np.minimum(1.0, 2 * evidence.fit.data.n * stdtr(evidence.noise_df - 1, -np.abs(t))))
 
     studentized = _studentized(evidence) if "studentized" in evidence.points else _without_leverages(evidence)
-    least = max(np.fmax.reduce(studentized), -np.fmin.reduce(studentized)) * (1 - TIED)
-    at = int(np.argmax((studentized >= least) | (studentized <= -least)))
+    at = _farthest(studentized)
     if (p := float(bonferroni(studentized[at]))) >= ALARM:
         return Check("outlier", float(studentized[at]), p)
     nearby = max(p, _among_neighbours(size, at, by_weight))
@@ -39,6 +40,15 @@ def outlier(size: NoiseSize, by_weight: bool) -> Check:
     if allowance.unequal or (np.isnan(evidence.fit.df) and not evidence.in_terms):
         p = nearby
     return Check("outlier", float(studentized[at]), p, allowance.outliers, facts)
+
+
+def _farthest(values: Array) -> int:
+    """The first row of those tied for the largest size. Only the run that holds it is read again."""
+    runs = slices(len(values), _RUN)
+    sizes = np.array([max(np.fmax.reduce(values[run]), -np.fmin.reduce(values[run])) for run in runs])
+    least = np.fmax.reduce(sizes) * (1 - TIED)
+    run = runs[int(np.argmax(sizes >= least))]
+    return int(run.start + np.argmax(np.abs(values[run]) >= least))
 
 
 def _studentized(evidence: Evidence) -> Array:
