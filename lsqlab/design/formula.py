@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from lsqlab.data.dataset import Dataset
+from lsqlab.data.sources.source import may_name
 from lsqlab.design.blocks import Block, block
 from lsqlab.design.calls import read_call
 from lsqlab.design.design import Design
@@ -88,6 +89,8 @@ def _require_response(text: str, data: Dataset, within: str | None) -> None:
     left = sides(text)[0]
     fitted = [sides(within)[0]] if within else []
     if not left or data.y_name in (left, response(left)) or left in fitted:
+        return
+    if data.random_state is None and not within and may_name(response(left) or left, data.y_name):
         return
     if read_call(left).key not in [read_call(each).key for each in fitted or [data.y_name] if each]:
         raise LsqlabError(

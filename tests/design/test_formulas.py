@@ -302,3 +302,10 @@ def test_an_undefined_term_names_its_row_by_the_users_columns(term):
         lsqlab.LsqlabError, match=r"undefined at row 3, z = -1\. Change it, or the rows with `where`"
     ):
         lsqlab.fit(data=data, formula=f"y ~ g + {term}")
+
+
+@pytest.mark.parametrize("left", ["height", "column2", "`Height`"])
+def test_a_response_is_found_as_any_column_is(left):
+    data = {"DOSE": [1, 2, 3, 5, 8], "HEIGHT": [2, 4, 7, 9, 17]}
+    result = lsqlab.fit(data=data, formula=f"{left} ~ dose", against=f"{left} ~ 1")
+    assert_allclose(result.tables["coefficients"]["estimate"][::-1], np.polyfit(*data.values(), 1))

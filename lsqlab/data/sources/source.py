@@ -19,6 +19,12 @@ def folded(name: str) -> str:
 
 
 _COMPARISONS: tuple[Callable[[str], str], ...] = (str.strip, folded)
+_POSITION = re.compile(r"column([1-9][0-9]{0,8})")
+
+
+def may_name(written: str, name: str) -> bool:
+    """Whether what a user wrote can have found the column of this name."""
+    return folded(written) == folded(name) or bool(_POSITION.fullmatch(folded(written)))
 
 
 class Source:
@@ -66,7 +72,7 @@ class Source:
                 )
             if found:
                 return found[0]
-        if match := re.fullmatch(r"column([1-9][0-9]{0,8})", folded(name)):
+        if match := _POSITION.fullmatch(folded(name)):
             return int(match[1]) - 1 if int(match[1]) <= len(self.names) else None
         return self.names.index(f"column{name}") if name.isdigit() and f"column{name}" in self.names else None
 
