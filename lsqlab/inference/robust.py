@@ -147,15 +147,19 @@ class Robust(NamedTuple):
         return Covariance(matrix * self.factor(n, fit.df), blind), {"lags": lags}
 
     def _by_cluster(self, fit: LeastSquares, cluster: Array) -> Covariance:
-        """Each block of the sorted rows gives its clusters' scores, and below them their leverage."""
-        order = grouped_order(cluster)
+        def scores_and_leverage(rows: Array) -> Array:
+            residual, leverage = fit.remainder(frame := fit.frame(rows), rows)
+            return np.concatenate([frame * residual, [leverage]])
 
-        def block(places: slice) -> tuple[Array, Array]:
-            frame = fit.frame(rows := order[places])
-            residual, leverage = fit.remainder(frame, rows)
-            return run_sums(np.concatenate([frame * residual, [leverage]]), cluster[rows])
-
-        parts, owners = zip(*fit.over_blocks(block))
-        sums, _ = run_sums(np.concatenate(parts, axis=1), np.concatenate(owners))
+        sums = sums_by_cluster(fit, cluster, scores_and_leverage)
         matrix = sums[:-1] @ sums[:-1].T * self.factor(fit.data.n, fit.df)
         return Covariance(matrix, blind_directions(fit.frame, sums[-1], cluster))
+
+
+def sums_by_cluster(fit: LeastSquares, cluster: Array, values: Callable[[Array], Array]) -> Array:
+    """Of `values`, which gives (k, rows) for a block of the sorted rows at a time: (k, clusters)."""
+    order = grouped_order(cluster)
+    parts, owners = zip(
+        *fit.over_blocks(lambda places: run_sums(values(order[places]), cluster[order[places]]))
+    )
+    return run_sums(np.concatenate(parts, axis=1), np.concatenate(owners))[0]

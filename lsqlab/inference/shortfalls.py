@@ -3,8 +3,7 @@
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.groups import grouped_order, run_sums
-from lsqlab.inference.robust import POWERS, Robust
+from lsqlab.inference.robust import POWERS, Robust, sums_by_cluster
 from lsqlab.linalg.least_squares import LeastSquares
 
 _LEVEL, _TOO_OFTEN = 0.05, 0.1  # the usual test's; and a rate of false rejections that is worth a word
@@ -15,13 +14,8 @@ def effective_clusters(fit: LeastSquares, cluster: Array) -> Array:
 
     Carter, Schnepel and Steigerwald (2017).
     """
-    order, to_terms = grouped_order(cluster), fit.span.to_terms / fit.span.unit_se[:, None]
-
-    def block(places: slice) -> tuple[Array, Array]:
-        return run_sums((to_terms @ fit.frame(order[places])) ** 2, cluster[order[places]])
-
-    parts, owners = zip(*fit.over_blocks(block))
-    shares, _ = run_sums(np.concatenate(parts, axis=1), np.concatenate(owners))
+    to_terms = fit.span.to_terms / fit.span.unit_se[:, None]
+    shares = sums_by_cluster(fit, cluster, lambda rows: (to_terms @ fit.frame(rows)) ** 2)
     return np.asarray(1 / np.vecdot(shares, shares))
 
 

@@ -22,10 +22,8 @@ from lsqlab.machine.parallel import Value
 from lsqlab.machine.passes import over_blocks
 
 _HOLDS_CONSTANT = 1e-10  # the rms of what the span leaves of a column of ones, if that is only rounding
-_UNSEEN, _ROUNDINGS = (
-    1e-4,
-    100,
-)  # a term within this share of y's spread, or this many roundings, does not show
+_UNSEEN = 1e-4  # a term within this share of y's spread does not show in the curve
+_ROUNDINGS = 100  # nor does one within this many times y's rounding
 _ARITHMETIC = 1e-28  # the share of y's squares about the offset that the factorisation's rounding can leave
 _STORAGE = 5e-32  # the same for the offset's, as y itself was rounded to doubles
 
