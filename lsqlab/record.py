@@ -1,11 +1,13 @@
 """The one shape that every experiment's answer takes, as plain data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from msgspec import Struct
 
 from lsqlab.arrays import Table
+from lsqlab.deferred import Deferred, as_held
 from lsqlab.tables import representative_rows, row_count, taken
 
 SAVED_ROWS = 10_000
@@ -36,7 +38,7 @@ class Record:
     """A run: `summary[name]` is a single value, and `tables[table][column]` is an array."""
 
     summary: dict[str, Any]
-    tables: dict[str, Table]
+    tables: Mapping[str, Table]
     views: list[View]
     notes: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)
@@ -47,8 +49,7 @@ class Record:
     read_from: tuple[str, ...] = ()  # the config or run behind it, which no output may replace; not saved
 
 
-def _is_left_out(result: Record, name: str) -> bool:
-    table = result.tables[name]
+def _is_left_out(result: Record, name: str, table: Table) -> bool:
     if result.experiment == "study" and name in _FOR_ONE_PICTURE:
         return all(view.table != name for view in result.views)
     return name == "replicates" or (name == "matrix" and min(row_count(table), len(table)) > MATRIX_ROWS)
@@ -57,14 +58,16 @@ def _is_left_out(result: Record, name: str) -> bool:
 def abridged(result: Record) -> Record:
     """The result as it is saved: long per-point tables thinned, and bulky raw ones left out."""
     tables, notes = {}, list(result.notes)
-    for name, table in result.tables.items():
+    for name, held in as_held(result.tables).items():
+        table = held.known if isinstance(held, Deferred) else held
         count = row_count(table)
-        if _is_left_out(result, name):
+        if _is_left_out(result, name, table):
             notes.append(
                 f"The saved run leaves out `{name}`, which has {count:,} rows. --export and Python give it."
             )
         elif "row" in table and count > SAVED_ROWS:
-            tables[name] = taken(table, representative_rows(table, SAVED_ROWS))
+            rows = representative_rows(table, SAVED_ROWS)
+            tables[name] = held.at(rows) if isinstance(held, Deferred) else taken(table, rows)
             which = (
                 "the most influential, and an even spread of the rest"
                 if "cooks_distance" in table
@@ -75,6 +78,6 @@ def abridged(result: Record) -> Record:
                 "and Python give all."
             )
         else:
-            tables[name] = table
+            tables[name] = result.tables[name]
     routine = result.routine | dict.fromkeys(notes[len(result.notes) :], "the saved run is abridged")
     return replace(result, tables=tables, notes=notes, routine=routine)

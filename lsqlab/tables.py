@@ -50,7 +50,16 @@ def why_undefined(names: Iterable[str]) -> list[str]:
     return [f"{UNDEFINED_IN}{', '.join(names)}: {why}." for why, names in reasons.items()]
 
 
-def finite_only(summary: dict[str, Any], tables: dict[str, Table]) -> tuple[dict[str, Any], list[str]]:
+def without_infinities(table: Table) -> list[str]:
+    """Turn them into NaN. Returns the columns that have undefined values."""
+    floats = {name: column for name, column in table.items() if column.dtype.kind == "f"}
+    totals = on_threads(np.add.reduce, list(floats.values()), worthwhile=row_count(table) > 10**5)
+    undefined = [name for name, total in zip(floats, totals) if not math.isfinite(total)]
+    table |= {name: np.where(np.isfinite(table[name]), table[name], np.nan) for name in undefined}
+    return undefined
+
+
+def finite_only(summary: dict[str, Any], tables: Iterable[Table]) -> tuple[dict[str, Any], list[str]]:
     """Turn infinities into NaN. Returns the summary in built-in types, and why each NaN is undefined.
 
     The reasons are routine: one is printed with any table that shows such a value.
@@ -58,13 +67,7 @@ def finite_only(summary: dict[str, Any], tables: dict[str, Table]) -> tuple[dict
     plain = {key: value.item() if hasattr(value, "item") else value for key, value in summary.items()}
     undefined = [key for key, value in plain.items() if isinstance(value, float) and not math.isfinite(value)]
     plain |= dict.fromkeys(undefined, math.nan)
-    for table in tables.values():
-        floats = {name: column for name, column in table.items() if column.dtype.kind == "f"}
-        totals = on_threads(np.add.reduce, list(floats.values()), worthwhile=row_count(table) > 10**5)
-        for name, total in zip(floats, totals):
-            if not math.isfinite(total):
-                table[name] = np.where(np.isfinite(table[name]), table[name], np.nan)
-                undefined.append(name)
+    undefined += [name for table in tables for name in without_infinities(table)]
     return plain, [Routine(note) for note in why_undefined(undefined)]
 
 

@@ -180,7 +180,7 @@ class Dataset:
         """Values along the last axis times √w, which turns a weighted problem into a plain one."""
         return values if self.root_weights is None else values * self.root_weights[rows]
 
-    def unweighted(self, values: Array, rows: slice = slice(None)) -> Array:
+    def unweighted(self, values: Array, rows: slice | Array = slice(None)) -> Array:
         return values if self.root_weights is None else values / self.root_weights[rows]
 
     def mean(self, values: Array) -> float:

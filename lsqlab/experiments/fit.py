@@ -1,5 +1,6 @@
 """What are the coefficients, how sure are they, and what does the model predict? For any estimator."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
+from lsqlab.deferred import Deferred, Tables
 from lsqlab.design.design import Design
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.fit import Fit
@@ -33,7 +35,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     design, estimator, selection = narrowed(settings, data, estimator)
     fit = estimator.fit(design, data)  # type: ignore[arg-type]
     predictor = predictor_of(estimator, fit.model, data, settings.level)
-    own = _own_points(fit, design)
+    own, later = _own_points(fit, design)
     alarms, checks = checked(estimator, fit, design, own.tables["points"], settings)
     wald = allowance_of(estimator, fit).unequal or not isinstance(fit.smoother, LeastSquares)
     tested = Tested(fit, design, settings, wald)
@@ -55,19 +57,24 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     )
     config = {} if design is None else {"b": design.size}
     record = Record(dict(whole.summary), whole.tables, whole.views, whole.notes, config, model=predictor)
-    return with_choice(record, selection)
+    record = with_choice(record, selection)
+    return dataclasses.replace(record, tables=Tables(record.tables, points=later)) if later else record
 
 
-def _own_points(fit: Fit, design: Design | None) -> Part:
+def _own_points(fit: Fit, design: Design | None) -> tuple[Part, Deferred | None]:
     """The table of influence is printed only when a row has great influence."""
-    placed, naming = points.placing(fit.smoother.data, design)
-    found = points.points(fit.smoother, () if design is None else design.terms, placed)
+    smoother, terms = fit.smoother, () if design is None else design.terms
+    placed, naming = points.placing(smoother.data, design)
+    if isinstance(smoother, LeastSquares) and points.is_bulky(smoother.data.n, terms):
+        found, later = points.deferred_points(smoother, terms, placed)
+    else:
+        found, later = points.points(smoother, terms, placed), None
     if "influential" not in found.tables:
-        return found._replace(summary=naming)
+        return found._replace(summary=naming), None
     top = found.tables["influential"]
     great = top["leverage"][0] >= 1 or top["cooks_distance"][0] > 1
     tables = found.tables | {"quantiles": points.quantiles(found.tables["points"]["studentized"])}
-    return Part(tables, [replace(view, extra=not great) for view in found.views], found.notes, naming)
+    return Part(tables, [replace(view, extra=not great) for view in found.views], found.notes, naming), later
 
 
 def _summary(estimator: Estimator, fit: Fit, residual: Array) -> Part:

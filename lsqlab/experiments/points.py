@@ -6,20 +6,24 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table, spread_rows
 from lsqlab.data.dataset import Dataset, Variable
+from lsqlab.deferred import Deferred
 from lsqlab.design.design import Design
 from lsqlab.errors import listing
 from lsqlab.experiments.curves import grouping
 from lsqlab.experiments.parts import Part
-from lsqlab.inference.influence import influence
+from lsqlab.inference.influence import ESSENTIAL, column_names, influence, influence_at
+from lsqlab.linalg.least_squares import LeastSquares
 from lsqlab.linalg.series import likely_order_source
 from lsqlab.linalg.smoother import Smoother
 from lsqlab.linalg.span import Span
-from lsqlab.machine.parallel import on_threads
+from lsqlab.machine.memory import require_memory
+from lsqlab.machine.parallel import on_threads, resources
 from lsqlab.machine.passes import in_parts
-from lsqlab.record import View
+from lsqlab.record import SAVED_ROWS, View
 from lsqlab.tables import most_influential, spoken, taken
 
 _SHOWN_POINTS = 5
+_BULKY = 2**22  # numbers, which take some 10 ms to write
 _QUANTILES = 200
 _SAMPLE, _TAIL = 2**16, 2**10  # between the tails, the sample's quantiles are right to about 0.01 sd
 
@@ -56,11 +60,39 @@ def as_given(variable: Variable, values: Array) -> Array:
 
 def points(fit: Smoother, terms: Sequence[str] = (), placed: Table | None = None) -> Part:
     """Every point's influence, and the few with the most. Without leverages, only the residuals."""
-    table = observations(fit.data) | influence(fit, terms) | (placed or {})
+    names = column_names(terms if isinstance(fit, LeastSquares) else ())
+    table = observations(fit.data) | influence(fit, names) | (placed or {})
     if "leverage" not in table:
         return Part({"points": table}, [], [])
+    return _with_the_most_influential(fit, table, taken(table, most_influential(table, _SHOWN_POINTS)))
+
+
+def is_bulky(n: int, terms: Sequence[str]) -> bool:
+    """Whether it repays leaving the table of points for later."""
+    return n > SAVED_ROWS and n * len(column_names(terms)) > _BULKY
+
+
+def deferred_points(fit: LeastSquares, terms: Sequence[str], placed: Table) -> tuple[Part, Deferred]:
+    """As `points`, but with only the columns that the checks read; and the whole table, for later."""
+    names, given = column_names(terms), observations(fit.data)
+
+    def work_out(rows: Array | None) -> Table:
+        if rows is not None:
+            return taken(given, rows) | influence_at(fit, names, rows) | taken(placed, rows)
+        require_memory(fit.data.n * len(names), "The table `points`", "Use fewer points, or fewer terms.")
+        return given | influence(fit, names) | placed
+
+    known = given | influence(fit, ESSENTIAL) | placed
+    top = most_influential(known, _SHOWN_POINTS)
+    # `argmax` stops at the first NaN. Any other undefined value is in all rows, or in one of leverage 1.
+    sample = work_out(np.append(top, known["studentized"].argmax()))
+    part = _with_the_most_influential(fit, known, taken(sample, slice(len(top))))
+    return part, Deferred(known, sample, work_out, resources.get().cores)
+
+
+def _with_the_most_influential(fit: Smoother, table: Table, top: Table) -> Part:
     columns = ["row", "x", "residual", "leverage", "studentized", "cooks_distance", "dffits"]
-    top = taken({name: table[name] for name in columns}, most_influential(table, _SHOWN_POINTS))
+    top = {name: top[name] for name in columns}
     row, leverage, cook = top["row"][0], top["leverage"][0], top["cooks_distance"][0]
     if leverage >= 1:
         caption = (

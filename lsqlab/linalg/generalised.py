@@ -48,11 +48,11 @@ class Generalised(LeastSquares):
         weighted = self.data.weighted(values)
         return self.summed(lambda rows: self.frame(rows) @ self.whiten(lambda at: weighted[at], rows))
 
-    def points(self, rows: slice) -> Points:
+    def points(self, rows: Rows) -> Points:
         fitted = self.centred @ self.span.frame(self.data.inputs[:, rows])
         return self.given_neighbours(rows)[0]._replace(residual=self.data.y[rows] - self.offset - fitted)
 
-    def given_neighbours(self, rows: slice) -> tuple[Points, Array]:
+    def given_neighbours(self, rows: Rows) -> tuple[Points, Array]:
         """What is new in each row given its neighbours, and the share of the noise's size that is new.
 
         A row enters its own whitened row and the next one's. Leaving it out removes that one direction,

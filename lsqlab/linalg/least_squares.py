@@ -168,8 +168,8 @@ class LeastSquares:
 
         return residual if self.rss else np.zeros_like(residual), leverage, write
 
-    def points(self, rows: slice) -> Points:
-        if self.strata and (block := self.strata.block_at(rows)):
+    def points(self, rows: slice | Array) -> Points:
+        if self.strata and isinstance(rows, slice) and (block := self.strata.block_at(rows)):
             residual, leverage, writer = self._by_strata(block)
         else:
             frame = self.frame(rows)

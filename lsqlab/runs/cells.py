@@ -167,7 +167,7 @@ def run_cell(datasets: Sequence[Dataset], cell: Cell) -> Outcome | str:
             found = execute(cell.job, None if cell.source is None else datasets[cell.source])
     except Exception as error:  # whatever stops one cell, the others must finish
         return str(error) if isinstance(error, LsqlabError) else repr(error)
-    return Outcome(found.summary, found.tables, [*_alarms(found), *found.notes], found.routine)
+    return Outcome(found.summary, dict(found.tables), [*_alarms(found), *found.notes], found.routine)
 
 
 def _alarms(found: Record) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from lsqlab.config.keys import DEFAULTS, USUAL_B, USUAL_MAX_B
 from lsqlab.data.dataset import Dataset
+from lsqlab.deferred import Deferred, as_held
 from lsqlab.design import left_out, mentions
 from lsqlab.experiments import EXPERIMENTS, runner
 from lsqlab.machine.memory import require_memory
@@ -77,7 +78,8 @@ def execute(job: Job, data: Dataset | None = None) -> Record:
 
 def finished(result: Record, origins: dict[str, Any]) -> Record:
     """In built-in types, with a note on each undefined value, and with its provenance."""
-    summary, undefined = finite_only(result.summary, result.tables)
+    tables = (each.sample if isinstance(each, Deferred) else each for each in as_held(result.tables).values())
+    summary, undefined = finite_only(result.summary, tables)
     notes = [*result.notes, *undefined]
     return replace(
         result,
