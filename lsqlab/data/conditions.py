@@ -9,11 +9,10 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Rows
 from lsqlab.config.values import as_pairs
-from lsqlab.data import labels
 from lsqlab.data.expressions import Expression, parse
 from lsqlab.data.scope import Literal, indicator
+from lsqlab.data.spelling import dates, labels
 from lsqlab.data.table import Table
-from lsqlab.data.values import moments
 from lsqlab.errors import LsqlabError, counted, listing, quoted
 from lsqlab.notes import Routine
 
@@ -50,7 +49,7 @@ class Match(NamedTuple):
         found = table.equal(index, Literal(label, False))
         if (found == 1).any() or (kind := table.kind(index)) not in ("date", "time"):
             return found
-        moment = moments.stated(label, kind, table.settings.date_format)
+        moment = dates.stated(label, kind, table.settings.date_format)
         return found if moment is None else indicator(np.equal, table.column(index, kind).values, moment[0])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from lsqlab.arrays import Array, are_distinct
-from lsqlab.data.labels import truth_of
+from lsqlab.data.spelling.labels import truth_of
 from lsqlab.groups import numbered
 from lsqlab.machine.passes import filled
 from lsqlab.streams import Purpose, stream

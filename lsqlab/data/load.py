@@ -7,6 +7,8 @@ import numpy as np
 
 from lsqlab.config.keys import Settings
 from lsqlab.config.layers import STANDARD_INPUT
+from lsqlab.data.columns import units
+from lsqlab.data.columns.reading import Column
 from lsqlab.data.conditions import conditions_of, held_out, keep_where
 from lsqlab.data.dataset import ROW, Dataset, Mentions, NewRows, Schema, Variable
 from lsqlab.data.new_rows import another_table, read_new_rows
@@ -17,8 +19,6 @@ from lsqlab.data.sources.opening import opened
 from lsqlab.data.sources.source import Source
 from lsqlab.data.summaries.search import refuse_summary_rows
 from lsqlab.data.table import Table
-from lsqlab.data.values import moments
-from lsqlab.data.values.columns import Column
 from lsqlab.data.variables import as_input, input_column, variable_of
 from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.groups import numbered
@@ -113,7 +113,7 @@ def _schema(variables: list[Variable], roles: Roles) -> Schema:
 def _scale(key: str, variable: Variable) -> dict[str, Any]:
     if variable.kind not in ("date", "time"):
         return {}
-    return dict(zip((f"{key}_unit", f"{key}_origin"), moments.described(variable)))
+    return dict(zip((f"{key}_unit", f"{key}_origin"), units.described(variable)))
 
 
 def with_new_rows(data: Dataset, settings: Settings) -> Dataset:

@@ -6,11 +6,11 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
+from lsqlab.data.columns.reading import Column
 from lsqlab.data.dataset import Dataset, Schema
 from lsqlab.data.expressions import said
 from lsqlab.data.roles import Measure
 from lsqlab.data.table import Table
-from lsqlab.data.values.columns import Column
 from lsqlab.data.variables import as_input
 from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.machine.parallel import on_threads

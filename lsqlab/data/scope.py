@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data import labels
+from lsqlab.data.columns import units
 from lsqlab.data.dataset import Variable
-from lsqlab.data.values import moments
+from lsqlab.data.spelling import dates, labels
 from lsqlab.errors import LsqlabError, listing, quoted
 
 
@@ -33,7 +33,7 @@ def indicator(test: np.ufunc, left: Any, right: Any) -> Array:
 
 
 def stated_moment(name: str, kind: str, literal: Literal, date_format: str | None = None) -> Array:
-    found = None if literal.is_number and not date_format else moments.stated(literal.text, kind, date_format)
+    found = None if literal.is_number and not date_format else dates.stated(literal.text, kind, date_format)
     if found is None:
         example = "2024-01-31" if kind == "date" else "09:30:00"
         raise LsqlabError(
@@ -73,7 +73,7 @@ class ModelInputs(NamedTuple):
             return indicator(test, values, float(literal.text))
         if variable.kind in ("date", "time"):
             moment = stated_moment(name, variable.kind, literal)
-            return indicator(test, values, moments.in_units(variable, moment)[0])
+            return indicator(test, values, units.in_units(variable, moment)[0])
         if variable.kind == "number":
             raise LsqlabError(f"{quoted(self.expression)}: {name} holds numbers. Compare it with a number.")
         position = labels.position_of(literal.text, variable.levels)

@@ -8,14 +8,14 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_N, Settings
-from lsqlab.data import labels
 from lsqlab.data.cells import TYPED, Cells
+from lsqlab.data.columns import factors, measures, moments
+from lsqlab.data.columns.reading import Column, Kind, Reading
 from lsqlab.data.dataset import Variable
 from lsqlab.data.expressions import CONSTANTS
 from lsqlab.data.scope import Literal, indicator, stated_moment
 from lsqlab.data.sources.source import Source
-from lsqlab.data.values import columns, moments, numbers
-from lsqlab.data.values.columns import Column, Kind, Reading
+from lsqlab.data.spelling import dates, labels, numbers
 from lsqlab.errors import LsqlabError, counted, listing
 
 _LINES = " If the line is not data, leave it out with `lines`."
@@ -33,10 +33,10 @@ def _unmarked(cells: Cells, settings: Settings) -> Cells:
     if values is None or not markers:
         return cells
     if kind := {"M": "date", "m": "time"}.get(values.dtype.kind):
-        stated = (moments.stated(marker, kind, settings.date_format) for marker in markers)
+        stated = (dates.stated(marker, kind, settings.date_format) for marker in markers)
         codes = [moment[0] for moment in stated if moment is not None]
     else:
-        codes = columns.missing_codes(markers, settings.decimal or "point")
+        codes = measures.missing_codes(markers, settings.decimal or "point")
     # One by one, so that −999.9 is rounded to the precision of a float32 column.
     if not (marked := reduce(np.logical_or, (values == code for code in codes), np.False_)).any():
         return cells
@@ -102,11 +102,11 @@ class Table:
         if (index, kind) not in self.columns:
             reading = self.reading(index)
             if kind == "number":
-                found = columns.as_numbers(reading, self._advice(index, is_input))
+                found = measures.as_numbers(reading, self._advice(index, is_input))
             elif kind == "date":
                 found = moments.as_dates(reading, known)
             else:
-                found = moments.as_times(reading, known) if kind == "time" else columns.as_factor(reading)
+                found = moments.as_times(reading, known) if kind == "time" else factors.as_factor(reading)
             self.columns[index, kind] = found
             self.note(found.note)
         return self.columns[index, kind]

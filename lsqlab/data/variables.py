@@ -8,13 +8,14 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
-from lsqlab.data import labels
-from lsqlab.data.cells import label_of
+from lsqlab.data.columns import units
+from lsqlab.data.columns.factors import numbers_keep_labels
+from lsqlab.data.columns.reading import Column
 from lsqlab.data.dataset import Schema, Variable
 from lsqlab.data.sources.source import Source
+from lsqlab.data.spelling import labels
+from lsqlab.data.spelling.labels import label_of
 from lsqlab.data.table import Table
-from lsqlab.data.values import moments
-from lsqlab.data.values.columns import Column, numbers_keep_labels
 from lsqlab.errors import LsqlabError, listing
 
 _SERIAL_DATES = (20_000, 80_000)  # days since 1900, from about 1955 to 2120
@@ -68,7 +69,7 @@ def _require_spelling(table: Table, index: int, variable: Variable) -> None:
 
 
 def _account_for_numbers(table: Table, column: Column, variable: Variable) -> None:
-    unit, origin = moments.described(variable)
+    unit, origin = units.described(variable)
     first, last = _SERIAL_DATES
     serial = (column.values > first) & (column.values < last)
     if unit == "days" and table.source.laid_out and serial.any():
@@ -83,7 +84,7 @@ def variable_of(name: str, column: Column, rows: Array | slice) -> Variable:
     if column.kind == "number":
         return Variable(name, decimal_comma=column.decimal_comma)
     if column.kind != "factor":
-        return moments.variable_of(name, column.values[rows])
+        return units.variable_of(name, column.values[rows])
     whole = Variable(name, "factor", levels=column.levels)
     if whole.is_boolean:
         return whole
@@ -94,7 +95,7 @@ def variable_of(name: str, column: Column, rows: Array | slice) -> Variable:
 def as_input(table: Table, column: Column, variable: Variable, rows: Array | slice) -> Array:
     values = column.values[rows]
     if column.kind != "factor":
-        return values if column.kind == "number" else moments.in_units(variable, values)
+        return values if column.kind == "number" else units.in_units(variable, values)
     if column.levels == variable.levels:
         return values
     known = {level: at for at, level in enumerate(variable.levels)}

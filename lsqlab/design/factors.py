@@ -3,9 +3,8 @@
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.cells import label_of
 from lsqlab.data.dataset import Dataset
-from lsqlab.data.labels import position_of
+from lsqlab.data.spelling.labels import label_of, position_of
 from lsqlab.design.functions import Levels
 from lsqlab.design.recipes import Argument, Source, evaluate
 from lsqlab.design.term import Term, function_terms

@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from lsqlab.arrays import Array
-from lsqlab.data.cells import label_of
+from lsqlab.data.spelling.labels import label_of
 from lsqlab.design.long import Long, exactly
 from lsqlab.errors import LsqlabError, listing
 

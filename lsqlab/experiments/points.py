@@ -42,7 +42,7 @@ def placing(data: Dataset, design: Design | None) -> tuple[Table, dict[str, str]
         if along:
             naming["curve_name"] = variable.name
         if along and variable.kind != "number":
-            from lsqlab.data.values.moments import described
+            from lsqlab.data.columns.units import described
 
             naming["curve_unit"], naming["curve_origin"] = described(variable)
     if likely_order_source(data) != "rows":

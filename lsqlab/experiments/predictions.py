@@ -112,7 +112,7 @@ def _dates(columns: dict[str, Variable]) -> dict[str, tuple[str, str]]:
     """The unit and the origin of each column that holds dates or times."""
     if not (dated := {name: each for name, each in columns.items() if each.kind in ("date", "time")}):
         return {}
-    from lsqlab.data.values.moments import described
+    from lsqlab.data.columns.units import described
 
     return {name: described(each) for name, each in dated.items()}
 

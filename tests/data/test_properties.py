@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 
 import lsqlab
 from lsqlab.data.layout.records import split_cells
-from lsqlab.data.sources import quick, streams, text
+from lsqlab.data.sources import streams
+from lsqlab.data.sources.text import file as text
+from lsqlab.data.sources.text import quick
 
 LABELS = ["a", "north west", "it's", 'a 5" pipe', "1,2", "x", "é;ü", "two\nlines", "", "a|b"]
 TITLES = [[], ["Trial of May"], ["dose against height, 2024", ""], ["# note", "#"], ["% a, b", "Gain: 5"]]

@@ -8,7 +8,7 @@ from lsqlab.data.layout.headers import matches
 from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, Record, records, starts_as_comment
 from lsqlab.data.layout.search import SAMPLE, Layout, find_layout
 from lsqlab.data.layout.shape import is_value
-from lsqlab.data.values.numbers import is_number
+from lsqlab.data.spelling.numbers import is_number
 
 _RARE_IN_CELLS = ("\t", ";", "|")
 _SEPARATORS = (*_RARE_IN_CELLS, ",", NO_SEPARATOR, SPACES)  # a tie goes to the earlier

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lsqlab.data.layout.records import Record
 from lsqlab.data.layout.search import Layout
-from lsqlab.data.values.numbers import is_missing
+from lsqlab.data.spelling.numbers import is_missing
 
 _WHOLE = re.compile(r"\d{1,10}")
 _TIGHT = {"\t": r"\t+", ",": ",(?! )"}  # names may be lined up with tabs, or be such as `Time, s`

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lsqlab.data.layout.records import SPACES, Record, split_cells
 from lsqlab.data.layout.shape import Shape, is_value
-from lsqlab.data.sources.source import folded
+from lsqlab.data.spelling.labels import folded
 
 _MARKER = re.compile(r"^\s*[#%]+ ?")
 _OVERHANG = 1.2  # times the length of the rows, and a few letters, which an aligned header may have

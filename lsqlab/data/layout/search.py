@@ -13,7 +13,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.layout.headers import Header, header_at, matches
 from lsqlab.data.layout.records import SPACES, Record
 from lsqlab.data.layout.shape import Shape, is_rule, is_value, shape_of
-from lsqlab.data.values.numbers import is_missing, is_number
+from lsqlab.data.spelling.numbers import is_missing, is_number
 
 SAMPLE = 400  # rows
 _HEADER_LINES = 4  # names, units and rules

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lsqlab.data.layout.records import Record
-from lsqlab.data.values import dates
-from lsqlab.data.values.numbers import is_missing
+from lsqlab.data.spelling import dates
+from lsqlab.data.spelling.numbers import is_missing
 
 _VALUE = re.compile(r"[-+−]?[.,]?\d[\d\s.,:/'’TZ+eEdD−-]*(?:[AP]M|[A-Z]{3,4})?")
 _RULE = re.compile(r"[-=_~+|:\s]{3,}$|\W*[-=<>*_]{3}")

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.cells import Cells, from_objects, label_of, with_gaps
+from lsqlab.data.cells import Cells, with_gaps
+from lsqlab.data.sources.objects import from_objects
+from lsqlab.data.spelling.labels import label_of
 
 
 def raw(array: Any, dtype: Any) -> Array:

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from lsqlab.data.cells import Cells, from_objects, label_of, with_gaps
+from lsqlab.data.cells import Cells, with_gaps
 from lsqlab.data.sources.arrow import from_arrow
+from lsqlab.data.sources.objects import from_objects
 from lsqlab.data.sources.source import Source
+from lsqlab.data.spelling.labels import label_of
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.machine.parallel import on_threads
 from lsqlab.machine.passes import LONG

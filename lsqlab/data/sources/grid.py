@@ -10,7 +10,7 @@ from lsqlab.data.layout.records import SPACES, Record
 from lsqlab.data.layout.search import Layout
 from lsqlab.data.layout.shape import GLANCE, is_rule, is_value
 from lsqlab.data.sources.source import Mark, Source
-from lsqlab.data.values.numbers import is_missing
+from lsqlab.data.spelling.numbers import is_missing
 from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.notes import Routine
 

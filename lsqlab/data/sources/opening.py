@@ -17,7 +17,7 @@ from lsqlab.data.sources.frames import from_memory
 from lsqlab.data.sources.parquet import Parquet
 from lsqlab.data.sources.source import Source
 from lsqlab.data.sources.streams import Hashed, blocks, in_utf_8
-from lsqlab.data.sources.text import TextFile
+from lsqlab.data.sources.text.file import TextFile
 from lsqlab.data.sources.workbook import Sheet
 from lsqlab.errors import LsqlabError
 

@@ -1,21 +1,16 @@
 """What every kind of table offers, and finding a column in it by name."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Literal
 
 from lsqlab.data.cells import Cells
+from lsqlab.data.spelling.labels import folded
 from lsqlab.errors import LsqlabError, quoted, suggestion
 
 Mark = Literal["label", "gap"] | None  # what sets a row apart from its neighbours
-
-
-def folded(name: str) -> str:
-    """A column name as it is compared: whatever its case, outer spaces or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 _COMPARISONS: tuple[Callable[[str], str], ...] = (str.strip, folded)

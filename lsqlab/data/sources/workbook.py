@@ -5,13 +5,14 @@ from contextlib import suppress
 from typing import IO, Any
 
 from lsqlab.config.keys import Settings
-from lsqlab.data.cells import Cells, from_objects, label_of
+from lsqlab.data.cells import Cells
 from lsqlab.data.layout.dialect import last_stated_line
 from lsqlab.data.layout.headers import matches
 from lsqlab.data.layout.records import Record
 from lsqlab.data.layout.search import SAMPLE, find_layout
 from lsqlab.data.sources.grid import Grid
-from lsqlab.data.sources.source import folded
+from lsqlab.data.sources.objects import from_objects
+from lsqlab.data.spelling.labels import folded, label_of
 from lsqlab.errors import LsqlabError, counted, listing
 
 _HEADER_ROWS = 100  # of each sheet, in which the wanted columns are sought

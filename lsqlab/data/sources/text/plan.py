@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells
-from lsqlab.data.values import numbers
-from lsqlab.data.values.columns import has_format
+from lsqlab.data.spelling import numbers
+from lsqlab.data.spelling.dates import has_format
 
 _WHOLE = re.compile(r"-?\d{1,15}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[-+]\d\d:\d\d)?)?")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.values import clocks
+from lsqlab.data.spelling import clocks, numbers
 
 LONGEST_VALUE = 80  # characters; longer text is not searched for a number or a date
 _LONGEST_STAMP = 45  # characters; longer text with a time in it is a remark
@@ -90,6 +90,12 @@ def by_format(text: str, date_format: str) -> datetime | None:
         return None
 
 
+def has_format(text: str, date_format: str) -> bool:
+    """A number, such as 20240131, is a date only if it has every digit that the format would write."""
+    found = by_format(text, date_format)
+    return found is not None and (not numbers.is_number(text) or found.strftime(date_format) == text)
+
+
 def names_a_day(date_format: str) -> bool:
     return bool(re.search(r"%[YyGmbBdjcx]", date_format))
 
@@ -135,7 +141,7 @@ def _moments(texts: Iterable[str], formats: Sequence[str]) -> list[Moment | None
     return [read(text) for text in texts]
 
 
-def _stated(text: str, date_format: str) -> Moment | None:
+def _in_format(text: str, date_format: str) -> Moment | None:
     if found := by_format(text, date_format):
         return _moment_of(found, short_year="%y" in date_format)
     return _moments([text], [])[0]
@@ -144,7 +150,7 @@ def _stated(text: str, date_format: str) -> Moment | None:
 def readings(texts: Sequence[str], date_format: str | None) -> dict[str, list[Moment | None]]:
     """The texts under each format that fits the most of them, by the format as a user would give it."""
     if date_format:
-        return {date_format: [_stated(text, date_format) for text in texts]}
+        return {date_format: [_in_format(text, date_format) for text in texts]}
     dated = [text for text in texts[:: len(texts) // _SAMPLE + 1] if looks_like_date(text)]
     typical = next((text for text in dated if not _ISO.match(text)), "2000-01-01")
     mark = next((mark for mark in "/.-" if mark in _day_of(typical)), " ")
@@ -174,3 +180,13 @@ def as_array(nanoseconds: Sequence[int | None], kind: str) -> Array:
     scale, missing = 1 if fine else 1000, np.iinfo(np.int64).min
     ticks = np.array([missing if value is None else value // scale for value in nanoseconds], np.int64)
     return ticks.view(f"{kind}8[{'ns' if fine else 'us'}]")
+
+
+def stated(text: str, kind: str, date_format: str | None = None) -> Array | None:
+    """A date or time that was typed in a condition, as an array of one; None unless it reads in one way."""
+    if kind == "time":
+        found = [clocks.clock(text)]
+    else:
+        moments = {moment for (moment,) in readings([text], date_format).values()}
+        found = [moment.since_epoch(0) if moment and not moment.short_year else None for moment in moments]
+    return None if len(found) > 1 or None in found else as_array(found, "m" if kind == "time" else "M")

@@ -1,14 +1,51 @@
-"""Comparing labels as labels: `1.10` is not `1.1`, nor `01` `1`."""
+"""Labels, and comparing them as labels: `1.10` is not `1.1`, nor `01` `1`."""
 
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from decimal import Decimal, InvalidOperation
+from numbers import Real
+from typing import Any
 
-from lsqlab.data.sources.source import folded
-from lsqlab.data.values import numbers
+import numpy as np
+
+from lsqlab.config.encoding import decode
+from lsqlab.data.spelling import numbers
 
 _TRUTH = {"true": True, "t": True, "false": False, "f": False}
+
+
+def label_of(value: Any) -> str:
+    """A typed value as a label. A whole number has no decimal point, and a missing value is empty."""
+    if isinstance(value, str | bytes):  # as SAS and HDF5 files are read
+        return (value if isinstance(value, str) else decode(value)).strip()
+    if is_absent(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="auto"))
+    if isinstance(value, np.timedelta64):
+        return _clock_label(int(value.astype("m8[us]").astype(np.int64)))
+    return str(value).removesuffix(".0") if isinstance(value, Real) else str(value).strip()
+
+
+def _clock_label(microseconds: int) -> str:
+    minutes, rest = divmod(abs(microseconds), 60 * 10**6)
+    sign = "-" if microseconds < 0 else ""
+    return f"{sign}{minutes // 60:02}:{minutes % 60:02}:{rest / 1e6:09.6f}".removesuffix(".000000")
+
+
+def is_absent(value: Any) -> bool:
+    """Whether a Python object stands for a missing value."""
+    if value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType"):  # of pandas
+        return True
+    return isinstance(value, float | np.generic) and bool(value != value)
+
+
+def folded(name: str) -> str:
+    """A column name as it is compared: whatever its case, outer spaces or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def tidy(label: str) -> str:

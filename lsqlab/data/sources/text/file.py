@@ -6,13 +6,14 @@ from itertools import chain
 from lsqlab.arrays import Array
 from lsqlab.config.encoding import decode
 from lsqlab.config.keys import MAX_N, Settings
-from lsqlab.data.cells import Cells, Gathered, from_texts
+from lsqlab.data.cells import Cells, from_texts
 from lsqlab.data.layout.dialect import find_dialect, last_stated_line, may_be_labelled_row
 from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, Record, records, split_lines, starts_as_comment
-from lsqlab.data.sources import quick
 from lsqlab.data.sources.grid import Grid
-from lsqlab.data.sources.plan import plan_for
 from lsqlab.data.sources.streams import Block
+from lsqlab.data.sources.text import quick
+from lsqlab.data.sources.text.gathering import Gathered
+from lsqlab.data.sources.text.plan import plan_for
 from lsqlab.errors import LsqlabError, counted, quoted
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads

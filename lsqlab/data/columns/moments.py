@@ -1,4 +1,4 @@
-"""Columns of dates, times of day and durations, and how they become numbers."""
+"""Columns of dates, times of day and durations."""
 
 import re
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from datetime import UTC
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.cells import Cells, label_of
+from lsqlab.data.cells import Cells
+from lsqlab.data.columns.reading import Column, Reading
+from lsqlab.data.columns.units import origin_of
 from lsqlab.data.dataset import Variable
-from lsqlab.data.values import clocks, dates
-from lsqlab.data.values.columns import Column, Reading
+from lsqlab.data.spelling import clocks, dates
 from lsqlab.notes import Routine
 
-SECOND, DAY = 10**6, 86_400 * 10**6  # in microseconds
 _MONTHS = 12
 _FAR = 4  # times the longest of the others; minutes that are taken for hours grow sixtyfold
 _SPANS = 100  # cells, which are enough to tell spans of years from months
@@ -152,57 +152,8 @@ def _first_year(
     if not short:
         return 0
     if known:
-        return int(_origin(known).astype("M8[Y]").astype(int)) + 1970 - _YEARS_BEFORE
+        return int(origin_of(known).astype("M8[Y]").astype(int)) + 1970 - _YEARS_BEFORE
     first = dates.first_year(set(short.values()))
     if first is None:
         reading.refuse(list(short), "has a year whose century the column does not show. Write years in full.")
     return first
-
-
-def _origin(variable: Variable) -> np.datetime64:
-    return np.datetime64(int(variable.origin), "us")
-
-
-def variable_of(name: str, values: Array) -> Variable:
-    """Dates count from the earliest: in days, or in seconds if they have times and span under two days."""
-    if values.dtype.kind == "m":
-        return Variable(name, "time", 0.0, SECOND)
-    earliest = values.min()
-    origin = float(earliest.astype("M8[us]").astype(np.int64))
-    in_days = values.max() - earliest >= np.timedelta64(2, "D") or (values == values.astype("M8[D]")).all()
-    beyond = (earliest - earliest.astype("M8[us]")) / np.timedelta64(1, "ns") if _is_fine(values) else 0
-    return Variable(name, "date", origin, DAY if in_days else SECOND, nanoseconds=int(beyond))
-
-
-def _is_fine(values: Array) -> bool:
-    return np.datetime_data(values.dtype)[0] == "ns"
-
-
-def in_units(variable: Variable, values: Array) -> Array:
-    """The origin is taken off in whole numbers, since a double cannot hold the nanoseconds since 1970."""
-    whole = values.astype(f"{values.dtype.kind}8[us]")
-    since = whole - _origin(variable) if variable.kind == "date" else whole
-    microseconds: Array = since / np.timedelta64(1, "us")
-    beyond = (values - whole) / np.timedelta64(1, "ns") if _is_fine(values) else 0
-    return (microseconds + (beyond - variable.nanoseconds) / 1000) / variable.unit
-
-
-def described(variable: Variable) -> tuple[str, str]:
-    """The unit and the origin of a date or time."""
-    if variable.kind == "time":
-        return "seconds", "00:00:00"
-    origin = _origin(variable)
-    if variable.nanoseconds:
-        origin = origin + np.timedelta64(variable.nanoseconds, "ns")
-    text = label_of(origin) if variable.nanoseconds else str(origin).removesuffix(".000000")
-    return "days" if variable.unit == DAY else "seconds", text.removesuffix("T00:00:00")
-
-
-def stated(text: str, kind: str, date_format: str | None = None) -> Array | None:
-    """A date or time that was typed in a condition, as an array of one; None unless it reads in one way."""
-    if kind == "time":
-        found = [clocks.clock(text)]
-    else:
-        moments = {moment for (moment,) in dates.readings([text], date_format).values()}
-        found = [moment.since_epoch(0) if moment and not moment.short_year else None for moment in moments]
-    return None if len(found) > 1 or None in found else dates.as_array(found, "m" if kind == "time" else "M")

@@ -12,11 +12,12 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.encoding import decode
-from lsqlab.data.cells import Cells, Gathered
+from lsqlab.data.cells import Cells
 from lsqlab.data.layout.records import COMMENT, SPACES, split_cells
 from lsqlab.data.sources.arrow import from_arrow, raw
-from lsqlab.data.sources.plan import Plan, with_decimals
-from lsqlab.data.sources.tidying import tidied
+from lsqlab.data.sources.text.gathering import Gathered
+from lsqlab.data.sources.text.plan import Plan, with_decimals
+from lsqlab.data.sources.text.tidying import tidied
 
 _COMMENT = re.compile(rb"[\r\n]" + COMMENT.pattern.encode())
 _QUOTE_IN_NUMBER = re.compile(rb'"(?<=[\d."]")[\d.eE]')  # Arrow would read "7"1 as 71

@@ -1,0 +1,84 @@
+"""A column of numbers, and the doubt that a cell such as 1.234 leaves."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.config.keys import LARGEST
+from lsqlab.data.columns.reading import Column, Reading
+from lsqlab.data.spelling import numbers
+from lsqlab.notes import Routine
+
+
+def as_numbers(reading: Reading, advice: str = "") -> Column:
+    _require_clear_decimal(reading)
+    cells, decimal = reading.cells, reading.decimal
+    parsed = [np.nan if text in reading.absent else numbers.value_of(text, decimal) for text in cells.texts]
+    known = np.where(np.isin(parsed, missing_codes(reading.markers, decimal)), np.nan, parsed)
+    values = cells.filled(cells.values, known).astype(float, copy=False)
+    largest = np.maximum(values.max(initial=0.0), -values.min(initial=0.0))  # NaN if there is a gap
+    if not (reading.keep.all() and 1 / LARGEST <= largest <= LARGEST):
+        _require_moderate(reading, values, advice)
+    commas = decimal == "comma" and any("," in text for text in reading.present)
+    note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
+    is_marked = commas or (decimal == "comma" and any("." in text for text in reading.present))
+    return Column(values, note=note if commas else "", decimal_comma=is_marked, is_full=not np.isnan(largest))
+
+
+def missing_codes(markers: Iterable[str], decimal: str) -> list[float]:
+    """The markers that are numbers, such as -999, which also stands for -999.00."""
+    codes = (numbers.value_of(marker.upper(), numbers.mark_shown([marker]) or decimal) for marker in markers)
+    return [code for code in codes if np.isfinite(code)]
+
+
+def _require_moderate(reading: Reading, values: Array, advice: str) -> None:
+    """An unreadable cell is infinite by now."""
+    used = values if reading.keep.all() else np.where(reading.keep, values, np.nan)
+    largest = max(np.fmax.reduce(used, initial=0.0), -np.fmin.reduce(used, initial=0.0))
+    if not largest or 1 / LARGEST <= largest <= LARGEST:
+        return
+    row = int(np.nanargmax(np.abs(used)))
+    text = reading.cells.text(row)
+    if np.isfinite(largest):
+        problem = (
+            f"is its largest, outside {1 / LARGEST:g} to {LARGEST:g} in size. Change the column's units."
+        )
+    elif numbers.plain(text, "point") != numbers.plain(text, "comma"):
+        problem = "is not a number with the decimal mark of the column. Correct it, or set `decimal`."
+    else:
+        problem = f"is not a number. Correct it, or declare it with `missing`.{advice}"
+    reading.refuse_row(row, problem)
+
+
+def _require_clear_decimal(reading: Reading) -> None:
+    """It is an error if a cell such as 1.234 is left in doubt."""
+    if reading.settings.decimal or not (
+        either_way := list(filter(numbers.reads_either_way, reading.present))
+    ):
+        return
+    texts, usual = [text for text in reading.cells.texts if text not in reading.absent], reading.usual_decimal
+    thousands = [text for text in either_way if numbers.MARKS[reading.decimal] not in text]
+    if own := reading.shown_decimal:  # 1.210 among 0,42 and 1,62 is as likely a slip as a thousand
+        doubtful = [] if numbers.shows_thousands(texts, own) else thousands
+    elif (
+        elsewhere := reading.decimal_elsewhere()
+    ):  # between commas, a neighbour's "1,2" may as well be a list
+        doubtful = thousands if (elsewhere, usual) == ("comma", "point") else []
+    elif usual and not _looks_like_counts(texts, either_way):
+        doubtful = thousands
+    else:
+        doubtful = either_way
+    if doubtful:
+        row = reading.first_row(doubtful)
+        small, large = sorted(
+            (numbers.value_of(reading.cells.text(row), mark) for mark in numbers.MARKS), key=abs
+        )
+        advice = "Say which mark is the decimal one, with `--decimal point` or `--decimal comma`."
+        reading.refuse_row(row, f"could be {large:g} or {small:g}. {advice}")
+
+
+def _looks_like_counts(texts: Sequence[str], doubtful: Sequence[str]) -> bool:
+    """As in 850, 990, 1.210: whole numbers far above what the others would be as decimals."""
+    smallest = min(abs(float(text.replace(",", ".").replace("−", "-"))) for text in doubtful)
+    return any(text.isdecimal() and 10 * smallest < float(text) < 1000 for text in texts)

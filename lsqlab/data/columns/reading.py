@@ -1,0 +1,124 @@
+"""One column's cells with what is known around them, and which kind of column they make."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, NoReturn
+
+import numpy as np
+
+from lsqlab.arrays import Array
+from lsqlab.config.keys import Settings
+from lsqlab.data.cells import Cells
+from lsqlab.data.spelling import clocks, dates, numbers
+from lsqlab.data.spelling.labels import label_of
+from lsqlab.errors import LsqlabError, quoted
+
+Kind = Literal["number", "date", "time", "factor"]
+_SAMPLE = 400  # distinct cells, from which a column's kind is judged
+_TOP = 2**16  # rows, from which typed cells are sampled
+_NUMBER_SHARE = 1 / 3  # of the sample; with so many numbers, the rest are typos or remarks and not levels
+
+
+class Column(NamedTuple):
+    """Floats, datetime64 or timedelta64. NaN or NaT is missing. A factor holds positions in `levels`."""
+
+    values: Array
+    kind: Kind = "number"
+    levels: tuple[str, ...] = ()
+    note: str = ""
+    decimal_comma: bool = False
+    is_full: bool = False  # whether it is known to have no gap, which spares a long column the search
+
+    @property
+    def gaps(self) -> Array:
+        """Which values are missing, or a single False."""
+        return np.asarray(not self.is_full and np.isnan(self.values))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One column's cells, and what is known around them. Only the rows in `keep` must make sense."""
+
+    cells: Cells
+    keep: Array
+    settings: Settings
+    name: str
+    place: Callable[[int], str]
+    usual_decimal: str | None  # for this kind of source
+    decimal_elsewhere: Callable[[], str | None]  # as the other used columns show it
+
+    def first_row(self, texts: Sequence[str]) -> int:
+        """The first kept row that holds one of the texts."""
+        return int((self.cells.holding(texts) & self.keep).argmax())
+
+    def refuse(self, texts: Sequence[str], problem: str) -> NoReturn:
+        self.refuse_row(self.first_row(texts), problem)
+
+    def refuse_row(self, row: int, problem: str) -> NoReturn:
+        raise LsqlabError(
+            f"{self.place(row)}, column {self.name!r}: {quoted(self.cells.text(row))} {problem}"
+        )
+
+    @cached_property
+    def markers(self) -> set[str]:
+        return {marker.strip().lower() for marker in self.settings.missing or ()}
+
+    @cached_property
+    def absent(self) -> set[str]:
+        """The texts that mark a missing value."""
+        return {text for text in self.cells.texts if numbers.is_missing(text) or text.lower() in self.markers}
+
+    @cached_property
+    def present(self) -> list[str]:
+        """The other texts, in kept rows."""
+        return [text for text in self.cells.texts_in(self.keep) if text not in self.absent]
+
+    @cached_property
+    def kind(self) -> Kind:
+        return _kind_of(self)
+
+    @cached_property
+    def shown_decimal(self) -> str | None:
+        return numbers.mark_shown(text for text in self.cells.texts if text not in self.absent)
+
+    @cached_property
+    def decimal(self) -> str:
+        """The likeliest decimal mark. Other columns are asked only if it matters."""
+        if found := self.settings.decimal or self.shown_decimal:
+            return found
+        matters = any(map(numbers.reads_either_way, self.present))
+        return (matters and self.decimal_elsewhere()) or self.usual_decimal or "point"
+
+    @property
+    def some_texts(self) -> list[str]:
+        return self.present[:: len(self.present) // _SAMPLE + 1]
+
+    def sample(self) -> list[str]:
+        """Distinct cells that show what the column holds."""
+        typed = np.unique(self.cells.typed(np.flatnonzero(self.keep[:_TOP]))[:_SAMPLE])
+        return [*self.some_texts, *filter(None, map(label_of, typed))]
+
+
+def _kind_of(reading: Reading) -> Kind:
+    cells, date_format = reading.cells, reading.settings.date_format
+    if cells.categorical:
+        return "factor"
+    if cells.values is not None and cells.values.dtype.kind in "Mm":
+        return "date" if cells.values.dtype.kind == "M" else "time"
+    if not date_format and all(map(numbers.is_number, reading.some_texts)):
+        return "number"
+    sample = reading.sample()
+
+    def mostly(test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(text)) for text in sample) >= len(sample) > 0
+
+    if date_format and mostly(lambda text: dates.has_format(text, date_format)):
+        return "date" if dates.names_a_day(date_format) else "time"
+    if mostly(numbers.is_number):
+        return "number"
+    if mostly(lambda text: clocks.clock(text) is not None):
+        return "time"
+    if mostly(dates.is_meant_as_date):
+        return "date"
+    return "number" if len(numbers.quantities(sample)) >= _NUMBER_SHARE * len(sample) else "factor"
