@@ -40,7 +40,6 @@ class Match(NamedTuple):
         found: Array = np.fmax.reduce(each)
         if not (found == 1).any():
             cells = table.cells[index].as_text()
-            assert cells.codes is not None
             examples = labels.in_order({cells.texts[code] for code in np.unique(cells.codes)} - {""})
             raise LsqlabError(f"{table.source.label}: no row has {self.text}. It has: {listing(examples)}.")
         return found

@@ -1,14 +1,13 @@
 """The used columns of a source, and an account of every row that is left out."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_N, Settings
-from lsqlab.data.cells import TYPED, Cells
+from lsqlab.data.cells import Cells
 from lsqlab.data.columns import factors, measures, moments
 from lsqlab.data.columns.reading import Column, Kind, Reading
 from lsqlab.data.dataset import Variable
@@ -38,11 +37,8 @@ def _unmarked(cells: Cells, settings: Settings) -> Cells:
     else:
         codes = measures.missing_codes(markers, settings.decimal or "point")
     # One by one, so that −999.9 is rounded to the precision of a float32 column.
-    if not (marked := reduce(np.logical_or, (values == code for code in codes), np.False_)).any():
-        return cells
-    before = np.int32(TYPED) if cells.codes is None else cells.codes
-    gaps = np.where(marked & (before == TYPED), len(cells.texts), before)
-    return replace(cells, values=values.copy(), codes=gaps, texts=[*cells.texts, ""])
+    marked = [values == code for code in codes]
+    return cells.emptied(np.any(marked, axis=0)) if np.any(marked) else cells
 
 
 class Table:
@@ -186,7 +182,7 @@ class Table:
         )
         missing = cells.holding(text for text in (*reading.absent, *marked) if text.lower() != "none")
         if cells.values is not None and cells.values.dtype.kind in "fiu":
-            is_typed = True if cells.codes is None else cells.codes < 0
+            is_typed = cells.is_typed
             missing |= np.isnan(cells.values) & is_typed
             if number is not None and abs(number) < 10**100:
                 whole = cells.values.dtype.kind != "f" and number == int(number)

@@ -28,7 +28,7 @@ def as_factor(reading: Reading) -> Column:
     else:
         levels = list(found) if cells.categorical else labels.in_order(found)
         positions = {level: at for at, level in enumerate(levels)}
-    values = cells.filled(None, np.array([positions.get(text, np.nan) for text in tidied], float))
+    values = cells.filled(np.array([positions.get(text, np.nan) for text in tidied], float))
     return Column(values, "factor", tuple(levels), _note_on_lookalikes(reading, levels))
 
 

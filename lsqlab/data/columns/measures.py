@@ -16,14 +16,15 @@ def as_numbers(reading: Reading, advice: str = "") -> Column:
     cells, decimal = reading.cells, reading.decimal
     parsed = [np.nan if text in reading.absent else numbers.value_of(text, decimal) for text in cells.texts]
     known = np.where(np.isin(parsed, missing_codes(reading.markers, decimal)), np.nan, parsed)
-    values = cells.filled(cells.values, known).astype(float, copy=False)
-    largest = np.maximum(values.max(initial=0.0), -values.min(initial=0.0))  # NaN if there is a gap
-    if not (reading.keep.all() and 1 / LARGEST <= largest <= LARGEST):
+    values = cells.filled(known).astype(float, copy=False)
+    # One pass clears nearly every column: the sum is NaN if there is a gap, and bounds the largest value.
+    squares = values @ values
+    if not (reading.keep.all() and len(values) / LARGEST**2 <= squares <= LARGEST**2):
         _require_moderate(reading, values, advice)
     commas = decimal == "comma" and any("," in text for text in reading.present)
     note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
     is_marked = commas or (decimal == "comma" and any("." in text for text in reading.present))
-    return Column(values, note=note if commas else "", decimal_comma=is_marked, is_full=not np.isnan(largest))
+    return Column(values, note=note if commas else "", decimal_comma=is_marked, is_full=not np.isnan(squares))
 
 
 def missing_codes(markers: Iterable[str], decimal: str) -> list[float]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC
 
 import numpy as np
@@ -31,10 +32,9 @@ def _filled(reading: Reading, cells: Cells, parsed: dict[str, int | None], kind:
     unread = cells.holding(text for text, value in parsed.items() if value is None) & reading.keep
     if unread.any():
         reading.refuse_row(int(unread.argmax()), problem)
-    typed = cells.values
-    if typed is not None and np.datetime_data(typed.dtype)[0] not in ("us", "ns"):
-        typed = typed.astype(f"{kind}8[us]")
-    return cells.filled(typed, dates.as_array([parsed.get(text) for text in cells.texts], kind))
+    if cells.values is not None and np.datetime_data(cells.values.dtype)[0] not in ("us", "ns"):
+        cells = replace(cells, values=cells.values.astype(f"{kind}8[us]"))
+    return cells.filled(dates.as_array([parsed.get(text) for text in cells.texts], kind))
 
 
 def as_times(reading: Reading, known: Variable | None = None) -> Column:

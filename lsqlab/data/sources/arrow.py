@@ -27,7 +27,7 @@ def _coded(array: Any, categorical: bool) -> Cells:
     codes = raw(array.indices.cast("int32"), np.int32)
     if array.null_count:
         codes, texts = np.where(_nulls(array), np.int32(len(texts)), codes), [*texts, ""]
-    return Cells(None, codes, texts, categorical)
+    return Cells(None, texts, codes, categorical=categorical)
 
 
 def _numpy_type(kind: Any) -> str | None:

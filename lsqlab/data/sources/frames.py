@@ -123,7 +123,7 @@ def cells_of(column: Any, name: str) -> Cells:
 def _from_categorical(categorical: Any) -> Cells:
     levels = [label_of(level) for level in categorical.categories]
     codes = np.asarray(categorical.codes, np.int32)
-    return Cells(None, np.where(codes < 0, len(levels), codes), [*levels, ""], categorical=True)
+    return Cells(None, [*levels, ""], np.where(codes < 0, len(levels), codes), categorical=True)
 
 
 def _from_series(series: Any) -> Cells:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lsqlab.data.cells import TYPED, Cells, from_texts
+from lsqlab.data.cells import Cells, from_texts, mixed
 from lsqlab.data.spelling.labels import is_absent, label_of
 
 
@@ -39,7 +39,7 @@ def from_objects(objects: Iterable[Any]) -> Cells:
     objects = list(objects)
     if set(map(type, objects)) == {str}:
         cells = from_texts(objects)
-        return Cells(None, cells.codes, [text.strip() for text in cells.texts])
+        return Cells(None, [text.strip() for text in cells.texts], cells.codes)
     if len({value.tzinfo is None for value in objects if isinstance(value, datetime) and value == value}) > 1:
         return from_texts(map(label_of, objects))  # as text, zones on only some rows are refused
     found = [_typed(value) for value in objects]
@@ -49,10 +49,4 @@ def from_objects(objects: Iterable[Any]) -> Cells:
     usual = counts.most_common(1)[0][0]
     is_typed = np.array([kind == usual for kind, _ in found])
     typed = np.array([value for kind, value in found if kind == usual])
-    if is_typed.all():
-        return Cells(typed)
-    others = from_texts(label_of(value) for kind, value in found if kind != usual)
-    values, codes = np.full(len(found), typed[0]), np.full(len(found), TYPED, np.int32)
-    values[is_typed] = typed
-    np.place(codes, ~is_typed, np.asarray(others.codes))
-    return Cells(values, codes, others.texts)
+    return mixed(is_typed, typed, from_texts(label_of(value) for kind, value in found if kind != usual))

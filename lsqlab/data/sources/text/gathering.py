@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.cells import TYPED, Cells
+from lsqlab.data.cells import Cells
 
 
 class Gathered:
@@ -14,17 +14,19 @@ class Gathered:
     def __init__(self, expected: int) -> None:
         self.expected, self.count = expected, 0
         self.values: Array | None = None
-        self.codes: list[tuple[slice, Array]] = []
+        self.codes: list[Array] = []
+        self.text_rows: list[Array | range] = []
         self.positions: dict[str, int] = {}
 
     def add(self, piece: Cells) -> None:
-        rows = slice(self.count, self.count + len(piece))
-        if piece.values is not None:
-            self._room(rows.stop, piece.values.dtype)[rows] = piece.values
-        if piece.codes is not None:
-            moved = [self.positions.setdefault(text, len(self.positions)) for text in piece.texts]
-            self.codes.append((rows, np.array([*moved, TYPED], np.int32)[piece.codes]))
-        self.count = rows.stop
+        start, self.count = self.count, self.count + len(piece)
+        if piece.values is None:
+            self.text_rows.append(range(start, self.count))
+        else:
+            self._room(self.count, piece.values.dtype)[start : self.count] = piece.values
+            self.text_rows.append(start + piece.among_values)
+        moved = [self.positions.setdefault(text, len(self.positions)) for text in piece.texts]
+        self.codes.append(np.array(moved, np.int32)[piece.codes])
 
     def _room(self, count: int, dtype: np.dtype[Any]) -> Array:
         if self.values is None:
@@ -36,9 +38,8 @@ class Gathered:
         return self.values
 
     def cells(self) -> Cells:
-        if self.values is not None:
-            self.values.resize(self.count, refcheck=False)
-        codes = np.full(self.count, TYPED, np.int16 if len(self.positions) < 2**15 else np.int32)
-        for rows, piece in self.codes:
-            codes[rows] = piece
-        return Cells(self.values, codes, list(self.positions))
+        texts, codes = list(self.positions), np.concatenate(self.codes)
+        if self.values is None:
+            return Cells(None, texts, codes)
+        self.values.resize(self.count, refcheck=False)
+        return Cells(self.values, texts, codes, np.concatenate(self.text_rows).astype(np.intp))

@@ -72,7 +72,7 @@ def _parsed(content: bytes, plan: Plan, types: dict[int, str]) -> Any:
 def _texts(column: Any) -> Cells:
     coded = column.combine_chunks().dictionary_encode()
     texts = [decode(text).strip() for text in coded.dictionary.to_pylist()]
-    return Cells(None, raw(coded.indices, np.int32), texts)
+    return Cells(None, texts, raw(coded.indices, np.int32))
 
 
 def _is_empty(cells: Cells) -> Any:
