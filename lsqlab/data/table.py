@@ -86,7 +86,9 @@ class Table:
         """The mark that the other used columns of numbers agree on."""
         others = [self.reading(j) for j in self.cells if j != index and j not in self.as_text]
         return numbers.mark_agreed(
-            other.cells.texts for other in others if all(map(numbers.is_number, other.present))
+            list(filter(numbers.is_number, other.cells.texts))
+            for other in others
+            if all(map(numbers.is_number, other.present))
         )
 
     def kind(self, index: int) -> Kind:

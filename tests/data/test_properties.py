@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 import lsqlab
 from lsqlab.data.layout.records import split_cells
 from lsqlab.data.sources import streams
+from lsqlab.data.sources.text import conversion, quick
 from lsqlab.data.sources.text import file as text
-from lsqlab.data.sources.text import quick
 
 LABELS = ["a", "north west", "it's", 'a 5" pipe', "1,2", "x", "é;ü", "two\nlines", "", "a|b"]
 TITLES = [[], ["Trial of May"], ["dose against height, 2024", ""], ["# note", "#"], ["% a, b", "Gain: 5"]]
@@ -200,6 +200,8 @@ ODD_ROWS = [
         "7,None,a",
         "7, n/a,a",
     ],
+    *['"1,234.5",8,a', '7,"1,234",a', '7,"1 23 456",a', "1.5D2,+8,a", "7,−8,a", "7,1'234,a", "7,n.d.,b"],
+    *['7,"1,234.5",a\n7,"2,345",a\n' * 30, '7,"2,345",a\n' * 60, "7,-99.0,a\n7,1.5d-1,a\n" * 30],
     *["7.5,8,a\n" * 30 + "7,8.25,a", "1.210,8,a\n" * 30 + "850,8,a"],
 ]
 
@@ -240,7 +242,7 @@ def test_the_quick_way_agrees_with_the_rules(load, odd, separator, end, keys, fo
         for name, size in {"FIRST_BLOCK": 200, "BLOCK": 200, "LAST_BLOCK": 100}.items():
             patch.setattr(streams, name, size)
         patch.setattr(text, "QUICK_BYTES", 0)
-        patch.setattr(quick, "_TAIL", 40)
+        patch.setattr(conversion, "_EVIDENCE", 4)
         assert outcome() == by_the_rules
 
 
@@ -269,8 +271,9 @@ def test_a_regular_file_goes_the_quick_way(load, monkeypatch, separator, form):
         lambda i: f"{i},{i}.5" if i > 9000 else f"{i},{i}",
         lambda i: f"{i},{i}.5" + ("\n#N/A,n/a\n7,None\n7, NA" if i % 999 == 0 else ""),
         lambda i: f"{i},{i}.5,",
+        lambda i: f"{i},{i}.5" + ("\n7,****" if i % 999 == 0 else ""),
     ],
-    ids=["blank lines", "comments", "whole at first", "gaps", "a separator at the end"],
+    ids=["blank lines", "comments", "whole at first", "gaps", "a separator at the end", "an unusual gap"],
 )
 def test_ordinary_flaws_leave_a_file_quick(load, monkeypatch, row):
     found, read = [], quick.read_block
@@ -278,6 +281,29 @@ def test_ordinary_flaws_leave_a_file_quick(load, monkeypatch, row):
     data = load("x,y\n" + "".join(f"{row(i)}\n" for i in range(30_000)))
     assert data.y.tolist() == [float(row(i).split()[0].split(",")[1]) for i in range(30_000)]
     assert found and all(parsed and parsed.columns[1].values is not None for parsed in found)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda value: f"{value:,.2f}",
+        lambda value: f"{value:,.2f}".translate(str.maketrans(".,", ",.")),
+        lambda value: f"{value:,.2f}".replace(",", "\N{NO-BREAK SPACE}").replace("-", "−"),
+        lambda value: f" {value:+.12E}".replace("E", "D"),
+    ],
+    ids=["thousands", "with decimal commas", "typeset", "Fortran"],
+)
+def test_numbers_that_arrow_cannot_parse_are_converted_in_bulk(load, monkeypatch, spell):
+    found, read = [], quick.read_block
+    monkeypatch.setattr(quick, "read_block", lambda *given: found.append(read(*given)) or found[-1])
+    values = np.random.default_rng(0).normal(0, 10**6, 30_000).round(2).tolist()
+    assert load("x;y\n" + "".join(f"{i};{spell(y)}\n" for i, y in enumerate(values))).y.tolist() == values
+    assert found and all(len(parsed.columns[1].texts) <= 50 for parsed in found)
+
+
+def test_a_marker_is_matched_as_it_is_spelled_in_a_large_file(load):
+    rows = [f"{i};{'9.999' if i % 1000 == 500 else '1.234,5'}\n" for i in range(30_000)]
+    assert load("x;y\n" + "".join(rows), missing="9.999").y.tolist() == [1234.5] * 29_970
 
 
 def test_a_cell_past_blank_lines_is_refused_at_its_own_line(load):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lsqlab.arrays import Array
+from lsqlab.config.encoding import decode
 from lsqlab.data.cells import Cells, with_gaps
 from lsqlab.data.sources.objects import from_objects
 from lsqlab.data.spelling.labels import label_of
@@ -18,6 +19,11 @@ def raw(array: Any, dtype: Any) -> Array:
     return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
 
 
+def single(chunked: Any) -> Any:
+    """As one array. `combine_chunks` would copy even a lone chunk."""
+    return chunked.chunk(0) if chunked.num_chunks == 1 else chunked.combine_chunks()
+
+
 def _nulls(array: Any) -> Array | np.bool_:
     return raw(array.is_null().cast("uint8"), bool) if array.null_count else np.False_
 
@@ -28,6 +34,13 @@ def _coded(array: Any, categorical: bool) -> Cells:
     if array.null_count:
         codes, texts = np.where(_nulls(array), np.int32(len(texts)), codes), [*texts, ""]
     return Cells(None, texts, codes, categorical=categorical)
+
+
+def from_bytes(array: Any) -> Cells:
+    """Cells of a text file, which need not be UTF-8."""
+    coded = array.dictionary_encode()
+    texts = [decode(text).strip() for text in coded.dictionary.to_pylist()]
+    return Cells(None, texts, raw(coded.indices, np.int32))
 
 
 def _numpy_type(kind: Any) -> str | None:
@@ -47,8 +60,7 @@ def from_arrow(array: Any, *, categorical: bool = True) -> Cells | None:
     """None for a type that is not one value a row. A dictionary is a factor's levels, if `categorical`."""
     import pyarrow as pa
 
-    if isinstance(array, pa.ChunkedArray):
-        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    array = single(array) if isinstance(array, pa.ChunkedArray) else array
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
         return _coded(array, categorical)

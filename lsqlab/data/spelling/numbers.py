@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from itertools import filterfalse
 
 MARKS = {"point": ".", "comma": ","}
+THOUSANDS = {"point": ",", "comma": "."}
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", ".", "?"}
 _ALSO_MISSING = re.compile(r"\*+|[-+]?nan(\(\w*\))?", re.IGNORECASE)  # as Fortran and C write them
 _SPACERS = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
@@ -20,11 +21,10 @@ def _spelling(mark: str, other: str) -> re.Pattern[str]:
     return re.compile(rf"[-+−]?(?:(?:{digits})(?:[eED][-+−]?\d++)?|{fortran})", re.ASCII)
 
 
-_SPELLINGS = {"point": _spelling(".", ","), "comma": _spelling(",", ".")}
-_TO_PYTHON = {
-    "point": str.maketrans("−Dd", "-ee", "," + _SPACERS),
-    "comma": str.maketrans("−Dd,", "-ee.", "." + _SPACERS),
-}
+_SPELLINGS = {decimal: _spelling(mark, THOUSANDS[decimal]) for decimal, mark in MARKS.items()}
+_SIGNS = {"−": "-", "D": "e", "d": "e"} | dict.fromkeys(_SPACERS, "")
+TO_PYTHON = {"point": _SIGNS | {",": ""}, "comma": _SIGNS | {".": "", ",": "."}}  # in this order
+_TRANSLATIONS = {decimal: str.maketrans(changes) for decimal, changes in TO_PYTHON.items()}
 # Reads as about one, or as about a thousand.
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _QUANTITY = re.compile(
@@ -45,9 +45,15 @@ def are_spelled(texts: Iterable[str], decimal: str) -> bool:
     return all(map(_SPELLINGS[decimal].fullmatch, texts))
 
 
+def for_arrow(decimal: str | None) -> str:
+    """A regular expression for the numbers with this mark, or with none. Arrow's have no `++` or `*+`."""
+    pattern = _SPELLINGS[decimal].pattern if decimal else r"[-+]?\d+"
+    return f"^(?:{pattern.replace('++', '+').replace('*+', '*')})$"
+
+
 def plain(text: str, decimal: str) -> str | None:
     """The number as Python spells it, if the text is one."""
-    return text.translate(_TO_PYTHON[decimal]) if _SPELLINGS[decimal].fullmatch(text) else None
+    return text.translate(_TRANSLATIONS[decimal]) if _SPELLINGS[decimal].fullmatch(text) else None
 
 
 def value_of(text: str, decimal: str) -> float:
@@ -68,14 +74,14 @@ def mark_shown(texts: Iterable[str]) -> str | None:
 
 
 def mark_agreed(columns: Iterable[Collection[str]]) -> str | None:
-    """The decimal mark of columns of numbers, if those that show one all show the same."""
-    shown = set(map(mark_shown, columns)) - {None}
+    """The decimal mark of the columns that hold only numbers, if those that show one all show the same."""
+    shown = {mark_shown(texts) for texts in columns if all(map(is_number, texts))} - {None}
     return shown.pop() if len(shown) == 1 else None
 
 
 def shows_thousands(texts: Iterable[str], decimal: str) -> bool:
     """Whether some text has a thousands mark that can be nothing else, as in 1.234,5."""
-    other = "," if decimal == "point" else "."
+    other = THOUSANDS[decimal]
     return any(other in text and plain(text, decimal) and not reads_either_way(text) for text in texts)
 
 

@@ -1,22 +1,26 @@
-"""A text file as a source. It is read once, block by block, and only the used columns are kept."""
+"""A text file: its layout is found in the first lines, and then its blocks are read in turn."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from lsqlab.arrays import Array
 from lsqlab.config.encoding import decode
 from lsqlab.config.keys import MAX_N, Settings
 from lsqlab.data.cells import Cells, from_texts
-from lsqlab.data.layout.dialect import find_dialect, last_stated_line, may_be_labelled_row
-from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, Record, records, split_lines, starts_as_comment
+from lsqlab.data.layout.dialect import find_dialect, last_stated_line
+from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, records, split_lines, starts_as_comment
 from lsqlab.data.sources.grid import Grid
 from lsqlab.data.sources.streams import Block
-from lsqlab.data.sources.text import quick
 from lsqlab.data.sources.text.gathering import Gathered
 from lsqlab.data.sources.text.plan import plan_for
-from lsqlab.errors import LsqlabError, counted, quoted
+from lsqlab.data.sources.text.rows import Rows
+from lsqlab.errors import LsqlabError, quoted
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads
+
+if TYPE_CHECKING:
+    from lsqlab.data.sources.text.quick import Parsed
 
 QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
 _HEAD_ROWS, _HEAD_BYTES = 30, 2**26  # the layout is sought in so many rows, if they come within the bytes
@@ -25,7 +29,6 @@ _SPARE = 1.2  # later rows may be shorter than the first
 _BLOCKS_PER_CHECK = 32  # of the free memory, which takes a while to find
 _CONTROLS = bytes([*range(9), *range(14, 26)])
 _CONTROL_SHARE = 0.05  # of the bytes; random bytes have 0.08, and UTF-16 without its mark 0.5
-_MAX_CELL_LINES = 200_000  # after which a quote counts as never closed
 _USUAL_DECIMAL = {",": "point", ";": "comma", "|": "point", SPACES: "point", NO_SEPARATOR: "point"}
 
 
@@ -66,8 +69,7 @@ class TextFile(Grid):
         below = records(self.head[first - 1 :], first, self.layout.separator, self.is_comment)
         self.show(below)
         self.lines: list[Sequence[int] | Array] = []  # of the rows of each block
-        self.count = self.comments = self.commented_rows = 0
-        self.next_line, self.unfinished = first, list[str]()
+        self.count = 0
 
     def no_column(self, name: str) -> str:
         if self.is_utf_8:
@@ -89,22 +91,17 @@ class TextFile(Grid):
         return f"line {lines[row]}"
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
-        first = self._by_the_rules(self.head[self.layout.first - 1 :], indices, self.ended)
+        rows = Rows(self, self.is_comment, max(indices, default=0))
+        first = self._by_the_rules(rows, self.head[self.layout.first - 1 :], indices, self.ended)
         gathered = [Gathered(min(int(self.count * self.growth), MAX_N)) for _ in indices]
-        for columns in chain([first], () if self.ended else self._rest(dict(zip(indices, first)), as_text)):
+        rest = () if self.ended else self._rest(rows, dict(zip(indices, first)), as_text)
+        for columns in chain([first], rest):
             for column, cells in zip(gathered, columns):
                 column.add(cells)
             if len(self.lines) % _BLOCKS_PER_CHECK == 0:
                 self._require_room(len(indices))
         self.finish(list(self.lines[-1]), self.count)
-        if self.comments:
-            rows = (
-                f", of which {self.commented_rows:,} would otherwise be rows" if self.commented_rows else ""
-            )
-            self.note(
-                f"Skipped {counted(self.comments, 'comment line')} among the data{rows}.",
-                None if rows else "",
-            )
+        rows.note_comments()
         return [column.cells() for column in gathered]
 
     def _require_room(self, columns: int) -> None:
@@ -114,111 +111,35 @@ class TextFile(Grid):
             )
         require_memory(self.count * columns, f"Reading {self.label}", "Use fewer columns, or fewer `lines`.")
 
-    def _rest(self, first: dict[int, Cells], as_text: Collection[int]) -> Iterator[list[Cells]]:
+    def _rest(self, rows: Rows, first: dict[int, Cells], as_text: Collection[int]) -> Iterator[list[Cells]]:
         """The blocks after the head. Threads try each the quick way, ahead of the one that is due."""
         plan = plan_for(self.layout.separator, len(self.names), first, as_text, self.settings)
 
-        def attempt(block: Block) -> tuple[Block, quick.Parsed | None]:
-            worthwhile = len(block.content) >= QUICK_BYTES and not block.is_last
-            return block, quick.read_block(block.content, plan) if worthwhile else None
+        def attempt(block: Block) -> "tuple[Block, Parsed | None]":
+            if len(block.content) < QUICK_BYTES or block.is_last:
+                return block, None
+            from lsqlab.data.sources.text.quick import read_block
+
+            return block, read_block(block.content, plan)
 
         for block, parsed in on_threads(attempt, self.blocks):
-            if self.last is not None and self.next_line > self.last:
+            if rows.are_over:
                 return
-            if parsed and self._accept(parsed, max(first)):
+            if parsed and (lines := rows.vouch_for(parsed.lines)) is not None:
+                self._place(lines)
                 yield parsed.columns
             else:
-                yield self._by_the_rules(split_lines(decode(block.content)), list(first), block.is_last)
+                yield self._by_the_rules(rows, split_lines(decode(block.content)), list(first), block.is_last)
 
-    def _accept(self, parsed: quick.Parsed, reach: int) -> bool:
-        """Count a block's lines, unless its place or a seeming comment calls for the rules."""
-        lines, separator = range(self.next_line, self.next_line + parsed.lines), self.layout.separator
-        if self.unfinished or (self.last is not None and lines.stop > self.last):
-            return False
-        unusual = [
-            next(records([text], lines[at], separator, self.is_comment)) for at, text in parsed.unusual
-        ]
-        comments = [record for record in unusual if starts_as_comment(record.text)]
-        if any(not each.is_comment or may_be_labelled_row(each, self.layout) for each in comments):
-            return False
-        for record in unusual:
-            if record.is_comment:
-                self._count(record)
-            else:
-                self._require_whole(record, reach)
-        self.lines.append(lines if parsed.rows is None else parsed.rows + lines.start)
-        self.next_line, self.count = lines.stop, self.count + len(self.lines[-1])
-        return True
+    def _by_the_rules(
+        self, rows: Rows, lines: list[str], indices: Sequence[int], is_last: bool
+    ) -> list[Cells]:
+        found = rows.among(lines, is_last)
+        self.remember(found, self.count)
+        unbroken = range(found[0].line, found[-1].line + 1) if found else range(0)  # which takes no memory
+        self._place(unbroken if len(unbroken) == len(found) else [row.line for row in found])
+        return [from_texts(row.cells[j] if j < len(row.cells) else "" for row in found) for j in indices]
 
-    def _by_the_rules(self, lines: list[str], indices: Sequence[int], is_last: bool) -> list[Cells]:
-        rows = list(self._rows(self.unfinished + lines, is_last))
-        rows = self.without_footnotes(rows) if is_last else rows
-        width, reach = len(self.names), max(indices, default=0)
-        for row in rows:
-            if len(row.cells) != width or row.fault:
-                self._require_whole(row, reach)
-        self.remember(rows, self.count)
-        unbroken = range(rows[0].line, rows[-1].line + 1) if rows else range(0)  # which takes no memory
-        self.lines.append(unbroken if len(unbroken) == len(rows) else [row.line for row in rows])
-        self.count += len(rows)
-        return [from_texts(row.cells[j] if j < len(row.cells) else "" for row in rows) for j in indices]
-
-    def _rows(self, lines: list[str], is_last: bool) -> Iterator[Record]:
-        """The rows among the next lines. One that ends inside a quote waits for the next block."""
-        first, self.unfinished = self.next_line, []
-        self.next_line += len(lines)
-        for record in records(lines, first, self.layout.separator, self.is_comment):
-            if self.last is not None and record.line > self.last:
-                return
-            if record.fault == "open" and not is_last and self.next_line - record.line < _MAX_CELL_LINES:
-                self.next_line, self.unfinished = record.line, lines[record.line - first :]
-                return
-            if not record.is_comment or self._is_row_after_all(record):
-                yield record
-
-    def _is_row_after_all(self, comment: Record) -> bool:
-        if may_be_labelled_row(comment, self.layout):
-            if self.settings.lines:
-                return True
-            raise LsqlabError(
-                f"{self.label}, line {comment.line}: {quoted(comment.cells[0])} may be a row's label, "
-                f"or the start of a comment. To read such rows, give `--lines {self.layout.first}`. "
-                "To skip one, start it with `# `."
-            )
-        self._count(comment)
-        return False
-
-    def _count(self, comment: Record) -> None:
-        self.comments += 1
-        bare = [comment.cells[0].lstrip("#% "), *comment.cells[1:]] if comment.cells else []
-        names = list(filter(None, bare))
-        if names != self.names and len(names) > 1 and sorted(names) == sorted(self.names):
-            raise LsqlabError(
-                f"{self.label}, line {comment.line}: this comment names the columns in another order. "
-                "Read one part at a time, with `header` and `lines`."
-            )
-        if self.layout.shape.is_row(comment._replace(cells=bare)):
-            self.commented_rows += 1
-
-    def _require_whole(self, row: Record, reach: int) -> None:
-        """A short row may leave out notes at its end. Among numbers, any cell may be the lost one.
-
-        A long row that ends empty may have been pushed along, if other rows end empty too.
-        """
-        shape, width, count = self.layout.shape, len(self.names), len(row.cells)
-        among_numbers = reach < count and width - 1 in shape.numeric
-        is_long = count > max(width, shape.width) and any(row.cells[reach + 1 :])
-        if row.fault:
-            problem = 'a quote (") is not closed. Correct it'
-        elif any(row.cells[width:]) or (
-            is_long and not all(any(each.cells[width - 1 :]) for each in shape.rows)
-        ):
-            problem = (
-                f"more cells than the {width} in the header. Put quotes around cells that hold the separator"
-            )
-        elif count < width and (among_numbers or self.layout.separator == SPACES):
-            problem = f"fewer cells than the {width} in the header. Write NA in the place of the missing one"
-        else:
-            return
-        advice = "or leave the line out with `lines`"
-        raise LsqlabError(f"{self.label}, line {row.line}: {problem}, {advice}.{self.preview()}")
+    def _place(self, lines: Sequence[int] | Array) -> None:
+        self.lines.append(lines)
+        self.count += len(lines)

@@ -10,16 +10,15 @@ from lsqlab.config.encoding import decode
 from lsqlab.data.layout.records import COMMENT, SPACES
 
 
-class Tidy(NamedTuple):
-    """Lines are counted from 0."""
+class Lines(NamedTuple):
+    """Those of a block, counted from 0."""
 
-    content: bytes
-    lines: int  # before tidying
-    rows: Array  # the line of each
-    unusual: tuple[tuple[int, str], ...]  # every comment, and the first row of each other width and empty end
+    total: int
+    rows: Array | None = None  # the line of each, unless every line is a row
+    unusual: tuple[tuple[int, str], ...] = ()  # the comments, and the first row of each other width and end
 
 
-def tidied(content: bytes, separator: str, width: int) -> Tidy | None:
+def tidied(content: bytes, separator: str, width: int) -> tuple[bytes, Lines] | None:
     """Less blank lines and comments, with empty last cells added or cut. None if that cannot help."""
     mark, lines = separator.encode(), content.splitlines()
     blank = rb"(?P<blank>[ \t%s]*+\Z)" % re.escape(mark)
@@ -42,4 +41,4 @@ def tidied(content: bytes, separator: str, width: int) -> Tidy | None:
     if len(rows) == len(lines) and not widths:
         return None
     unusual = tuple((at, decode(lines[at])) for at in sorted([*comments, *widths.values()]))
-    return Tidy(b"\n".join([*kept, b""]), len(lines), np.array(rows, np.intp), unusual)
+    return b"\n".join([*kept, b""]), Lines(len(lines), np.array(rows, np.intp), unusual)
