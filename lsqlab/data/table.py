@@ -77,8 +77,9 @@ class Table:
         if index not in self._readings or self._readings[index].keep is not self.keep:
             elsewhere = partial(self._decimal_outside, index)
             name, usual = self.source.name(index), self.source.decimal
+            cells = self.cells[index]
             self._readings[index] = Reading(
-                self.cells[index], self.keep, self.settings, name, self.place, usual, elsewhere
+                cells, self.keep, self.settings, name, self.place, cells.text, usual, elsewhere
             )
         return self._readings[index]
 

@@ -6,15 +6,17 @@ from dataclasses import replace
 from datetime import UTC
 
 import numpy as np
+from msgspec import structs
 
 from lsqlab.arrays import Array
-from lsqlab.data.cells import Cells
+from lsqlab.data.cells import Cells, from_texts
 from lsqlab.data.columns.reading import Column, Reading
 from lsqlab.data.columns.units import origin_of
 from lsqlab.data.dataset import Variable
 from lsqlab.data.spelling import clocks, dates
 from lsqlab.notes import Routine
 
+_REACH_OF_NANOSECONDS = np.timedelta64(292 * 365, "D")  # from 1970, in 64 bits
 _MONTHS = 12
 _FAR = 4  # times the longest of the others; minutes that are taken for hours grow sixtyfold
 _SPANS = 100  # cells, which are enough to tell spans of years from months
@@ -67,7 +69,29 @@ def as_times(reading: Reading, known: Variable | None = None) -> Column:
 
 
 def as_dates(reading: Reading, known: Variable | None = None) -> Column:
-    """`known` is the same column in the training data."""
+    """`known` is the same column in the training data.
+
+    A log has far fewer hours than rows, and the hours settle every doubt. So the minutes are added last.
+    """
+    cells, settings = _texts(reading)[0], reading.settings
+    present = ("" if text in reading.absent else text for text in cells.texts)
+    parts = list(dates.by_the_hour(present, settings.date_format))
+    hours, past = (from_texts(part[side] for part in parts) for side in (0, 1))
+    hourly = replace(cells, texts=hours.texts, codes=hours.codes[cells.codes])
+    column = _as_hours(
+        replace(reading, cells=hourly, settings=structs.replace(settings, missing=None)), known
+    )
+    spans = dates.as_array([clocks.clock(f"0:{text}") for text in past.texts], "m")
+    if not spans.any():
+        return column
+    if (np.abs(column.values - np.datetime64(0, "us")) > _REACH_OF_NANOSECONDS).any():
+        spans = spans.astype("m8[us]")
+    values = column.values.astype(np.result_type(column.values, spans))
+    values[cells.text_rows] += spans[past.codes[cells.codes]]
+    return column._replace(values=values)
+
+
+def _as_hours(reading: Reading, known: Variable | None) -> Column:
     cells, texts = _texts(reading)
     (form, moments), *rivals = dates.readings(texts, reading.settings.date_format).items()
     for rival, others in rivals:

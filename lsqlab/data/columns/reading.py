@@ -44,7 +44,8 @@ class Reading:
     keep: Array
     settings: Settings
     name: str
-    place: Callable[[int], str]
+    place: Callable[[int], str]  # of a row
+    written: Callable[[int], str]  # a row's cell, for a message
     usual_decimal: str | None  # for this kind of source
     decimal_elsewhere: Callable[[], str | None]  # as the other used columns show it
 
@@ -56,9 +57,7 @@ class Reading:
         self.refuse_row(self.first_row(texts), problem)
 
     def refuse_row(self, row: int, problem: str) -> NoReturn:
-        raise LsqlabError(
-            f"{self.place(row)}, column {self.name!r}: {quoted(self.cells.text(row))} {problem}"
-        )
+        raise LsqlabError(f"{self.place(row)}, column {self.name!r}: {quoted(self.written(row))} {problem}")
 
     @cached_property
     def markers(self) -> set[str]:

@@ -1,7 +1,7 @@
 """Dates in text, as nanoseconds since 1970. A column is read by the one format that fits it."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
@@ -28,6 +28,12 @@ _MOMENT = re.compile(
     r"(?P<day>[^:]{4,30}?)(?:[T:]|,? {1,3}| at )"
     r"(?P<clock>\d\d?:[\d:.,]++(?:\s?[AaPp]\.?[Mm]\b\.?)?) ?(?P<zone>\S*)"
 )
+# The hour of a day, what is past it, and the rest. Also the formats that would read such a time alike.
+_PAST_THE_HOUR = re.compile(
+    r"([^:]*[ T](?:[01]?\d|2[0-3]):)([0-5]\d(?::[0-5]\d(?:[.,]\d{1,9})?)?)(?![\d:.,])(.*)", re.ASCII
+)
+_HOURS_FIRST = re.compile(r"[^:]*[ T]%[HI]:%M(:%S([.,]%f)?)?(?![:.,])")
+_ZEROS = str.maketrans("123456789", "0" * 9)
 _NAMED = [
     order.replace("M", month).replace("Y", year)
     for year in ("%Y", "%y")
@@ -145,6 +151,14 @@ def _in_format(text: str, date_format: str) -> Moment | None:
     if found := by_format(text, date_format):
         return _moment_of(found, short_year="%y" in date_format)
     return _moments([text], [])[0]
+
+
+def by_the_hour(texts: Iterable[str], date_format: str | None) -> Iterator[tuple[str, str]]:
+    """Each text with its minutes and seconds set to zero; and those, as they were."""
+    is_plain = not date_format or _HOURS_FIRST.match(date_format)
+    for text in texts:
+        match = _PAST_THE_HOUR.fullmatch(text) if is_plain else None
+        yield (f"{match[1]}{match[2].translate(_ZEROS)}{match[3]}", match[2]) if match else (text, "00")
 
 
 def readings(texts: Sequence[str], date_format: str | None) -> dict[str, list[Moment | None]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from lsqlab.arrays import Array
 from lsqlab.config.encoding import decode
@@ -12,15 +11,13 @@ from lsqlab.data.layout.dialect import find_dialect, last_stated_line
 from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, records, split_lines, starts_as_comment
 from lsqlab.data.sources.grid import Grid
 from lsqlab.data.sources.streams import Block
+from lsqlab.data.sources.text import quick
 from lsqlab.data.sources.text.gathering import Gathered
 from lsqlab.data.sources.text.plan import plan_for
 from lsqlab.data.sources.text.rows import Rows
 from lsqlab.errors import LsqlabError, quoted
 from lsqlab.machine.memory import require_memory
 from lsqlab.machine.parallel import on_threads
-
-if TYPE_CHECKING:
-    from lsqlab.data.sources.text.quick import Parsed
 
 QUICK_BYTES = 2**17  # a smaller block is read in less time than Arrow takes to load
 _HEAD_ROWS, _HEAD_BYTES = 30, 2**26  # the layout is sought in so many rows, if they come within the bytes
@@ -51,6 +48,11 @@ def _require_text(content: bytes, label: str) -> None:
             f"{label}: this is not text, a workbook or Parquet. Unpack it or save it as CSV; "
             "or give its `encoding`, such as utf-16-le."
         )
+
+
+def _is_large(block: Block) -> bool:
+    """Enough to repay loading Arrow. The last never is, as footnotes are sought in it."""
+    return len(block.content) >= QUICK_BYTES and not block.is_last
 
 
 class TextFile(Grid):
@@ -92,7 +94,8 @@ class TextFile(Grid):
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
         rows = Rows(self, self.is_comment, max(indices, default=0))
-        first = self._by_the_rules(rows, self.head[self.layout.first - 1 :], indices, self.ended)
+        top = self._by_the_rules(rows, self.head[self.layout.first - 1 :], indices, self.ended)
+        first = list(map(from_texts, top))
         gathered = [Gathered(min(int(self.count * self.growth), MAX_N)) for _ in indices]
         rest = () if self.ended else self._rest(rows, dict(zip(indices, first)), as_text)
         for columns in chain([first], rest):
@@ -115,12 +118,8 @@ class TextFile(Grid):
         """The blocks after the head. Threads try each the quick way, ahead of the one that is due."""
         plan = plan_for(self.layout.separator, len(self.names), first, as_text, self.settings)
 
-        def attempt(block: Block) -> "tuple[Block, Parsed | None]":
-            if len(block.content) < QUICK_BYTES or block.is_last:
-                return block, None
-            from lsqlab.data.sources.text.quick import read_block
-
-            return block, read_block(block.content, plan)
+        def attempt(block: Block) -> tuple[Block, quick.Parsed | None]:
+            return block, quick.read_block(block.content, plan) if _is_large(block) else None
 
         for block, parsed in on_threads(attempt, self.blocks):
             if rows.are_over:
@@ -128,17 +127,18 @@ class TextFile(Grid):
             if parsed and (lines := rows.vouch_for(parsed.lines)) is not None:
                 self._place(lines)
                 yield parsed.columns
-            else:
-                yield self._by_the_rules(rows, split_lines(decode(block.content)), list(first), block.is_last)
+                continue
+            texts = self._by_the_rules(rows, split_lines(decode(block.content)), list(first), block.is_last)
+            yield quick.from_split(texts, plan) if _is_large(block) else list(map(from_texts, texts))
 
     def _by_the_rules(
         self, rows: Rows, lines: list[str], indices: Sequence[int], is_last: bool
-    ) -> list[Cells]:
+    ) -> list[list[str]]:
         found = rows.among(lines, is_last)
         self.remember(found, self.count)
         unbroken = range(found[0].line, found[-1].line + 1) if found else range(0)  # which takes no memory
         self._place(unbroken if len(unbroken) == len(found) else [row.line for row in found])
-        return [from_texts(row.cells[j] if j < len(row.cells) else "" for row in found) for j in indices]
+        return [[row.cells[j] if j < len(row.cells) else "" for row in found] for j in indices]
 
     def _place(self, lines: Sequence[int] | Array) -> None:
         self.lines.append(lines)

@@ -7,8 +7,6 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv
 
 from lsqlab.config.encoding import decode
 from lsqlab.data.cells import Cells
@@ -22,13 +20,6 @@ _COMMENT = re.compile(rb"[\r\n]" + COMMENT.pattern.encode())
 _QUOTE_IN_NUMBER = re.compile(rb'"(?<=[\d."]")[\d.eE]')  # Arrow would read "7"1 as 71
 _HEXADECIMAL = re.compile(rb"0[xX]")  # which Arrow would read as a whole number
 _NUMBERS = ("float", "whole")
-_ARROW_TYPES = {
-    "float": pa.float64(),
-    "whole": pa.int64(),
-    "date": pa.timestamp("us"),
-    "zoned": pa.timestamp("us", "UTC"),
-    "text": pa.binary(),
-}
 
 
 class Parsed(NamedTuple):
@@ -59,6 +50,13 @@ def read_quickly(content: bytes, plan: Plan) -> list[Cells] | None:
     return None if _has_empty_row(content, columns, plan.separator) else columns
 
 
+def from_split(columns: list[list[str]], plan: Plan) -> list[Cells]:
+    """The used columns of a block that only the rules could split."""
+    import pyarrow as pa
+
+    return _cells({j: pa.array(texts, pa.binary()) for j, texts in zip(plan.types, columns)}, plan)
+
+
 def _columns(content: bytes, plan: Plan, has_quotes: bool) -> list[Cells] | None:
     """In the planned types; or failing that, with the numbers as bytes; or else with all so."""
     planned = plan.types
@@ -76,7 +74,12 @@ def _columns(content: bytes, plan: Plan, has_quotes: bool) -> list[Cells] | None
 
 
 def _parsed(content: bytes, plan: Plan, types: dict[int, Type], has_quotes: bool) -> dict[int, Any] | None:
-    used = {str(j): _ARROW_TYPES[kind] for j, kind in types.items()}
+    import pyarrow as pa
+    from pyarrow import csv
+
+    dated = {"date": pa.timestamp("us"), "zoned": pa.timestamp("us", "UTC")}
+    arrow = {"float": pa.float64(), "whole": pa.int64(), "text": pa.binary(), **dated}
+    used = {str(j): arrow[kind] for j, kind in types.items()}
     try:
         table = csv.read_csv(
             pa.py_buffer(content),
