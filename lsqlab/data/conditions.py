@@ -13,6 +13,7 @@ from lsqlab.data.expressions import Expression, parse
 from lsqlab.data.scope import Literal, indicator
 from lsqlab.data.spelling import dates, labels
 from lsqlab.data.table import Table
+from lsqlab.data.table_scope import TableScope
 from lsqlab.errors import LsqlabError, counted, listing, quoted
 from lsqlab.notes import Routine
 
@@ -34,8 +35,8 @@ class Match(NamedTuple):
     def equated(self) -> set[str]:
         return {self.name}
 
-    def on(self, table: Table) -> Array:
-        index = table.index(self.name)
+    def on(self, scope: TableScope) -> Array:
+        table, index = scope.table, scope.table.index(self.name)
         each = np.array([self._equal(table, index, label) for label in self.wanted])
         found: Array = np.fmax.reduce(each)
         if not (found == 1).any():
@@ -45,7 +46,7 @@ class Match(NamedTuple):
         return found
 
     def _equal(self, table: Table, index: int, label: str) -> Array:
-        found = table.equal(index, Literal(label, False))
+        found = TableScope(table).equal(index, Literal(label, False))
         if (found == 1).any() or (kind := table.kind(index)) not in ("date", "time"):
             return found
         moment = dates.stated(label, kind, table.settings.date_format)
@@ -80,7 +81,7 @@ def _meeting(conditions: list[Condition], table: Table) -> Array:
     """1 in the kept rows that meet every condition, NaN where a missing value leaves it open, and else 0."""
     before, unknown = table.keep, np.zeros(len(table.keep), bool)
     for condition in conditions:
-        values = np.broadcast_to(condition.on(table), before.shape)
+        values = np.broadcast_to(condition.on(TableScope(table)), before.shape)
         if ((values != 0) & (values != 1) & ~np.isnan(values) & table.keep).any():
             raise LsqlabError(
                 f"{quoted(condition.text)} is not true or false. Compare it, as in `year >= 1970`."

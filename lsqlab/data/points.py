@@ -11,6 +11,7 @@ from lsqlab.data.dataset import Dataset, Schema
 from lsqlab.data.expressions import said
 from lsqlab.data.roles import Measure
 from lsqlab.data.table import Table
+from lsqlab.data.table_scope import TableScope
 from lsqlab.data.variables import as_input
 from lsqlab.errors import LsqlabError, counted, listing
 from lsqlab.machine.parallel import on_threads
@@ -20,11 +21,11 @@ from lsqlab.machine.passes import LONG
 def evaluated(table: Table, measure: Measure) -> tuple[Array, Array]:
     """The response or the weights, and in which rows a cell that it needs is missing."""
     if measure.expression is None:
-        values = table.numbers(measure.text)
+        values = table.measured(table.index(measure.text))
         column = table.columns.get((table.index(measure.text), "number"))
         return values, np.isnan(values) if column is None else column.gaps
     table.aliases |= measure.columns
-    values = np.array(np.broadcast_to(measure.expression.on(table), table.keep.shape), float)
+    values = np.array(np.broadcast_to(measure.expression.on(TableScope(table)), table.keep.shape), float)
     missing = np.zeros(len(values), bool)
     for index in measure.columns.values():
         read = [column for (j, _), column in table.columns.items() if j == index]

@@ -7,14 +7,13 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_N, Settings
-from lsqlab.data.cells import Cells
 from lsqlab.data.columns import factors, measures, moments
+from lsqlab.data.columns.markers import unmarked
 from lsqlab.data.columns.reading import Column, Kind, Reading
 from lsqlab.data.dataset import Variable
 from lsqlab.data.expressions import CONSTANTS
-from lsqlab.data.scope import Literal, indicator, stated_moment
 from lsqlab.data.sources.source import Source
-from lsqlab.data.spelling import dates, labels, numbers
+from lsqlab.data.spelling import labels, numbers
 from lsqlab.errors import LsqlabError, counted, listing
 
 _LINES = " If the line is not data, leave it out with `lines`."
@@ -26,26 +25,8 @@ def column_named(source: Source, name: str) -> int | None:
     return None if name in CONSTANTS and name not in source.names else source.find(name)
 
 
-def _unmarked(cells: Cells, settings: Settings) -> Cells:
-    """With an empty cell for each typed value that `missing` names."""
-    values, markers = cells.values, [marker.strip() for marker in settings.missing or ()]
-    if values is None or not markers:
-        return cells
-    if kind := {"M": "date", "m": "time"}.get(values.dtype.kind):
-        stated = (dates.stated(marker, kind, settings.date_format) for marker in markers)
-        codes = [moment[0] for moment in stated if moment is not None]
-    else:
-        codes = measures.missing_codes(markers, settings.decimal or "point")
-    # One by one, so that −999.9 is rounded to the precision of a float32 column.
-    marked = [values == code for code in codes]
-    return cells.emptied(np.any(marked, axis=0)) if np.any(marked) else cells
-
-
 class Table:
-    """A column is interpreted when it is first needed, on the rows that are still kept by then.
-
-    A table is the scope of the expressions in `where`, `test`, `y` and `weights`.
-    """
+    """A column is interpreted when it is first needed, on the rows that are still kept by then."""
 
     def __init__(
         self, source: Source, used: Iterable[int], as_text: Collection[int], settings: Settings
@@ -53,7 +34,7 @@ class Table:
         indices = list(dict.fromkeys(used))
         self.source, self.settings, self.as_text = source, settings, as_text
         read = source.read(indices, as_text)
-        self.cells = {j: _unmarked(cells, settings) for j, cells in zip(indices, read)}
+        self.cells = {j: unmarked(cells, settings) for j, cells in zip(indices, read)}
         if len(lengths := {len(cells) for cells in self.cells.values()}) > 1:
             raise LsqlabError(
                 f"{source.label}: the columns have different lengths ({listing(sorted(lengths))})."
@@ -151,62 +132,3 @@ class Table:
 
     def index(self, name: str) -> int:
         return self.aliases[name] if name in self.aliases else self.source.require(name)
-
-    def has(self, name: str) -> bool:
-        return name in self.aliases or column_named(self.source, name) is not None
-
-    def numbers(self, name: str) -> Array:
-        return self.measured(self.index(name))
-
-    def compare(self, name: str, test: np.ufunc, literal: Literal) -> Array:
-        index = self.index(name)
-        kind = self.kind(index)
-        if kind in ("date", "time"):
-            moment = stated_moment(name, kind, literal, self.settings.date_format)
-            return indicator(test, self.column(index, kind).values, moment[0])
-        if test in (np.equal, np.not_equal):
-            equal = self.equal(index, literal)
-            if not (equal == 1).any():
-                self.note(f"No row has {name} = {literal.text}.")
-            return equal if test is np.equal else 1 - equal
-        if not literal.is_number:
-            raise LsqlabError(f"{name} can be compared with the text {literal.text!r} only by == or !=.")
-        typed = self.cells[index].values
-        narrow = typed is not None and typed.dtype == np.float32  # whose 0.1 is not the 0.1 of doubles
-        return indicator(test, self.measured(index), (np.float32 if narrow else float)(literal.text))
-
-    def equal(self, index: int, literal: Literal) -> Array:
-        """1 in the rows that hold this label, 0 in the others, and NaN where the cell is missing."""
-        reading = self.reading(index)
-        cells, number = reading.cells, labels.exact_number(literal.text)
-        found = cells.holding(self._matching(reading, literal))
-        marked = (
-            text for each in reading.markers for text in labels.spellings(each, cells.texts, reading.decimal)
-        )
-        missing = cells.holding(text for text in (*reading.absent, *marked) if text.lower() != "none")
-        if cells.values is not None and cells.values.dtype.kind in "fiu":
-            is_typed = cells.is_typed
-            missing |= np.isnan(cells.values) & is_typed
-            if number is not None and abs(number) < 10**100:
-                whole = cells.values.dtype.kind != "f" and number == int(number)
-                found |= (cells.values == (int(number) if whole else float(number))) & is_typed
-        return np.where(found, 1.0, np.where(missing, np.nan, 0.0))
-
-    def _matching(self, reading: Reading, literal: Literal) -> list[str]:
-        if not literal.text.strip():
-            return [""]
-        texts = [text for text in reading.cells.texts if text]
-        found = labels.matching(literal.text, texts, reading.decimal)
-        alike = labels.spellings(literal.text, texts, reading.decimal)
-        if literal.is_number and alike and not labels.are_one(alike):
-            raise LsqlabError(
-                f"{self.source.label}: column {reading.name!r} spells {literal.text} in several ways "
-                f'({listing(alike)}). To compare it as a label, put it in quotes: "{literal.text}".'
-            )
-        outline = labels.outline(literal.text)
-        similar = [*alike, *(text for text in texts if labels.outline(text) == outline and text not in alike)]
-        if found and (others := [text for text in similar if text not in found]):
-            self.note(
-                f"{reading.name} = {literal.text} was compared as a label, so not with {listing(others)}."
-            )
-        return alike if literal.is_number else found

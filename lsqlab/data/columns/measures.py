@@ -1,11 +1,12 @@
 """A column of numbers, and the doubt that a cell such as 1.234 leaves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
+from lsqlab.data.columns.markers import missing_codes
 from lsqlab.data.columns.reading import Column, Reading
 from lsqlab.data.spelling import numbers
 from lsqlab.notes import Routine
@@ -25,12 +26,6 @@ def as_numbers(reading: Reading, advice: str = "") -> Column:
     note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
     is_marked = commas or (decimal == "comma" and any("." in text for text in reading.present))
     return Column(values, note=note if commas else "", decimal_comma=is_marked, is_full=not np.isnan(squares))
-
-
-def missing_codes(markers: Iterable[str], decimal: str) -> list[float]:
-    """The markers that are numbers, such as -999, which also stands for -999.00."""
-    codes = (numbers.value_of(marker.upper(), numbers.mark_shown([marker]) or decimal) for marker in markers)
-    return [code for code in codes if np.isfinite(code)]
 
 
 def _require_moderate(reading: Reading, values: Array, advice: str) -> None:

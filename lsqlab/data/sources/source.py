@@ -2,16 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
-from typing import Literal
 
 from lsqlab.data.cells import Cells
+from lsqlab.data.layout.marks import Marks
 from lsqlab.data.spelling.labels import folded
 from lsqlab.errors import LsqlabError, quoted, suggestion
-
-Mark = Literal["label", "gap"] | None  # what sets a row apart from its neighbours
-
 
 _COMPARISONS: tuple[Callable[[str], str], ...] = (str.strip, folded)
 _POSITION = re.compile(r"column([1-9][0-9]{0,8})")
@@ -33,6 +30,7 @@ class Source:
     def __init__(self, label: str, names: Sequence[str]) -> None:
         self.label, self.names = label, list(names)
         self.notes: list[str] = []
+        self.marks = Marks()
 
     def read(self, indices: Sequence[int], as_text: Collection[int]) -> list[Cells]:
         """These columns. Those in `as_text` are labels, whose spelling must be kept."""
@@ -40,10 +38,6 @@ class Source:
 
     def place(self, row: int) -> str:
         return f"row {row + 1}"
-
-    def mark(self, row: int, around: Iterable[int]) -> Mark:
-        """Whether a row has a label, or at least a gap, unlike those of the rows around it."""
-        return None
 
     def no_column(self, name: str) -> str:
         return f"{self.label}: no column {quoted(name)}. {suggestion(name, filter(None, self.names), 30)}"

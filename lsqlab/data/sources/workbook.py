@@ -8,6 +8,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells
 from lsqlab.data.layout.dialect import last_stated_line
 from lsqlab.data.layout.headers import matches
+from lsqlab.data.layout.marks import FOOT, TOP
 from lsqlab.data.layout.records import Record
 from lsqlab.data.layout.search import SAMPLE, find_layout
 from lsqlab.data.sources.grid import Grid
@@ -16,7 +17,7 @@ from lsqlab.data.spelling.labels import folded, label_of
 from lsqlab.errors import LsqlabError, counted, listing
 
 _HEADER_ROWS = 100  # of each sheet, in which the wanted columns are sought
-_ENDS = 2000  # rows at each end of a sheet, whose every cell is looked at
+_FOOTNOTES = 2000  # rows at the end of a sheet, among which they are sought
 
 
 def _sheets(file: IO[bytes], label: str) -> dict[str, Any]:
@@ -92,7 +93,7 @@ class Sheet(Grid):
         reach = last_stated_line(settings) + 2 * SAMPLE
         head = [_record(line, self.rows[line]) for line in list(self.rows)[:reach]]
         super().__init__(label, find_layout(head, "\t", wanted, settings), settings)
-        self.show(record for record in head if record.line >= self.layout.first)
+        self.start(record for record in head if record.line >= self.layout.first)
         self.lines: list[int] = []
         if self.layout.header is None:  # the empty columns left of a table are not among its columns
             self.names = [
@@ -107,10 +108,11 @@ class Sheet(Grid):
         lines = [line for line in within if not _is_comment(self.rows[line])]
         if skipped := len(within) - len(lines):
             self.note(f"Skipped {counted(skipped, 'comment line')} among the data.")
-        top = max(len(lines) - _ENDS, 0)
+        top = max(len(lines) - _FOOTNOTES, 0)
         foot = self.without_footnotes([_record(line, self.rows[line]) for line in lines[top:]])
         self.lines = lines[: top + len(foot)]
-        self.remember([_record(line, self.rows[line]) for line in lines[: min(top, _ENDS)]], 0)
-        self.remember(foot, top)
+        for row, line in enumerate(self.lines):
+            if row < TOP or row >= len(self.lines) - FOOT:
+                self.marks.remember(row, _record(line, self.rows[line]).cells)
         self.finish(self.lines[top:], len(self.lines))
         return [from_objects(self.rows[line][j] for line in self.lines) for j in indices]

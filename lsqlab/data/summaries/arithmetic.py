@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.sources.source import Mark
+from lsqlab.data.layout.marks import Mark
 
 NEARBY = 100  # rows, which show how a column is spelled and how it varies
 _FINER = 0.02  # how seldom an observation shows more digits than all those before it

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.sources.source import Mark
+from lsqlab.data.layout.marks import Mark
 from lsqlab.data.summaries.arithmetic import NEARBY, Cell, Finding, Parts, as_summary, half_step
 from lsqlab.data.table import Table
 from lsqlab.errors import LsqlabError
@@ -36,14 +36,14 @@ class _Rows(NamedTuple):
         return _Rows(self.table, self.rows[places], {j: values[places] for j, values in self.columns.items()})
 
     def mark(self, place: int) -> Mark:
-        return self.table.source.mark(self.rows[place], self.rows[max(place - _NEIGHBOURS, 0) : place])
+        return self.table.source.marks.of(self.rows[place], self.rows[max(place - _NEIGHBOURS, 0) : place])
 
     def lone_mark(self, place: int) -> Mark:
         """A label that the next row shares starts a group. Where all rows have names, a name marks none."""
         around = [*self.rows[max(place - _NEIGHBOURS, 0) : place], *self.rows[place + 1 : place + 2]]
         if all(map(self.mark, range(max(place - 2, 1), place))):
             return None
-        return self.table.source.mark(self.rows[place], around)
+        return self.table.source.marks.of(self.rows[place], around)
 
     def half_step(self, column: int, place: int) -> float:
         return half_step(self.table.cells[column].text(self.rows[place]))

@@ -69,7 +69,7 @@ class TextFile(Grid):
         self.is_utf_8 = not self.layout.header or self.layout.header.record.text.encode().strip() in content
         first = self.layout.first
         below = records(self.head[first - 1 :], first, self.layout.separator, self.is_comment)
-        self.show(below)
+        self.start(below)
         self.lines: list[Sequence[int] | Array] = []  # of the rows of each block
         self.count = 0
 
@@ -134,11 +134,15 @@ class TextFile(Grid):
     def _by_the_rules(
         self, rows: Rows, lines: list[str], indices: Sequence[int], is_last: bool
     ) -> list[list[str]]:
-        found = rows.among(lines, is_last)
-        self.remember(found, self.count)
-        unbroken = range(found[0].line, found[-1].line + 1) if found else range(0)  # which takes no memory
-        self._place(unbroken if len(unbroken) == len(found) else [row.line for row in found])
-        return [[row.cells[j] if j < len(row.cells) else "" for row in found] for j in indices]
+        columns, found = {j: list[str]() for j in indices}, list[int]()
+        for row, (line, cells, *_) in enumerate(rows.among(lines, is_last), self.count):
+            self.marks.remember(row, cells)
+            found.append(line)
+            for j, column in columns.items():
+                column.append(cells[j] if j < len(cells) else "")
+        unbroken = range(found[0], found[-1] + 1) if found else range(0)  # which takes no memory
+        self._place(unbroken if len(unbroken) == len(found) else found)
+        return list(columns.values())
 
     def _place(self, lines: Sequence[int] | Array) -> None:
         self.lines.append(lines)

@@ -8,6 +8,7 @@ from lsqlab.data.layout.records import SPACES, Record, records, starts_as_commen
 from lsqlab.data.sources.grid import Grid
 from lsqlab.data.sources.text.tidying import Lines
 from lsqlab.errors import LsqlabError, counted, quoted
+from lsqlab.notes import Routine
 
 _MAX_CELL_LINES = 200_000  # after which a quote counts as never closed
 
@@ -25,15 +26,13 @@ class Rows:
     def are_over(self) -> bool:
         return self.grid.last is not None and self.next_line > self.grid.last
 
-    def among(self, lines: list[str], is_last: bool) -> list[Record]:
-        """The rows among the next lines."""
-        rows = list(self._split(self.unfinished + lines, is_last))
-        rows = self.grid.without_footnotes(rows) if is_last else rows
-        width = len(self.grid.names)
-        for row in rows:
+    def among(self, lines: list[str], is_last: bool) -> Iterator[Record]:
+        """The rows among the next lines. One by one, as the collector would keep visiting a list of them."""
+        rows, width = self._split(self.unfinished + lines, is_last), len(self.grid.names)
+        for row in self.grid.without_footnotes(list(rows)) if is_last else rows:
             if len(row.cells) != width or row.fault:
                 self._require_whole(row)
-        return rows
+            yield row
 
     def vouch_for(self, block: Lines) -> Sequence[int] | Array | None:
         """The line of each row that was read the quick way; None if the block must be split after all."""
@@ -60,7 +59,7 @@ class Rows:
         if self.commented_rows:
             self.grid.note(f"{skipped}, of which {self.commented_rows:,} would otherwise be rows.")
         elif self.comments:
-            self.grid.note(f"{skipped}.", "")
+            self.grid.note(Routine(f"{skipped}."))
 
     def _split(self, lines: list[str], is_last: bool) -> Iterator[Record]:
         """A row that ends inside a quote waits for the next block."""
