@@ -13,7 +13,7 @@ from lsqlab import quantities
 from lsqlab.cli.app import EXAMPLES, run
 from lsqlab.config import keys, yaml_file
 from lsqlab.config.values import expected
-from lsqlab.data import expressions
+from lsqlab.data.expressions import expression, parsing
 from lsqlab.design import factors, notation
 from lsqlab.estimators import ESTIMATORS, estimator_class
 from lsqlab.experiments import EXPERIMENTS
@@ -122,7 +122,7 @@ def config_keys():
 
 
 def functions():
-    return ", ".join(f"`{name}`" for name in expressions.FUNCTIONS) + ".\n"
+    return ", ".join(f"`{name}`" for name in expression.FUNCTIONS) + ".\n"
 
 
 def limits():
@@ -139,8 +139,8 @@ def limits():
         "levels of nesting in a config": yaml_file.MAX_DEPTH,
         "values in a config, with aliases expanded": yaml_file.MAX_VALUES,
         "characters of a formula": notation.MAX_FORMULA,
-        "characters of an expression": expressions.MAX_CHARACTERS,
-        "levels of nesting in an expression": expressions.MAX_DEPTH,
+        "characters of an expression": parsing.MAX_CHARACTERS,
+        "levels of nesting in an expression": parsing.MAX_DEPTH,
     }
     return _table(["what", "at most"], [[name, f"{limit:,}"] for name, limit in rows.items()])
 

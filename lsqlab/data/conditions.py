@@ -9,8 +9,9 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Rows
 from lsqlab.config.values import as_pairs
-from lsqlab.data.expressions import Expression, parse
-from lsqlab.data.scope import Literal, indicator
+from lsqlab.data.expressions.expression import Expression
+from lsqlab.data.expressions.parsing import parse
+from lsqlab.data.expressions.scope import Literal, indicator
 from lsqlab.data.spelling import dates, labels
 from lsqlab.data.table import Table
 from lsqlab.data.table_scope import TableScope

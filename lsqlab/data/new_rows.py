@@ -14,7 +14,7 @@ from lsqlab.config.keys import Settings
 from lsqlab.config.layers import checked_value
 from lsqlab.config.tables import Held, is_table
 from lsqlab.data.dataset import NewRows, Schema
-from lsqlab.data.expressions import parse
+from lsqlab.data.expressions.parsing import parse
 from lsqlab.data.points import evaluated, require_not_negative
 from lsqlab.data.roles import Measure
 from lsqlab.data.sources.opening import opened

@@ -8,7 +8,7 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
 from lsqlab.data.columns.reading import Column
 from lsqlab.data.dataset import Dataset, Schema
-from lsqlab.data.expressions import said
+from lsqlab.data.expressions.finite import said
 from lsqlab.data.roles import Measure
 from lsqlab.data.table import Table
 from lsqlab.data.table_scope import TableScope

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from lsqlab.config.keys import Settings
 from lsqlab.data.conditions import Condition, Match, conditions_of
 from lsqlab.data.dataset import Mentions
-from lsqlab.data.expressions import CONSTANTS, Expression, parse
+from lsqlab.data.expressions.expression import CONSTANTS, Expression
+from lsqlab.data.expressions.parsing import parse
 from lsqlab.data.sources.source import Source
 from lsqlab.data.table import column_named
 from lsqlab.errors import LsqlabError, listing

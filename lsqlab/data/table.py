@@ -11,7 +11,7 @@ from lsqlab.data.columns import factors, measures, moments
 from lsqlab.data.columns.markers import unmarked
 from lsqlab.data.columns.reading import Column, Kind, Reading
 from lsqlab.data.dataset import Variable
-from lsqlab.data.expressions import CONSTANTS
+from lsqlab.data.expressions.expression import CONSTANTS
 from lsqlab.data.sources.source import Source
 from lsqlab.data.spelling import labels, numbers
 from lsqlab.errors import LsqlabError, counted, listing

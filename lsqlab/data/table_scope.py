@@ -8,7 +8,7 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
 from lsqlab.data.cells import Cells
 from lsqlab.data.columns.reading import Reading
-from lsqlab.data.scope import Literal, indicator, stated_moment
+from lsqlab.data.expressions.scope import Literal, indicator, stated_moment
 from lsqlab.data.spelling import labels
 from lsqlab.data.table import Table, column_named
 from lsqlab.errors import LsqlabError, listing

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lsqlab.config.keys import LARGEST, MAX_BASIS
 from lsqlab.data.dataset import Dataset
-from lsqlab.data.expressions import require_finite
+from lsqlab.data.expressions.finite import require_finite
 from lsqlab.design.design import Design
 from lsqlab.design.elimination import eliminate, long_decimals
 from lsqlab.design.functions import Levels, Newton

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_BASIS
 from lsqlab.data.dataset import Dataset
-from lsqlab.data.expressions import require_finite
+from lsqlab.data.expressions.finite import require_finite
 from lsqlab.design.algebra import factored
 from lsqlab.design.calls import QUOTED, Call, plainly, read_call
 from lsqlab.design.design import Smooth

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from lsqlab.data.expressions import FUNCTIONS, MAX_CHARACTERS
+from lsqlab.data.expressions.expression import FUNCTIONS
+from lsqlab.data.expressions.parsing import MAX_CHARACTERS
 from lsqlab.design.recipes import parsed
 from lsqlab.errors import LsqlabError, quoted, suggestion
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from lsqlab.arrays import Array, without_rounding
 from lsqlab.data.dataset import Schema
-from lsqlab.data.expressions import parse
+from lsqlab.data.expressions.parsing import parse
 from lsqlab.design.functions import Bumps, Levels, Newton, Waves
 from lsqlab.design.long import LONG_ROUNDING, Long, exactly
 from lsqlab.design.splines import Splines

@@ -12,7 +12,7 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_TERMS
 from lsqlab.data.columns.units import described
 from lsqlab.data.dataset import Dataset, Schema
-from lsqlab.data.scope import Literal, ModelInputs
+from lsqlab.data.expressions.scope import Literal, ModelInputs
 from lsqlab.design.algebra import factored
 from lsqlab.design.calls import spelled_as
 from lsqlab.design.design import Monomial

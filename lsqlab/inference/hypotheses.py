@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.expressions import MAX_CHARACTERS, parse
+from lsqlab.data.expressions.parsing import MAX_CHARACTERS, parse
 from lsqlab.errors import LsqlabError, quoted, suggestion
 from lsqlab.tables import CONSTANT, spoken
 

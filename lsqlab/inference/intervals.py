@@ -4,7 +4,7 @@ import numpy as np
 
 from lsqlab.arrays import Array, Table
 from lsqlab.data.dataset import Schema
-from lsqlab.data.expressions import parse
+from lsqlab.data.expressions.parsing import parse
 
 
 def critical_value(level: float, residual_df: Array | float) -> Array:

@@ -7,7 +7,7 @@ from lsqlab.config import keys
 from lsqlab.config.keys import ESTIMATOR_KEYS, Settings
 from lsqlab.config.layers import Config, given_values
 from lsqlab.config.tables import IN_MEMORY, is_table, recorded
-from lsqlab.data.expressions import parse
+from lsqlab.data.expressions.parsing import parse
 from lsqlab.design import FAMILIES, has_smooths
 from lsqlab.errors import LsqlabError, listing
 from lsqlab.estimators.base import Estimator

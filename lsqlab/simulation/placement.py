@@ -8,7 +8,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
-from lsqlab.data.expressions import require_finite
+from lsqlab.data.expressions.finite import require_finite
 from lsqlab.design.design import Design
 from lsqlab.estimators.stage import TestPoints
 from lsqlab.notes import Routine

@@ -11,7 +11,7 @@ import numpy as np
 from lsqlab.arrays import Array, without_rounding
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset
-from lsqlab.data.expressions import parse
+from lsqlab.data.expressions.parsing import parse
 from lsqlab.design import expand, summands
 from lsqlab.design.algebra import Factored, Polynomial
 from lsqlab.design.design import Design

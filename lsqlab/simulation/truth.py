@@ -10,7 +10,8 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.dataset import Dataset, Schema, Variable
-from lsqlab.data.expressions import parse, require_finite
+from lsqlab.data.expressions.finite import require_finite
+from lsqlab.data.expressions.parsing import parse
 from lsqlab.design import build_design, expand, listed_terms
 from lsqlab.design.design import Design
 from lsqlab.design.functions import unit_interval

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import lsqlab
-from lsqlab.data.expressions import parse
+from lsqlab.data.expressions.parsing import parse
 
 X = np.array([-1.5, 0.25, 2.0])
 

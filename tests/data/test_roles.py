@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 
 import lsqlab
 from lsqlab.config.keys import Settings
-from lsqlab.data.expressions import parse
+from lsqlab.data.expressions.parsing import parse
 from lsqlab.data.new_rows import read_new_rows
 
 TRIAL = (
