@@ -359,3 +359,29 @@ def test_a_later_header_in_a_comment_may_not_swap_the_columns(load, refusal, sep
     swapped = f"# x{separator}y\n{rows}# y{separator}x\n{rows}"
     assert "line 5: this comment names the columns in another order" in refusal(swapped)
     assert load(swapped, header=5, lines=6, x="x", y="y").x.tolist() == [2.5, 4.5, 7.5]
+
+
+@pytest.mark.parametrize("count", [250, 30_000])
+@pytest.mark.parametrize(
+    ("header", "row", "cut"),
+    [
+        ("x,y,site", "{},{:.2f},north", "7,12"),
+        ("x,y", "{},{:.3f}", "7,12"),
+        ("x,y", "{},{:.3f}", "7,1234.5"),
+        ("x y", "{} {:.3e}", "7 1.234e+0"),
+    ],
+)
+def test_a_file_that_was_cut_off_in_a_number_is_refused(load, refusal, count, header, row, cut):
+    whole = "\n".join([header, *(row.format(i, 1000 + i * i % 997 / 7) for i in range(count))])
+    message = refusal(f"{whole}\n{cut}")
+    assert f"line {count + 2}: the file ends in" in message and f"`--lines 2,{count + 1}`" in message
+    assert load(f"{whole}\n{cut}", lines=[2, count + 1]).n == load(whole).n == count
+    assert load(f"{whole}\n{cut}\n").n == count + 1
+
+
+def test_a_last_line_with_no_break_may_be_as_short_as_others(load):
+    assert load("x,y,note\n1,2.5,a\n2,3.5\n3,4.1,b\n4,4.4,b\n5,6.1,c\n6,7").n == 6
+    rows = "".join(f"{i},{i * i % 997 / 8:g}\n" for i in range(300))
+    assert load(f"x,y\n{rows}7,12").n == 301
+    fixed = "".join(f"{i},{i % 7},{i / 8:.3f}\n" for i in range(300))
+    assert load(f"x,y,unused\n{fixed}7,12,3").n == 301

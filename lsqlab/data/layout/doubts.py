@@ -1,13 +1,15 @@
-"""Doubts about the top of a table: a first row that may be no observation, and names that may be astray."""
+"""Doubts about the ends of a table: names that may be astray, and a first or last row that may be none."""
 
 import re
 from collections.abc import Sequence
 
 from lsqlab.data.layout.records import Record
 from lsqlab.data.layout.search import Layout
+from lsqlab.data.layout.shape import Shape, is_value
 from lsqlab.data.spelling.numbers import is_missing
 
 _WHOLE = re.compile(r"\d{1,10}")
+_SURELY_FIXED = 100  # rows; a spreadsheet, which drops final zeros, would hardly write so many alike
 _TIGHT = {"\t": r"\t+", ",": ",(?! )"}  # names may be lined up with tabs, or be such as `Time, s`
 
 
@@ -48,3 +50,16 @@ def may_be_shifted(layout: Layout) -> bool:
     return bool(
         header and tight and any(header.names[width:]) and len(re.split(tight, header.record.text)) == width
     )
+
+
+def has_lost_decimals(last: Record, shape: Shape) -> bool:
+    """Whether a row ends in fewer decimals than the one number that all the others have."""
+    ends = [row.cells[-1] for row in shape.rows if row.line != last.line and not is_missing(row.cells[-1])]
+    if len(ends) < _SURELY_FIXED or len(usual := set(map(_decimals, ends))) > 1:
+        return False
+    return not is_missing(last.cells[-1]) and _decimals(last.cells[-1]) < usual.pop()
+
+
+def _decimals(cell: str) -> int:
+    """With those of an exponent, since 1.50e-0 may be what is left of 1.50e-07."""
+    return len(re.split("[.,]", cell)[-1]) if re.search("[.,]", cell) and is_value(cell) else 0

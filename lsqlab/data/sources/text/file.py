@@ -71,7 +71,7 @@ class TextFile(Grid):
         below = records(self.head[first - 1 :], first, self.layout.separator, self.is_comment)
         self.start(below)
         self.lines: list[Sequence[int] | Array] = []  # of the rows of each block
-        self.count = 0
+        self.count, self.end = 0, content[-1:]  # the rows so far, and the last byte
 
     def no_column(self, name: str) -> str:
         if self.is_utf_8:
@@ -103,6 +103,8 @@ class TextFile(Grid):
                 column.add(cells)
             if len(self.lines) % _BLOCKS_PER_CHECK == 0:
                 self._require_room(len(indices))
+        if self.end not in b"\r\n":
+            rows.require_ending()
         self.finish(list(self.lines[-1]), self.count)
         rows.note_comments()
         return [column.cells() for column in gathered]
@@ -124,6 +126,7 @@ class TextFile(Grid):
         for block, parsed in on_threads(attempt, self.blocks):
             if rows.are_over:
                 return
+            self.end = block.content[-1:]
             if parsed and (lines := rows.vouch_for(parsed.lines)) is not None:
                 self._place(lines)
                 yield parsed.columns

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from lsqlab.arrays import Array
 from lsqlab.data.layout.dialect import may_be_labelled_row
+from lsqlab.data.layout.doubts import has_lost_decimals
 from lsqlab.data.layout.records import SPACES, Record, records, starts_as_comment
 from lsqlab.data.sources.grid import Grid
 from lsqlab.data.sources.text.tidying import Lines
@@ -20,7 +21,8 @@ class Rows:
         self.grid, self.layout, self.is_comment, self.reach = grid, grid.layout, is_comment, reach
         self.next_line = self.layout.first
         self.unfinished: list[str] = []  # the lines of a row that ended inside a quote
-        self.comments = self.commented_rows = 0
+        self.latest: Record | None = None
+        self.comments = self.commented_rows = self.short_rows = 0
 
     @property
     def are_over(self) -> bool:
@@ -33,6 +35,7 @@ class Rows:
             if len(row.cells) != width or row.fault:
                 self._require_whole(row)
             yield row
+            self.latest = row
 
     def vouch_for(self, block: Lines) -> Sequence[int] | Array | None:
         """The line of each row that was read the quick way; None if the block must be split after all."""
@@ -53,6 +56,21 @@ class Rows:
                 self._require_whole(record)
         self.next_line = lines.stop
         return lines if block.rows is None else block.rows + lines.start
+
+    def require_ending(self) -> None:
+        """For a file that has no line break at its end, as when a logger or a download was stopped."""
+        row = self.latest
+        if row is None or self.grid.last or row.line + 1 < self.next_line or len(row.cells) - 1 != self.reach:
+            return
+        is_short = len(row.cells) < self.layout.shape.width
+        if (is_short and self.short_rows == 1) or (
+            not is_short and has_lost_decimals(row, self.layout.shape)
+        ):
+            raise LsqlabError(
+                f"{self.grid.label}, line {row.line}: the file ends in {quoted(row.cells[-1])}, and may have "
+                f"been cut off. Leave the line out with `--lines {self.layout.first},{row.line - 1}`; "
+                "or if it is whole, add a line break after it."
+            )
 
     def note_comments(self) -> None:
         skipped = f"Skipped {counted(self.comments, 'comment line')} among the data"
@@ -102,6 +120,7 @@ class Rows:
 
     def _require_whole(self, row: Record) -> None:
         width = len(self.grid.names)
+        self.short_rows += len(row.cells) < self.layout.shape.width
         if row.fault:
             problem = 'a quote (") is not closed. Correct it'
         elif self._is_too_long(row.cells):
