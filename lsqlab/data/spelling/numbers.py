@@ -27,9 +27,10 @@ TO_PYTHON = {"point": _SIGNS | {",": ""}, "comma": _SIGNS | {".": "", ",": "."}}
 _TRANSLATIONS = {decimal: str.maketrans(changes) for decimal, changes in TO_PYTHON.items()}
 # Reads as about one, or as about a thousand.
 _EITHER_WAY = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+_CURRENCY = r"(?:[A-Z]{0,2}[$£¥\u20a0-\u20c0]\s?)"  # as in R$ or US$; the range has €, ₹ and their like
 _QUANTITY = re.compile(
-    r"[<>≤≥~≈(=\"'$€£¥]{0,2} ?(?:[A-Z]{3} )?[-+−–]{0,2}[$€£¥]?[.,]?\d[\d.,' ]*+(?:[eE][-+]?\d+)?"
-    r" ?(?P<unit>[^\d\s]{0,7}[23]?|(?:±|\+/-|\().*)"
+    rf"[<>≤≥~≈(=\"']{{0,2}} ?(?:{_CURRENCY}|[A-Z]{{3}}\s)?[-+−–]{{0,2}}{_CURRENCY}?"
+    r"[.,]?\d[\d.,'\s]*+(?:[eE][-+]?\d+)? ?(?P<unit>[^\d\s]{0,7}[23]?|(?:±|\+/-|\().*)"
 )
 
 
