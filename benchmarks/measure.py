@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info
 
 LSQLAB = [sys.executable, "-m", "lsqlab"]
 HAS_R = shutil.which("Rscript") is not None
+SETTLING_SECONDS = 0.3  # the BLAS threads of whatever ran before spin for a moment
 LEAST_SECONDS = 0.3  # for each repeat; shorter timings are ruled by the processor's waking
 
 
@@ -26,7 +27,7 @@ def machine():
 
 def timed(function, repeats=5):
     """The median time of several calls after one to warm up, and the last answer. Quick ones get more."""
-    time.sleep(0.3)  # the BLAS threads of whatever ran before spin for a moment
+    time.sleep(SETTLING_SECONDS)
     answer, times = function(), []
     while len(times) < repeats or sum(times) < repeats * LEAST_SECONDS:
         del answer
@@ -34,6 +35,17 @@ def timed(function, repeats=5):
         answer = function()
         times.append(time.perf_counter() - start)
     return float(np.median(times)), answer
+
+
+def timed_in_turn(*functions, repeats=15):
+    """As `timed`, for each. They take turns, so that a slow spell of the machine falls on all alike."""
+    answers, times = [function() for function in functions], np.empty((repeats, len(functions)))
+    for turn, at in np.ndindex(times.shape):
+        time.sleep(SETTLING_SECONDS)
+        start = time.perf_counter()
+        functions[at]()
+        times[turn, at] = time.perf_counter() - start
+    return list(zip(np.median(times, axis=0), answers))
 
 
 def process(command, folder):

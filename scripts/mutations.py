@@ -96,8 +96,8 @@ MUTATIONS = [
     Mutation(
         "an outlier's p is one-sided",
         "inference/checks/outlier.py",
-        "np.minimum(1.0, 2 * len(",
-        "np.minimum(1.0, len(",
+        "np.minimum(1.0, 2 * evidence",
+        "np.minimum(1.0, evidence",
         "inference",
     ),
     Mutation(

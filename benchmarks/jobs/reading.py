@@ -1,4 +1,4 @@
-"""`fit` on a large CSV beside Polars and statsmodels, and the memory that a 4 GB file takes."""
+"""`fit` on a large CSV beside Polars and statsmodels, on irregular ones, and the memory that a 4 GB file takes."""
 
 import sys
 import tempfile
@@ -9,9 +9,18 @@ import polars as pl
 import statsmodels.api as sm
 
 import lsqlab
-from benchmarks.measure import comparison_heading, heading, process, report, row, timed
+from benchmarks.measure import (
+    comparison_heading,
+    heading,
+    process,
+    report,
+    row,
+    seconds,
+    timed,
+    timed_in_turn,
+)
 
-ROWS = 5 * 10**6
+ROWS, IRREGULAR_ROWS = 5 * 10**6, 10**6
 WIDE_BYTES, WIDE_COLUMNS, WIDE_ROWS = 4 * 10**9, 20, 10**5  # the rows are written again and again
 # The peak of this process alone. `resource` would count that of the process that started it.
 PEAK = """
@@ -36,9 +45,32 @@ def speed(folder, decimals):
         table = lsqlab.fit(data=path, x="x", y="y", weights="w").tables["coefficients"]
         return table["estimate"], table["se"]
 
-    (mine, found), (theirs, expected) = timed(ours), timed(peer)
+    (mine, found), (theirs, expected) = timed_in_turn(ours, peer)
     job = f"fit, weighted, from a CSV of {ROWS:,} rows with {decimals} decimals"
     report(job, "Polars, then statsmodels", mine, theirs, 1.5, found, expected, 1e-9)
+
+
+def irregular(folder):
+    random, path = np.random.default_rng(0), Path(folder, "irregular.csv")
+    x = random.uniform(0, 10, IRREGULAR_ROWS)
+    frame = pl.DataFrame({"x": x, "y": 1 + 2 * x + random.normal(size=len(x)), "note": "fine"})
+    minutes = np.datetime64("2020-01-01", "ms") + np.arange(len(x)) * np.timedelta64(1, "m")
+
+    def text(**columns):
+        changed = frame.with_columns(pl.Series(name, values) for name, values in columns.items())
+        return changed.write_csv(float_precision=6, datetime_format="%d.%m.%Y %H:%M")
+
+    files = {
+        "nothing unusual": text,
+        "blank lines and comments": lambda: text().replace("000,fine\n", "000,fine\n\n# a run ends\n"),
+        "thousands marks": lambda: text(y=[f"{1000 * y:,.2f}" for y in frame["y"]]),
+        "dates that are not ISO 8601": lambda: text(x=minutes),
+        "line breaks in cells": lambda: text(note=np.where(x < 0.01, "two\nlines", "fine")),
+    }
+    heading(f"a CSV of {len(x):,} rows, with", "`fit`")
+    for name, content in files.items():
+        path.write_text(content())
+        row(name, seconds(timed(lambda: lsqlab.fit(data=path, x="x", y="y"), 3)[0]))
 
 
 def memory(folder):
@@ -62,5 +94,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for decimals in (6, 15):  # with 15, no two x tie, so the check of their order sorts them all
             speed(folder, decimals)
+        print()
+        irregular(folder)
         print()
         memory(folder)
