@@ -1,4 +1,4 @@
-"""`fit` on a large CSV beside Polars and statsmodels, on irregular ones, and the memory that a 4 GB file takes."""
+"""`fit` on large CSV files: beside Polars and statsmodels, when irregular, and its memory at 4 GB."""
 
 import sys
 import tempfile

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import MAX_N, Settings
-from lsqlab.data.columns import factors, measures, moments
+from lsqlab.data.columns import days, factors, measures, times
 from lsqlab.data.columns.markers import unmarked
 from lsqlab.data.columns.reading import Column, Kind, Reading
 from lsqlab.data.dataset import Variable
@@ -84,9 +84,11 @@ class Table:
             if kind == "number":
                 found = measures.as_numbers(reading, self._advice(index, is_input))
             elif kind == "date":
-                found = moments.as_dates(reading, known)
+                found = days.as_dates(reading, known)
+            elif kind == "time":
+                found = times.as_times(reading, known)
             else:
-                found = moments.as_times(reading, known) if kind == "time" else factors.as_factor(reading)
+                found = factors.as_factor(reading)
             self.columns[index, kind] = found
             self.note(found.note)
         return self.columns[index, kind]

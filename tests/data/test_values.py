@@ -1,9 +1,11 @@
 """Numbers, dates and times in text: read in the one way that the used columns allow, or refused."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 
 def column(cells, separator="\t"):
@@ -198,3 +200,30 @@ def test_a_marker_is_missing_in_every_kind_of_typed_column(load, x, keys):
 )
 def test_a_marker_leaves_a_condition_open(load, data):
     assert load(data, where="g != 1", missing="-9").x.tolist() == [3]
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.datetimes(datetime(1900, 1, 1), datetime(2200, 1, 1)), min_size=3, max_size=8),
+    st.sampled_from(
+        ["%Y-%m-%dT%H:%M:%S.%f", "%d.%m.%Y %H:%M", "%b %d %Y %I:%M:%S %p", "%Y/%m/%d %H:%M:%S +05:30"]
+    ),
+    st.booleans(),
+)
+def test_minutes_and_seconds_are_read_as_python_reads_them(load, moments, form, stated):
+    texts = [moment.strftime(form) for moment in [*moments, datetime(2300, 1, 31, 23, 59, 59)]]
+    read = [datetime.strptime(text, form) for text in texts]
+    keys = {"date_format": form.replace("+05:30", "%z")} if stated else {}
+    data = load("x,y\n" + "".join(f"{text},{i}\n" for i, text in enumerate(texts)), **keys)
+    assert data.x.tolist() == pytest.approx([(each - min(read)) / timedelta(1) for each in read], abs=1e-10)
+
+
+def test_a_missing_moment_leaves_the_rest_of_its_hour(load, refusal):
+    text = "x,y\n2024-03-01 00:00,1\n2024-03-01 00:20,2\n2024-03-01 00:50,4\n2024-03-01 01:10,5\n"
+    assert load(text, missing="2024-03-01 00:00").x.tolist() == [0, 1800, 3000]
+    assert "line 6, column 'x': '2024-02-30 01:25' is not a date" in refusal(text + "2024-02-30 01:25,7\n")
+
+
+def test_a_format_may_put_seconds_before_minutes(load):
+    text = "x,y\n2024-03-01 00:10:00,1\n2024-03-01 00:20:01,2\n2024-03-01 00:50:02,4\n"
+    assert load(text, date_format="%Y-%m-%d %H:%S:%M").x.tolist() == [0, 70, 160]
