@@ -13,6 +13,7 @@ from lsqlab.data.dataset import Dataset
 from lsqlab.design import regrown
 from lsqlab.design.design import Design
 from lsqlab.errors import FitError
+from lsqlab.estimators import pinning
 from lsqlab.estimators.additive_blocks import FixedDesign
 from lsqlab.estimators.additive_knots import knot_notes, more_knots, pressing
 from lsqlab.estimators.additive_tables import effects_table, smooths_table, unbent_notes
@@ -59,6 +60,10 @@ class Additive(Estimator, frozen=True, kw_only=True):
     title: ClassVar[str] = "Additive model"
     model_type: ClassVar[type[Model]] = AdditiveModel
     takes: ClassVar[Any] = "smooths"
+
+    @property
+    def heaviest(self) -> float:
+        return pinning.WHEN_SQUARED
 
     @property
     def complexity(self) -> str:

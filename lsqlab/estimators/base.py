@@ -53,6 +53,11 @@ class Estimator(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """The most df that its options ask for, which says how finely to judge its curves."""
         return 0.0
 
+    @property
+    def heaviest(self) -> float:
+        """The most that a few rows may weigh, as a multiple of the others."""
+        return np.inf
+
     def solver(self, stage: Stage) -> Solver:
         """A faster one may take its place, if it gives the same answers."""
         return self.looped(stage)

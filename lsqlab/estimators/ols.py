@@ -11,6 +11,7 @@ from lsqlab.config import keys
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
 from lsqlab.errors import FitError, LsqlabError
+from lsqlab.estimators import pinning
 from lsqlab.estimators.answers import Answers, InFrames, Linear, Reading, Solver, Totals
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.frames import Frames, Projected
@@ -48,6 +49,10 @@ class Ols(Selecting, frozen=True, kw_only=True):
     def idle_options(self) -> set[str]:
         idle = super().idle_options() | (set() if self.covariance == "hac" else {"lags"})
         return idle - {"seed"} if self.covariance == "bootstrap" else idle | {"resamples"}
+
+    @property
+    def heaviest(self) -> float:
+        return pinning.WHEN_SQUARED if self.errors == "ar1" else np.inf
 
     def robust(self, data: Dataset) -> Robust | None:
         """None for the classical covariance. The bootstrap draws whole clusters, if it is told of any."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Degrees, Listed, Penalty
+from lsqlab.estimators import pinning
 from lsqlab.estimators.answers import Steps
 from lsqlab.estimators.base import Estimator
 from lsqlab.estimators.stage import Stage
@@ -46,6 +47,11 @@ class Penalised(Estimator, frozen=True, kw_only=True):
     @property
     def flexibility(self) -> float:
         return self.df or max(self.dfs or [0.0])
+
+    @property
+    def heaviest(self) -> float:
+        leaves_out = self.selects and self.select in ("loocv", "one_se")
+        return pinning.WHEN_LEFT_OUT if leaves_out else super().heaviest
 
     def idle_options(self) -> set[str]:
         if self.penalty is not None or self.df is not None:

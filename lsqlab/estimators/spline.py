@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
 from lsqlab.design.design import Design
+from lsqlab.estimators import pinning
 from lsqlab.estimators.answers import Answers, Linear, Listed, Solver, Steps, Totals, Traced
 from lsqlab.estimators.fit import Fit
 from lsqlab.estimators.model import Coefficients, Model, Predicted, known, or_nan
@@ -65,6 +66,10 @@ class Spline(Penalised, frozen=True, kw_only=True):
     title: ClassVar[str] = "Smoothing spline"
     model_type: ClassVar[type[Model]] = SplineModel
     takes: ClassVar[Any] = "x"
+
+    @property
+    def heaviest(self) -> float:
+        return min(super().heaviest, pinning.WHEN_SQUARED)
 
     @property
     def flexibility(self) -> float:

@@ -11,6 +11,7 @@ from lsqlab.config.keys import DEFAULTS, USUAL_B, USUAL_MAX_B
 from lsqlab.data.dataset import Dataset
 from lsqlab.deferred import Deferred, as_held
 from lsqlab.design import left_out, mentions
+from lsqlab.estimators import pinning
 from lsqlab.experiments import EXPERIMENTS, runner
 from lsqlab.machine.memory import require_memory
 from lsqlab.notes import Routine
@@ -59,6 +60,8 @@ def execute(job: Job, data: Dataset | None = None) -> Record:
         _require_room(job, job.settings.n, job.settings.predictors or 1)
     data = data or dataset_of(job)
     _require_room(job, data.n, len(data.names))
+    for label, estimator in job.estimators.items():
+        pinning.require_within(estimator.heaviest, data, label)
     result = runner(job.experiment)(job.settings, data, job.estimators)
     named = {"x_name": data.names[0], "y_name": data.y_name} if job.settings.data else {}
     config, unused = job.config | result.config, job.unused

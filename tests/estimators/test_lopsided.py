@@ -85,6 +85,57 @@ def test_a_row_of_huge_weight_pins_the_curve_and_hides_no_other(weight):
     assert_allclose(pinned.tables["points"]["fitted"], nearly.tables["points"]["fitted"], atol=1e-4)
 
 
+def pinned(weight, n=12):
+    rng = np.random.default_rng(n)
+    x = rng.uniform(size=n)
+    return {"x": x, "y": rng.normal(np.sin(6 * x), 0.2), "w": np.where(np.arange(n) == 7, weight, 1.0)}
+
+
+@pytest.mark.parametrize(
+    ("select", "weight"), [("reml", 1e9), ("reml", 1e24), ("gcv", 1e20), ("loocv", 1e12)]
+)
+@pytest.mark.parametrize("n", [12, 200])
+def test_nor_does_it_hide_a_splines_best_penalty(select, weight, n):
+    found, nearly = (
+        lsqlab.spline(data=pinned(each, n), weights="w", select=select).summary for each in (weight, 1e7)
+    )
+    assert_allclose([found["df"], found["penalty"]], [nearly["df"], nearly["penalty"]], 1e-3)
+
+
+def test_nor_in_a_simulation():
+    keys = {"weights": "w", "truth": "sin(6*x)", "sigma": 0.2, "reps": 20, "estimators": "spline(select=gcv)"}
+    found, nearly = (lsqlab.biasvar(data=pinned(each, 30), **keys).to_frame()["df"] for each in (1e20, 1e6))
+    assert_allclose(found, nearly, 1e-2)
+
+
+@pytest.mark.parametrize(
+    ("keys", "weight", "limit"),
+    [
+        ({"formula": "y ~ s(x, k=5)"}, 1e40, "1e+26"),
+        ({"estimator": "spline"}, 1e40, "1e+26"),
+        ({"errors": "ar1"}, 1e80, "1e+26"),
+        ({"estimator": "ridge"}, 1e16, "1e+12"),
+        ({"estimator": "spline(select=loocv)"}, 1e16, "1e+12"),
+    ],
+)
+def test_a_weight_past_an_estimators_accuracy_is_refused(keys, weight, limit):
+    with pytest.raises(lsqlab.LsqlabError, match="Row 8 weighs") as error:
+        lsqlab.fit(data=pinned(weight), weights="w", **keys)
+    assert f"accurate only up to {limit}. Give it 1e8" in str(error.value)
+    data = pinned(1e8)
+    points = lsqlab.fit(data=data, weights="w", **keys).tables["points"]
+    assert abs(points["residual"][7]) < 1e-4 < np.median(np.abs(points["residual"]))  # as its noise is 1/√w
+
+
+def test_weights_may_fade_to_nothing():
+    data = pinned(1, 1000) | {"w": 0.9 ** np.arange(1000)}
+    whole, first = (
+        lsqlab.ridge(data={name: column[:n] for name, column in data.items()}, weights="w", b=4)
+        for n in (1000, 400)
+    )
+    assert_allclose(whole.summary["df"], first.summary["df"], 1e-4)
+
+
 def test_three_points_get_the_line():
     x, y = [0.0, 1, 3], [1.0, 3, 2]
     result = lsqlab.fit(data={"x": x, "y": y}, formula="y ~ s(x)")

@@ -22,7 +22,8 @@ class SplinePath:
 
     @cached_property
     def scan(self) -> Array:
-        first, last = scan_ends(self.knots.gaps[None], self.data.n)
+        weights = None if self.data.weights is None else self.data.weights / self.knots.weight_unit
+        first, last = scan_ends(self.knots.gaps[None], self.data.n, weights)
         return scan_between(first[0], last) + float(np.log(self.knots.penalty_unit))
 
     @property

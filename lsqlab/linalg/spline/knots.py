@@ -13,6 +13,8 @@ from lsqlab.machine.memory import require_memory
 
 # λ, for x on [0, 1] and weights of mean 1, past which the spline has stopped changing in double precision.
 PENALTY_LIMITS = (1e-70, 1e30)
+_LIGHT = 0.01  # of the mean weight, down to which the usual scan reaches far enough
+_MOST_DECADES = 26  # by which it is extended: rows that are lighter still are lost in rounding
 _NEAR_TIE = 1e-10  # as a share of the range; the λ search treats closer x as tied
 
 
@@ -62,12 +64,15 @@ def rates_of(scaled_penalties: Array) -> Array:
     return rates
 
 
-def scan_ends(gaps: Array, n: int) -> tuple[Array, float]:
+def scan_ends(gaps: Array, n: int, weights: Array | None) -> tuple[Array, float]:
     """log₁₀ of the scaled λ where nine gaps in ten are bridged exactly, for each row of `gaps`; and of the
-    one within 10⁻⁵ df of the straight line."""
+    one within 10⁻⁵ df of the straight line. The weights have mean 1 along their last axis."""
     tenth = (ties := np.count_nonzero(gaps <= _NEAR_TIE, axis=1)) + (gaps.shape[1] - ties) // 10
     narrow = np.partition(gaps, np.unique(tenth), axis=1)[np.arange(len(gaps)), tenth]
-    return np.floor(3 * np.log10(narrow) - 4 + 1e-6), float(np.ceil(np.log10(n) + 3 - 1e-6))
+    # If a few rows hold nearly all the weight, it is the others that the curve must be able to follow.
+    lighter = 0 if weights is None else np.log10(np.minimum(np.median(weights, axis=-1) / _LIGHT, 1))
+    first = np.floor(3 * np.log10(narrow) - 4 + np.maximum(lighter, -_MOST_DECADES) + 1e-6)
+    return first, float(np.ceil(np.log10(n) + 3 - 1e-6))
 
 
 def scan_between(first: float, last: float) -> Array:

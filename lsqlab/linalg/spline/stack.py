@@ -68,7 +68,7 @@ class Stack:
         """(P,). Sets with the same scan are searched together."""
         if wanted.penalty is not None:
             return np.ravel(wanted.penalty / (self.width**3 * self.weight_unit))
-        first, last = scan_ends(self.gaps, self.x.shape[1])
+        first, last = scan_ends(self.gaps, self.x.shape[1], self.weights)
         found = np.empty(len(first))
         for start, distinct in set(zip(first.tolist(), self.distinct.tolist())):
             sets = np.flatnonzero((first == start) & (self.distinct == distinct))
