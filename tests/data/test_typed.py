@@ -1,6 +1,8 @@
 """Workbooks, Parquet, frames and arrays arrive as what they are."""
 
 import io
+import re
+import zipfile
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -16,12 +18,14 @@ import pytest
 import lsqlab
 
 
-def workbook(rows, merge=None):
+def workbook(rows, *merges, number_format=None):
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
-    if merge:
+    for merge in merges:
         book.active.merge_cells(merge)
+    for cell in book.active["A"] if number_format else ():
+        cell.number_format = number_format
     book.save(content := io.BytesIO())
     return content.getvalue()
 
@@ -47,6 +51,44 @@ def test_a_workbooks_text_among_numbers(load, refusal):
     assert load(workbook([["x", "y"], [1, "2.5"], [2, 1.234], [3, "NA"]])).y.tolist() == [2.5, 1.234]
     assert "line 3, column 'x': '2x'" in refusal(workbook([["x", "y"], [1, 2], ["2x", 3], [4, 9]]))
     assert "line 3" in refusal(workbook([["x", "y"], [1, 2], [datetime(2024, 1, 2), 3], [4, 9]]))
+
+
+def test_a_record_that_is_merged_over_several_lines_is_one_row(load):
+    rows = [["x", "y", "remark"], [1, 2.1], [3, 9, "a long"], [None, None, "remark"], [4, 7.8], [6, 8.1]]
+    data = load(workbook(rows, "A3:A4", "B3:B4"))
+    assert (
+        data.y.tolist() == [2.1, 9, 7.8, 8.1] and "Skipped 1 line whose used cells are all" in data.notes[0]
+    )
+    rows[3][1] = 8.5
+    assert load(workbook(rows, "A3:A4")).x.tolist() == [1, 3, 3, 4, 6]
+
+
+@pytest.mark.parametrize("hours", [[6, 12, 18, 30, 36], [6, 12, 18, 21, 24], [0.05, -0.5, 0.1, 2, -30]])
+def test_a_workbooks_times_may_lie_outside_a_day(load, hours):
+    rows = [["x", "y"], *([each / 24, i * i] for i, each in enumerate(hours))]
+    assert load(workbook(rows, number_format="h:mm")).x == pytest.approx(np.multiply(hours, 3600))
+
+
+@pytest.mark.parametrize("stored", [b"<v></v>", b"<v>0</v>"])
+def test_a_formula_that_was_never_calculated_is_refused(load, refusal, stored):
+    def with_value(value):
+        source = zipfile.ZipFile(
+            io.BytesIO(workbook([["x", "y", "z"], [1, 2, 3], [2, 5, 1], [4, "=2*A4", 8]]))
+        )
+        with zipfile.ZipFile(content := io.BytesIO(), "w") as changed:
+            for name in source.namelist():
+                changed.writestr(name, re.sub(rb"</f><v ?/>|</f><v></v>", b"</f>" + value, source.read(name)))
+        return content.getvalue()
+
+    assert "line 4, column 'y': this formula was never worked out" in refusal(with_value(stored))
+    assert load(with_value(stored), y="z").n == 3
+    assert load(with_value(b"<v>8</v>")).y.tolist() == [2, 5, 8]
+
+
+def test_a_workbooks_labels_are_those_that_it_shows(load):
+    rows = [["g", "x", "y"], [0.1 + 0.2, 1, 2], [0.3, 2, 5], [0.7 - 0.4, 4, 6], [0.4, 5, 9]]
+    assert load(workbook(rows), where="g=0.3").n == 3
+    assert set(load(workbook(rows), formula="y ~ factor(g)").x) == {0.3, 0.4}
 
 
 def test_dates_that_a_spreadsheet_half_converted(load, refusal):

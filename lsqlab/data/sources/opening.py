@@ -18,7 +18,7 @@ from lsqlab.data.sources.parquet import Parquet
 from lsqlab.data.sources.source import Source
 from lsqlab.data.sources.streams import Hashed, blocks, in_utf_8
 from lsqlab.data.sources.text.file import TextFile
-from lsqlab.data.sources.workbook import Sheet
+from lsqlab.data.sources.workbook.sheet import Sheet
 from lsqlab.errors import LsqlabError
 
 MAX_PIPED_BYTES = 2**31  # of a workbook or Parquet file that is piped or zipped, and so must be held whole

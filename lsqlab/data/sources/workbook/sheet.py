@@ -1,74 +1,26 @@
-"""One sheet of a workbook as a source. Its layout is found as a text file's is, and its cells stay typed."""
+"""One sheet as a table."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from datetime import date, time, timedelta
 from typing import IO, Any
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells
 from lsqlab.data.layout.dialect import last_stated_line
-from lsqlab.data.layout.headers import matches
 from lsqlab.data.layout.marks import FOOT, TOP
 from lsqlab.data.layout.records import Record
 from lsqlab.data.layout.search import SAMPLE, find_layout
 from lsqlab.data.sources.grid import Grid
 from lsqlab.data.sources.objects import from_objects
-from lsqlab.data.spelling.labels import folded, label_of
-from lsqlab.errors import LsqlabError, counted, listing
+from lsqlab.data.sources.workbook.book import chosen_sheet, rows_of
+from lsqlab.data.sources.workbook.stored import Stored
+from lsqlab.data.spelling.labels import label_of
+from lsqlab.errors import LsqlabError, counted
 
-_HEADER_ROWS = 100  # of each sheet, in which the wanted columns are sought
 _FOOTNOTES = 2000  # rows at the end of a sheet, among which they are sought
-
-
-def _sheets(file: IO[bytes], label: str) -> dict[str, Any]:
-    try:
-        import python_calamine
-    except ImportError:
-        raise LsqlabError(
-            f"{label}: a workbook needs lsqlab's `xlsx` extra. Install it, or save as CSV."
-        ) from None
-
-    def loaded(name: str) -> Any:
-        try:
-            return book.get_sheet_by_name(name, load_merged_cells=True)
-        except python_calamine.MergedCellsNotSupported:
-            return book.get_sheet_by_name(name, load_merged_cells=False)
-
-    try:
-        book = python_calamine.load_workbook(file)
-        return {name: sheet for name in book.sheet_names if (sheet := loaded(name)).height}
-    except python_calamine.CalamineError as error:
-        raise LsqlabError(
-            f"{label}: not a workbook that can be read ({error}). Save it as xlsx or CSV."
-        ) from None
-
-
-def _chosen(sheets: dict[str, Any], label: str, stated: str | None, wanted: Collection[str]) -> Any:
-    """The named sheet, or else the only one that holds the most of the wanted columns."""
-    counts = {
-        name: max(matches(list(map(label_of, row)), wanted) for row in sheet.to_python(nrows=_HEADER_ROWS))
-        for name, sheet in sheets.items()
-        if stated is None or folded(name) == folded(stated)
-    }
-    chosen = [name for name, count in counts.items() if count == max(counts.values())]
-    if len(chosen) != 1:
-        raise LsqlabError(
-            f"{label}: name one sheet with `--sheet`. Those with data: {listing(sheets) or 'none'}."
-        )
-    return sheets[chosen[0]]
-
-
-def _rows(sheet: Any) -> list[list[Any]]:
-    """An error cell is a missing value, and a merged cell is in each of its rows."""
-    from python_calamine import CellError, MergedCellsNotLoaded, MergedCellsNotSupported
-
-    found = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    rows = [["#N/A" if isinstance(cell, CellError) else cell for cell in row] for row in found]
-    with suppress(MergedCellsNotLoaded, MergedCellsNotSupported):
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-            for row in rows[top + 1 : bottom + 1]:
-                row[left : left + 1] = rows[top][left : left + 1]
-    return rows
+_SHOWN_DIGITS = 15  # past which a spreadsheet hides a number's rounding, so that 0.1 + 0.2 is 0.3
+_LONGEST_TIME = 366  # days; a cell of more is a date
 
 
 def _is_comment(row: Sequence[Any]) -> bool:
@@ -84,11 +36,16 @@ def _record(line: int, row: Sequence[Any]) -> Record:
     return Record(line, cells, "\t".join(cells), _is_comment(row))
 
 
+def _as_shown(cell: Any) -> Any:
+    return float(f"{cell:.{_SHOWN_DIGITS}g}") if isinstance(cell, float) and not cell.is_integer() else cell
+
+
 class Sheet(Grid):
     decimal = None  # a number that was kept as text could be from anywhere
 
     def __init__(self, label: str, file: IO[bytes], wanted: Collection[str], settings: Settings) -> None:
-        rows = _rows(_chosen(_sheets(file, label), label, settings.sheet, wanted))
+        sheet = chosen_sheet(file, label, settings.sheet, wanted)
+        (rows, self.copies), self.stored = rows_of(sheet), Stored(file, sheet.name)
         self.rows = {line: row for line, row in enumerate(rows, 1) if any(str(cell).strip() for cell in row)}
         reach = last_stated_line(settings) + 2 * SAMPLE
         head = [_record(line, self.rows[line]) for line in list(self.rows)[:reach]]
@@ -108,6 +65,8 @@ class Sheet(Grid):
         lines = [line for line in within if not _is_comment(self.rows[line])]
         if skipped := len(within) - len(lines):
             self.note(f"Skipped {counted(skipped, 'comment line')} among the data.")
+        self._require_calculated(indices)
+        lines = self._without_merged(lines, indices)
         top = max(len(lines) - _FOOTNOTES, 0)
         foot = self.without_footnotes([_record(line, self.rows[line]) for line in lines[top:]])
         self.lines = lines[: top + len(foot)]
@@ -115,4 +74,32 @@ class Sheet(Grid):
             if row < TOP or row >= len(self.lines) - FOOT:
                 self.marks.remember(row, _record(line, self.rows[line]).cells)
         self.finish(self.lines[top:], len(self.lines))
-        return [from_objects(self.rows[line][j] for line in self.lines) for j in indices]
+        self._restore_times(indices)
+        columns = {j: [self.rows[line][j] for line in self.lines] for j in indices}
+        return [
+            from_objects(map(_as_shown, cells) if j in as_text else cells) for j, cells in columns.items()
+        ]
+
+    def _require_calculated(self, indices: Sequence[int]) -> None:
+        for line, column, *_ in self.stored.uncalculated(indices):
+            if self.layout.first <= line <= (self.last or line):
+                raise LsqlabError(
+                    f"{self.label}, line {line}, column {self.name(column)!r}: this formula was never worked "
+                    "out. Open the workbook in a spreadsheet program, let it calculate, and save it."
+                )
+
+    def _without_merged(self, lines: list[int], indices: Sequence[int]) -> list[int]:
+        """A record that is merged over several lines, as beside a long remark, is one row."""
+        kept = [line for line in lines if not all((line, j) in self.copies for j in indices)]
+        if repeats := len(lines) - len(kept):
+            self.note(f"Skipped {counted(repeats, 'line')} whose used cells are all merged with those above.")
+        return kept
+
+    def _restore_times(self, indices: Sequence[int]) -> None:
+        """In a format such as h:mm, calamine gives 30 hours as a day of 1900, and −2 minutes as 23:58."""
+        timed = {j for j in indices if any(isinstance(self.rows[line][j], time) for line in self.lines)}
+        for line, column, value, _ in self.stored.cells(timed):
+            if line in self.rows and isinstance(self.rows[line][column], date | time):
+                with suppress(ValueError):  # a date may also be stored as text
+                    if abs(days := float(value)) < _LONGEST_TIME and not 0 <= days < 1:
+                        self.rows[line][column] = timedelta(milliseconds=round(days * 86_400_000))
