@@ -3,13 +3,15 @@
 Every row's influence on every term takes as much memory as the design, and most runs save only a few rows.
 """
 
-from collections import UserDict
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, ItemsView, Iterator, ValuesView
 from typing import Any, NamedTuple
 
 from lsqlab.arrays import Array, Table
 from lsqlab.machine.parallel import Resources, computing
 from lsqlab.tables import without_infinities
+
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Deferred(NamedTuple):
@@ -25,13 +27,32 @@ class Deferred(NamedTuple):
         return table
 
 
-class Tables(UserDict[str, Any]):
-    """A run's tables, of which a `Deferred` one gives way to the real one."""
+class Tables(dict[str, Any]):
+    """A run's tables, of which a `Deferred` one gives way to the real one. Every way in passes `[]`."""
 
     def __getitem__(self, name: str) -> Any:
-        if isinstance(table := self.data[name], Deferred):
-            table = self.data[name] = table.at(None)
-        return table
+        if isinstance(super().__getitem__(name), Deferred):
+            with _ONE_AT_A_TIME:  # each thread would otherwise work out its own copy
+                if isinstance(table := super().__getitem__(name), Deferred):
+                    self[name] = table.at(None)
+        return super().__getitem__(name)
+
+    def __iter__(self) -> Iterator[str]:
+        """Without this, `dict(tables)` would copy what is held."""
+        return super().__iter__()
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def pop(self, name: str, *default: Any) -> Any:
+        self.get(name)
+        return super().pop(name, *default)
+
+    def items(self) -> Any:
+        return ItemsView(self)
+
+    def values(self) -> Any:
+        return ValuesView(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)
@@ -40,6 +61,6 @@ class Tables(UserDict[str, Any]):
         return repr(dict(self))
 
 
-def as_held(tables: Mapping[str, Table]) -> Mapping[str, Table | Deferred]:
+def as_held(tables: dict[str, Table]) -> dict[str, Table | Deferred]:
     """Without working out any."""
-    return tables.data if isinstance(tables, Tables) else tables
+    return dict(dict.items(tables))

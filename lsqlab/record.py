@@ -1,6 +1,5 @@
 """The one shape that every experiment's answer takes, as plain data."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -38,7 +37,7 @@ class Record:
     """A run: `summary[name]` is a single value, and `tables[table][column]` is an array."""
 
     summary: dict[str, Any]
-    tables: Mapping[str, Table]
+    tables: dict[str, Table]
     views: list[View]
     notes: list[str] = field(default_factory=list)
     config: dict[str, Any] = field(default_factory=dict)

@@ -77,8 +77,7 @@ def with_choice(record: Record, selection: Selection | None) -> Record:
     marks = {judged.criterion: table["b"].tolist().index(len(choice.kept))}
     columns = ["b", judged.criterion, "terms"]
     view = View("Sizes compared (* marks the choice)", "choice", columns, marks=marks, extra=True)
-    tables = {
-        **record.tables,
+    tables = record.tables | {
         "choice": table,
         "coefficients": _padded(record.tables["coefficients"], selection),
     }

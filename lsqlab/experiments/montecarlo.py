@@ -46,7 +46,7 @@ def run(settings: Settings, data: Dataset, estimators: Mapping[str, Estimator]) 
     found = _simulated(replace(repetitions, truth=truth), design, estimators, contradicted=bool(warnings))
     return replace(
         found,
-        tables={**found.tables, "checks": checks},
+        tables=found.tables | {"checks": checks},
         views=warnings + found.views,
         notes=[note, *found.notes],
     )

@@ -79,6 +79,27 @@ def test_a_copy_is_whole(copied, whole_tables):
     assert len(tables["points"]["dfbetas_a"]) == len(columns()["y"])
 
 
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda tables: dict(tables)["points"],
+        lambda tables: {**tables}["points"],
+        lambda tables: (tables | {})["points"],
+        lambda tables: ({} | tables)["points"],
+        lambda tables: tables.copy()["points"],
+        lambda tables: tables.get("points"),
+        lambda tables: tables.pop("points"),
+        lambda tables: list(tables.values())[list(tables).index("points")],
+        lambda tables: dict(tables.items())["points"],
+        lambda tables: json.loads(json.dumps(tables, default=len))["points"],
+    ],
+)
+def test_the_tables_are_a_dict_however_they_are_read(read, whole_tables):
+    tables = lsqlab.fit(data=columns(), formula="y ~ a").tables
+    assert isinstance(tables, dict) and "points" in tables and not whole_tables
+    assert "dfbetas_a" in read(tables)
+
+
 def test_later_changes_to_the_users_arrays_do_not_reach_it(whole_tables):
     data = columns()
     result, expected = (lsqlab.fit(data=each, formula="y ~ a", weights="w") for each in (data, columns()))
