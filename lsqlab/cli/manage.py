@@ -75,7 +75,7 @@ def report(
         raise LsqlabError(f"{runs[0]}: found no saved runs. Give a run, or a folder that holds some.")
     results = [saved_run(path) for path in files]
     inputs = store.inputs_of(*results, also=files)
-    check_targets(inputs.paths, out)
+    check_targets(inputs.paths, page=out)
     local = [replace(run, config=store.map_paths(run.config, store.from_here)) for run in results]
     with own_matplotlib():
         text = page(zip((path.stem for path in files), local))

@@ -9,14 +9,19 @@ import msgspec
 import numpy as np
 
 from lsqlab.arrays import Array, Table
+from lsqlab.config.keys import Settings
 from lsqlab.errors import LsqlabError
 from lsqlab.files import local_path, write_atomically, writing
 from lsqlab.machine.parallel import slices
+from lsqlab.quantities import quantity
 from lsqlab.record import Record
 from lsqlab.runs.store import inputs_of
 from lsqlab.tables import row_count
 
 _CELLS_AT_ONCE = 2**17
+_LONGEST_HEADER = 2**24  # bytes
+# Names that a user's table may well have too. Any key may lead a study's tables.
+_COMMON_NAMES = {"x", "y", "weight", "group", *Settings.__struct_fields__}
 
 
 def export(result: Record, folder: Path, also: Iterable[str | Path] = ()) -> list[Path]:
@@ -27,22 +32,28 @@ def export(result: Record, folder: Path, also: Iterable[str | Path] = ()) -> lis
     inputs = inputs_of(result, also=also)
     for path, table in zip(paths, result.tables.values()):  # before the first is written
         inputs.protect(path)
-        if inputs.are_piped() and not _is_ours(path, table):
-            raise LsqlabError(
-                f"{path} exists, and may be where the piped data came from. Move it, or export elsewhere."
-            )
+        if not _is_an_export(path, table, strictly=inputs.are_piped()):
+            doubt = "may be where the piped data came from" if inputs.are_piped() else "is no earlier export"
+            raise LsqlabError(f"{path} exists, and {doubt}. Move it, or export elsewhere.")
     for path, table in zip(paths, result.tables.values()):
         write_atomically(path, _lines(table), inputs)
     return paths
 
 
-def _is_ours(path: Path, table: Table) -> bool:
-    """Whether any file that is there has this table's very header, as an earlier export has."""
+def _is_an_export(path: Path, table: Table, *, strictly: bool) -> bool:
+    """Whether any file that is there has this table's header; or unless `strictly`, only names of ours.
+
+    The run may not know all its inputs: its data may have been read by pandas.
+    """
     with writing(path):
         if not (target := local_path(path)).is_file():
             return True
         with target.open("rb") as file:
-            return file.read(len(header := next(_lines(table)))) == header
+            header = file.readline(_LONGEST_HEADER)
+    if header in (b"", next(_lines(table))):
+        return True
+    telling = {*next(csv.reader(header.decode(errors="replace").splitlines()), ())} - _COMMON_NAMES
+    return not strictly and bool(telling) and all(quantity(name).meaning or name in table for name in telling)
 
 
 def _as_text(text: str) -> str:

@@ -1,6 +1,7 @@
 """Refusing, before any work, an output that would be refused after it."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,21 +11,24 @@ from lsqlab.files import Inputs, local_path, writing
 from lsqlab.render.picture import picture_format
 from lsqlab.runs import store
 
+_START = 256  # bytes, which show what a file is
+
 
 def check_targets(
     inputs: Iterable[str | Path],
-    *others: Path | None,
+    *,
     config: Mapping[str, Any] | None = None,
     run: Path | None = None,
     plot: Path | None = None,
     export: Path | None = None,
+    page: Path | None = None,
 ) -> None:
-    """`others`, `run`, `plot` and `export` are the outputs. `inputs` and `config` name the inputs."""
+    """`run`, `plot`, `export` and `page` are the outputs. `inputs` and `config` name the inputs."""
     if plot is not None:
         picture_format(plot)
     settings = dict(config or {})
     read = Inputs([*inputs, *store.input_files(settings)], store.reads_standard_input(settings))
-    files = [path for path in (*others, run, plot) if path is not None]
+    files = [path for path in (page, run, plot) if path is not None]
     for path in files:
         read.protect(path)
         with writing(path):
@@ -33,9 +37,21 @@ def check_targets(
         _require_folder(path.parent)
     if run is not None:
         store.require_replaceable(run)
+    if page is not None:
+        _require_page(page)
     if export is not None:
         _require_folder(export)
     _require_distinct(files, export)
+
+
+def _require_page(path: Path) -> None:
+    """A report replaces only HTML, or an empty file. The run may not know all its inputs."""
+    with writing(path):
+        if (target := local_path(path)).is_file():
+            with target.open("rb") as file:
+                start = file.read(_START)
+            if not re.match(rb"\W*(<!doctype html|<html)|\Z", start, re.IGNORECASE):
+                raise LsqlabError(f"{path} exists, and is not a web page. Choose another name, or delete it.")
 
 
 def _require_folder(folder: Path) -> None:

@@ -123,3 +123,34 @@ def test_a_run_replaces_a_run_in_any_state(cli, edit):
 )
 def test_outputs_do_not_replace_each_other(cli, data, flags):
     assert "another output" in cli("hat", *flags).err
+
+
+@pytest.mark.parametrize("content", [DATA, "x,y,weight\n1,2,3\n", "dose,height\n1,2\n", "n: 20\n"])
+def test_a_file_that_the_run_does_not_know_is_spared_too(cli, content):
+    """As when its data were read by pandas."""
+    lsqlab.fit(data={"x": [1, 2, 4], "y": [2, 3, 7]}).save("run.json")
+    Path("points.csv").write_text(content)
+    for command, why in (
+        ("report --out points.csv", "not a web page"),
+        ("show --export .", "no earlier export"),
+    ):
+        ran = cli(*command.split(), "run.json")
+        assert ran.status == 2 and why in ran.err
+    assert Path("points.csv").read_text() == content and not Path("coefficients.csv").exists()
+
+
+def test_an_export_or_a_report_of_another_run_is_replaced(cli):
+    commands = [
+        "fit --b 4 --predict 0.5 --out run.json",
+        "sweep",
+        "study --experiment fit --grid sigma=1,2",
+        "hat",
+        "montecarlo --reps 20",
+        "study --experiment montecarlo --reps 20 --grid n=20,30",
+        "ridge",
+        "spline --n 20",
+        "biasvar --reps 20",
+        "fit --predictors 3 --estimator ols(select=bic)",
+    ]
+    assert [cli(*command.split(), "--export", "out").status for command in commands * 2] == [0] * 20
+    assert [cli("report", "run.json", "--out", "page.html").status for _ in range(2)] == [0, 0]
