@@ -8,10 +8,13 @@ from lsqlab.arrays import Array
 from lsqlab.config.keys import LARGEST
 from lsqlab.data.cells import Cells
 from lsqlab.data.columns.reading import Reading
+from lsqlab.data.columns.units import in_one_unit
 from lsqlab.data.expressions.scope import Literal, indicator, stated_moment
 from lsqlab.data.spelling import labels
 from lsqlab.data.table import Table, column_named
 from lsqlab.errors import LsqlabError, listing
+
+_AS_NUMBERS = {"false": "0", "true": "1"}
 
 
 class TableScope(NamedTuple):
@@ -28,7 +31,7 @@ class TableScope(NamedTuple):
         kind = table.kind(index)
         if kind in ("date", "time"):
             moment = stated_moment(name, kind, literal, table.settings.date_format)
-            return indicator(test, table.column(index, kind).values, moment[0])
+            return indicator(test, *in_one_unit(table.column(index, kind).values, moment))
         if test in (np.equal, np.not_equal):
             equal = self.equal(index, literal)
             if not (equal == 1).any():
@@ -37,7 +40,7 @@ class TableScope(NamedTuple):
         if not literal.is_number:
             raise LsqlabError(f"{name} can be compared with the text {literal.text!r} only by == or !=.")
         typed = table.cells[index].values
-        narrow = typed is not None and typed.dtype == np.float32  # whose 0.1 is not the 0.1 of doubles
+        narrow = typed is not None and typed.dtype.char == "f"  # float32, whose 0.1 is not the 0.1 of doubles
         return indicator(test, table.measured(index), (np.float32 if narrow else float)(literal.text))
 
     def equal(self, index: int, literal: Literal) -> Array:
@@ -64,12 +67,12 @@ class TableScope(NamedTuple):
             self.table.note(
                 f"{reading.name} = {literal.text} was compared as a label, so not with {listing(others)}."
             )
-        return alike if literal.is_number else found
+        return (alike or found) if literal.is_number else found  # 1 also finds `true`
 
 
 def _typed_as(cells: Cells, literal: Literal) -> Array | bool:
     """Which rows hold the literal as a typed number. Whole numbers are compared with all their digits."""
-    values, number = cells.values, labels.exact_number(literal.text)
+    values, number = cells.values, labels.exact_number(_AS_NUMBERS.get(literal.text, literal.text))
     if values is None or values.dtype.kind not in "fiu" or number is None or abs(number) >= LARGEST:
         return False
     is_whole = values.dtype.kind != "f" and number == int(number)
@@ -78,12 +81,8 @@ def _typed_as(cells: Cells, literal: Literal) -> Array | bool:
 
 
 def _gaps(reading: Reading) -> Array:
-    """Among labels, `none` is one of them."""
     cells = reading.cells
-    marked = [
-        text for each in reading.markers for text in labels.spellings(each, cells.texts, reading.decimal)
-    ]
-    found = cells.holding(text for text in (*reading.absent, *marked) if text.lower() != "none")
+    found = cells.holding(text for text in cells.texts if not reading.is_label(text))
     if cells.values is not None and cells.values.dtype.kind == "f":
         found |= np.isnan(cells.values) & cells.is_typed
     return found

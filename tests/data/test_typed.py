@@ -196,3 +196,76 @@ def test_bytes_are_text(load, container):
 def test_zones_on_only_some_objects_are_refused(refusal):
     x = [datetime(2024, 1, 1, 10), datetime(2024, 1, 2, 10, tzinfo=UTC), datetime(2024, 1, 3, 10)]
     assert "has no time zone, though other rows have one" in refusal({"x": x, "y": [1, 2, 4]})
+
+
+X, Y = np.arange(1, 9), np.array([2.1, 3.9, 6.2, 7.8, 10.3, 11.9, 14.2, 15.7])
+
+
+@pytest.mark.parametrize("flags", [X > 3, (X > 3).astype(int), np.where(X > 3, "T", "F")])
+@pytest.mark.parametrize("as_file", [False, True])
+def test_true_and_1_find_each_other(load, flags, as_file):
+    frame = pd.DataFrame({"x": X, "y": Y, "g": flags})
+    counts = {"g != 1": 3, "g != 0": 5, "g == 1": 5, "g != False": 5, "g == true": 5, "g=1": 5, "g=false": 3}
+    for where, count in counts.items():
+        assert load(frame.to_csv() if as_file else frame, where=where).n == count
+
+
+def test_what_is_a_gap_among_labels(load):
+    frame = pd.DataFrame({"x": X, "y": Y, "g": ["Na", "Na", "NA", "K", "K", "K", "Li", "Li"]})
+    assert load(frame, x="g").schema.variables[0].levels == ("K", "Li", "Na")
+    assert load(frame, where='g != "K"').n == 4
+    assert load(frame.astype({"g": "category"}), where='g != "K"').n == 5
+    frame["g"] = pd.Categorical([1, 1, 1, 2, 2, 2, -99, -99])
+    assert load(frame, x="g", missing="-99.0").schema.variables[0].levels == ("1", "2")
+
+
+@pytest.mark.parametrize(
+    "held", [list, lambda narrow: narrow.astype(float), lambda narrow: narrow.astype(">f4")]
+)
+@pytest.mark.parametrize("marker", [-999.9, 9.96921e36, np.inf, -np.inf])
+def test_a_marker_is_found_in_what_once_was_float32(load, held, marker):
+    y = held(np.where(X == 3, marker, Y).astype(np.float32))
+    assert load({"x": X, "y": y}, missing=str(marker)).x.tolist() == [1, 2, 4, 5, 6, 7, 8]
+
+
+def test_float32_is_compared_by_its_own_digits(load):
+    g = np.repeat([0.1, 0.2, 0.3], [3, 3, 2]).astype(np.float32)
+    for column in (g.astype(">f4"), pd.Categorical(g)):
+        assert [load({"x": X, "y": Y, "g": column}, where=each).n for each in ("g <= 0.2", "g != 0.1")] == [
+            6,
+            5,
+        ]
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_whole_numbers_that_vary_only_past_a_doubles_digits_are_refused(load, refusal, as_file):
+    def table(step):
+        frame = pd.DataFrame({"x": 17 * 10**17 + step * X, "y": Y})
+        return frame.to_csv(index=False) if as_file else frame
+
+    assert "'1700000000000000100' has more digits than a double holds" in refusal(table(100))
+    assert np.diff(load(table(10**9)).x) == pytest.approx(1e9)
+
+
+def test_a_bare_array_of_pandas_keeps_its_digits(load):
+    ids = pd.array([2**60 + 1] * 3 + [2**60] * 4 + [None], "Int64")
+    assert load({"x": X, "y": Y, "g": ids}, where=f"g == {2**60 + 1}").n == 3
+
+
+def test_a_far_date_is_compared_with_nanoseconds(load):
+    frame = {"x": np.datetime64("2024-01-01", "ns") + X * np.timedelta64(1, "D"), "y": Y}
+    assert load(frame, where="x < 2024-01-07 or x >= 9999-12-31").n == 5
+    assert load(frame, where="x > 1600-01-01").n == 8
+
+
+def test_typed_durations_have_no_dial_of_an_hour(load):
+    minutes = np.array([40, 45, 50, 55, 5, 10, 15, 20])
+    assert load({"x": minutes.astype("m8[m]"), "y": Y}).x.tolist() == (60 * minutes).tolist()
+
+
+def test_parquet_from_pandas(load, refusal):
+    frame = pd.DataFrame({"x": pd.period_range("2020", periods=8, freq="Y"), "y": Y})
+    frame["g"] = pd.Categorical([10, 2, 2, None, 10, 2, 7, 7])
+    assert "pandas.period" in refusal(frame.to_parquet())
+    data = load(frame.to_parquet(), x="g")
+    assert data.schema.variables[0].levels == ("2", "7", "10") and data.x.tolist() == [2, 0, 0, 2, 0, 1, 1]

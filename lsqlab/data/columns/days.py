@@ -11,12 +11,11 @@ from msgspec import structs
 from lsqlab.data.cells import from_texts
 from lsqlab.data.columns.moments import filled, texts_of
 from lsqlab.data.columns.reading import Column, Reading
-from lsqlab.data.columns.units import origin_of
+from lsqlab.data.columns.units import in_one_unit, origin_of
 from lsqlab.data.dataset import Variable
 from lsqlab.data.spelling import clocks, dates
 from lsqlab.notes import Routine
 
-_REACH_OF_NANOSECONDS = np.timedelta64(292 * 365, "D")  # from 1970, in 64 bits
 _MONTHS = 12
 _SPANS = 100  # cells, which are enough to tell spans of years from months
 _YEARS_BEFORE = 30  # of the century around the training data in which new two-digit years are taken to lie
@@ -37,9 +36,8 @@ def as_dates(reading: Reading, known: Variable | None = None) -> Column:
     spans = dates.as_array([clocks.clock(f"0:{text}") for text in past.texts], "m")
     if not spans.any():
         return column
-    if (np.abs(column.values - np.datetime64(0, "us")) > _REACH_OF_NANOSECONDS).any():
-        spans = spans.astype("m8[us]")
-    values = column.values.astype(np.result_type(column.values, spans))
+    whole, spans = in_one_unit(column.values, spans)
+    values = whole.astype(np.result_type(whole, spans))
     values[cells.text_rows] += spans[past.codes[cells.codes]]
     return column._replace(values=values)
 

@@ -15,12 +15,7 @@ def as_factor(reading: Reading) -> Column:
     cells = reading.cells.as_text()
     tidied = [labels.tidy(text) for text in cells.texts]
 
-    def is_level(text: str) -> bool:
-        if not text or text.lower() in reading.markers:
-            return False
-        return cells.categorical or text.lower() == "none" or not numbers.is_missing(text)  # a control group
-
-    found = dict.fromkeys(filter(is_level, tidied))
+    found = dict.fromkeys(filter(reading.is_label, tidied))
     if labels.are_booleans(truths := [text for text in found if text.lower() != "none"]):
         spelled = {labels.truth_of(text): text for text in truths}
         levels = [spelled.get(False, "false"), spelled.get(True, "true")]

@@ -1,5 +1,6 @@
 """The markers of `missing` that are values, such as -999, which also stands for -999.00."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,8 +11,19 @@ from lsqlab.data.spelling import dates, numbers
 
 
 def missing_codes(markers: Iterable[str], decimal: str) -> list[float]:
-    codes = (numbers.value_of(marker.upper(), numbers.mark_shown([marker]) or decimal) for marker in markers)
-    return [code for code in codes if np.isfinite(code)]
+    """Each also as float32 holds it, since a column may have been that before it was widened."""
+    codes = [code for marker in markers for code in _values_of(marker, decimal)]
+    narrowed = (code for code in codes if code % 1 or 2**53 < abs(code) < np.finfo(np.float32).max)
+    return [*codes, *(float(np.float32(code)) for code in narrowed)]
+
+
+def _values_of(marker: str, decimal: str) -> list[float]:
+    """-9.999 may be typed as any number in a flag is, or copied from a file with decimal commas."""
+    if marker.lower().lstrip("+-") in ("inf", "infinity"):
+        return [math.copysign(math.inf, -1 if marker.startswith("-") else 1)]
+    marks = {decimal, "point"} if "." in marker else {decimal}
+    values = (numbers.value_of(marker.upper(), numbers.mark_shown([marker]) or mark) for mark in marks)
+    return list(filter(math.isfinite, values))
 
 
 def unmarked(cells: Cells, settings: Settings) -> Cells:

@@ -1,5 +1,6 @@
 """A column of numbers, and the doubt that a cell such as 1.234 leaves."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,17 +12,23 @@ from lsqlab.data.columns.reading import Column, Reading
 from lsqlab.data.spelling import numbers
 from lsqlab.notes import Routine
 
+_ALL_DIGITS, _LONG = 2.0**53, re.compile(r"[-+]?\d{16,}")  # whole numbers past it are rounded
+_UNSEEN = 1e-5  # of a column's range: a rounding that moves no printed digit of a slope
+
 
 def as_numbers(reading: Reading, advice: str = "") -> Column:
     _require_clear_decimal(reading)
     cells, decimal = reading.cells, reading.decimal
     parsed = [np.nan if text in reading.absent else numbers.value_of(text, decimal) for text in cells.texts]
-    known = np.where(np.isin(parsed, missing_codes(reading.markers, decimal)), np.nan, parsed)
+    codes = list(filter(np.isfinite, missing_codes(reading.markers, decimal)))  # any word is infinite here
+    known = np.where(np.isin(parsed, codes), np.nan, parsed)
     values = cells.filled(known).astype(float, copy=False)
     # One pass clears nearly every column: the sum is NaN if there is a gap, and bounds the largest value.
     squares = values @ values
     if not (reading.keep.all() and len(values) / LARGEST**2 <= squares <= LARGEST**2):
         _require_moderate(reading, values, advice)
+    if not squares < _ALL_DIGITS**2:
+        _require_digits(reading, values)
     commas = decimal == "comma" and any("," in text for text in reading.present)
     note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
     is_marked = commas or (decimal == "comma" and any("." in text for text in reading.present))
@@ -45,6 +52,21 @@ def _require_moderate(reading: Reading, values: Array, advice: str) -> None:
     else:
         problem = f"is not a number. Correct it, or declare it with `missing`.{advice}"
     reading.refuse_row(row, problem)
+
+
+def _require_digits(reading: Reading, values: Array) -> None:
+    """Long whole numbers, such as nanoseconds since 1970, are rounded. Their range must hide that."""
+    typed = reading.cells.values
+    if (typed is None or typed.dtype.kind == "f") and not any(map(_LONG.fullmatch, reading.some_texts)):
+        return
+    used = values[reading.keep]
+    low, high = np.fmin.reduce(used, initial=np.inf), np.fmax.reduce(used, initial=-np.inf)
+    if abs(high) > _ALL_DIGITS and np.spacing(abs(high)) > _UNSEEN * (high - low):
+        reading.refuse_row(
+            int((reading.keep & ~np.isnan(values)).argmax()),
+            "has more digits than a double holds, and the column varies only in its last ones. "
+            "Subtract an origin first, or store times as time stamps.",
+        )
 
 
 def _require_clear_decimal(reading: Reading) -> None:

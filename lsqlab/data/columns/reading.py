@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Literal, NamedTuple, NoReturn
 
@@ -10,13 +11,13 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells
-from lsqlab.data.spelling import clocks, dates, numbers
-from lsqlab.data.spelling.labels import label_of
+from lsqlab.data.spelling import clocks, dates, labels, numbers
 from lsqlab.errors import LsqlabError, quoted
 
 Kind = Literal["number", "date", "time", "factor"]
 _SAMPLE = 400  # distinct cells, from which a column's kind is judged
 _TOP = 2**16  # rows, from which typed cells are sampled
+_WORDS = ("Na", "Nan", "Nat")  # no program marks a gap so
 _NUMBER_SHARE = 1 / 3  # of the sample; with so many numbers, the rest are typos or remarks and not levels
 
 
@@ -68,6 +69,19 @@ class Reading:
         """The texts that mark a missing value."""
         return {text for text in self.cells.texts if numbers.is_missing(text) or text.lower() in self.markers}
 
+    def is_label(self, text: str) -> bool:
+        """Among labels, whether a text is one, and not a gap."""
+        if not text or text.lower() in self.markers:
+            return False
+        if self.marked_numbers and labels.exact_number(text, self.decimal) in self.marked_numbers:
+            return False
+        is_word = text in _WORDS or text.lower() == "none"  # which may be a control group
+        return is_word or self.cells.categorical or not numbers.is_missing(text)
+
+    @cached_property
+    def marked_numbers(self) -> set[Decimal | None]:
+        return {labels.exact_number(marker) for marker in self.markers} - {None}
+
     @cached_property
     def present(self) -> list[str]:
         """The other texts, in kept rows."""
@@ -96,7 +110,7 @@ class Reading:
     def sample(self) -> list[str]:
         """Distinct cells that show what the column holds."""
         typed = np.unique(self.cells.typed(np.flatnonzero(self.keep[:_TOP]))[:_SAMPLE])
-        return [*self.some_texts, *filter(None, map(label_of, typed))]
+        return [*self.some_texts, *filter(None, map(labels.label_of, typed))]
 
 
 def _kind_of(reading: Reading) -> Kind:

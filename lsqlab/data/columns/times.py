@@ -23,7 +23,11 @@ def as_times(reading: Reading, known: Variable | None = None) -> Column:
     problem = "is not a time. Correct it, or give the format with `--date-format`."
     values = filled(reading, cells, {text: read(text) for text in texts}, "m", problem)
     rows = np.flatnonzero(reading.keep & ~np.isnat(values))
-    if not form and not known and (at := clocks.starts_again(values[rows])) is not None:
+    if (
+        not form
+        and not known
+        and (at := clocks.starts_again(values[rows], as_written=cells.values is None)) is not None
+    ):
         reading.refuse_row(
             int(rows[at]),
             "seems to be on another day than the rows above, or on another turn of the clock. Write the "

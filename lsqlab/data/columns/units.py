@@ -7,6 +7,7 @@ from lsqlab.data.dataset import Variable
 from lsqlab.data.spelling.labels import label_of
 
 SECOND, DAY = 10**6, 86_400 * 10**6  # in microseconds
+_REACH_OF_NANOSECONDS = np.timedelta64(292 * 365, "D")  # from 1970, in 64 bits
 
 
 def origin_of(variable: Variable) -> np.datetime64:
@@ -26,6 +27,16 @@ def variable_of(name: str, values: Array) -> Variable:
 
 def _is_fine(values: Array) -> bool:
     return np.datetime_data(values.dtype)[0] == "ns"
+
+
+def in_one_unit(values: Array, others: Array) -> tuple[Array, Array]:
+    """For comparing or adding them. NumPy would take nanoseconds, even for a date that then overflows."""
+    if _is_fine(values) == _is_fine(others):
+        return values, others
+    coarse = others if _is_fine(values) else values
+    if not (np.abs(coarse - np.zeros(1, coarse.dtype)) > _REACH_OF_NANOSECONDS).any():
+        return values, others
+    return values.astype(f"{values.dtype.kind}8[us]"), others.astype(f"{others.dtype.kind}8[us]")
 
 
 def in_units(variable: Variable, values: Array) -> Array:

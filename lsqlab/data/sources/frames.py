@@ -106,8 +106,8 @@ def cells_of(column: Any, name: str) -> Cells:
         series = nw.from_native(column, series_only=True, pass_through=True)
         if isinstance(series, nw.Series):
             return _from_series(series)
-        if hasattr(column, "categories"):  # a pandas Categorical
-            return _from_categorical(column)
+        if type(column).__module__.startswith("pandas") and column.ndim == 1:  # NumPy would lose its type
+            return cells_of(sys.modules["pandas"].Series(column), name)
         column = np.asarray(column, object if isinstance(column, list | tuple) else None)
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]
@@ -121,7 +121,8 @@ def cells_of(column: Any, name: str) -> Cells:
 
 
 def _from_categorical(categorical: Any) -> Cells:
-    levels = [label_of(level) for level in categorical.categories]
+    categories = categorical.categories  # one by one, they would be widened from float32
+    levels = list(map(label_of, np.asarray(categories) if categories.dtype.kind == "f" else categories))
     codes = np.asarray(categorical.codes, np.int32)
     return Cells(None, [*levels, ""], np.where(codes < 0, len(levels), codes), categorical=True)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 from lsqlab.data.cells import Cells
-from lsqlab.data.sources.arrow import from_arrow
+from lsqlab.data.sources.arrow import from_arrow, single
 from lsqlab.data.sources.source import Source
 from lsqlab.errors import LsqlabError
 from lsqlab.machine.memory import require_memory
@@ -17,7 +17,7 @@ def _undamaged(label: str) -> Iterator[None]:
 
     try:
         yield
-    except (ArrowException, OSError, UnicodeError):
+    except (ArrowException, OSError, ValueError):
         raise LsqlabError(f"{label}: a damaged Parquet file. Write or download it again.") from None
 
 
@@ -41,9 +41,24 @@ class Parquet(Source):
         name = self.stored[index]
         with _undamaged(self.label):
             column = self.file.read([name], use_threads=False).column(self.stored[:index].count(name))
-            cells = from_arrow(column)
+            # Under a type of pandas' own, such as its periods, the stored numbers mean something else.
+            own = (self.file.schema_arrow.field(index).metadata or {}).get(b"ARROW:extension:name")
+            cells = None if own else from_arrow(self._as_pandas_had_it(column, name))
         if cells is None:
+            kind = own.decode(errors="replace") if own else column.type
             raise LsqlabError(
-                f"{self.label}: column {name!r} has type {column.type}. Give one real value a row."
+                f"{self.label}: column {name!r} has type {kind}. Give one number, date or label a row."
             )
         return cells
+
+    def _as_pandas_had_it(self, column: Any, name: str) -> Any:
+        """Parquet keeps a category's numbers, but only pandas' notes say that they are one."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        notes = (self.file.schema_arrow.pandas_metadata or {}).get("columns", ())
+        categories = [each.get("field_name") for each in notes if each.get("pandas_type") == "categorical"]
+        if name not in categories or pa.types.is_dictionary(column.type):
+            return column
+        levels = column.drop_null().unique().sort()
+        return pa.DictionaryArray.from_arrays(single(pc.index_in(column, levels)), levels)

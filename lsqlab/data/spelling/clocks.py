@@ -71,12 +71,15 @@ def since_midnight(moment: datetime) -> int:
     return nanoseconds(moment - moment.replace(hour=0, minute=0, second=0, microsecond=0))
 
 
-def starts_again(times: Array) -> int | None:
-    """Where times that otherwise run in order go round their clock, to a time no later than the first."""
+def starts_again(times: Array, *, as_written: bool) -> int | None:
+    """Where times that otherwise run in order go round their clock, to a time no later than the first.
+
+    Only the way that times are written can lose their hours, or their AM and PM.
+    """
     hours = times / np.timedelta64(1, "h")
     if len(hours) < 3:
         return None
-    for first, length in _DIALS:
+    for first, length in _DIALS if as_written else _DIALS[:1]:
         if first <= hours.min() and hours.max() < first + length:
             for running in (hours, -hours):  # oldest first, or newest first
                 if (at := _first_turn(running, length)) is not None:

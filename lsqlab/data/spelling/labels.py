@@ -95,13 +95,15 @@ def are_one(labels: Collection[str]) -> bool:
 def matching(wanted: str, labels: Collection[str], decimal: str = "point") -> list[str]:
     """The labels that a user means by this one.
 
-    Failing that label, `true` or `1` finds `T`, and a number with no spare zeros finds its one spelling.
+    Failing that label, `true`, `T` and `1` find each other, and a number with no spare zeros finds its one
+    spelling.
     """
     wanted = tidy(wanted)
-    if wanted in ("0", "1") and are_booleans(labels):
+    if wanted in ("0", "1") and are_booleans([label for label in labels if not numbers.is_missing(label)]):
         wanted = "true" if wanted == "1" else "false"
     if wanted.lower() in ("true", "false"):
-        return [label for label in labels if truth_of(label) == truth_of(wanted)]
+        digit = "1" if truth_of(wanted) else "0"
+        return [label for label in labels if truth_of(label) == truth_of(wanted) or _whole(label) == digit]
     if same := [label for label in labels if _whole(tidy(label)) == _whole(wanted)]:
         return same
     if truth_of(wanted) is not None:
