@@ -26,6 +26,7 @@ class Cells:
     codes: Array = field(default_factory=_no_rows)  # for each row that holds text, its place in `texts`
     among_values: Array = field(default_factory=_no_rows)  # those rows, rising, if there are values too
     categorical: bool = False  # whether the texts are levels, in their order
+    decimal: str | None = None  # the mark with which the values were parsed, if they were text
     shifted: bool = False  # whether the values were moved to UTC from another zone
 
     def __len__(self) -> int:

@@ -13,7 +13,7 @@ from lsqlab.data.columns.reading import Column, Kind, Reading
 from lsqlab.data.dataset import Variable
 from lsqlab.data.expressions.expression import CONSTANTS
 from lsqlab.data.sources.source import Source
-from lsqlab.data.spelling import labels, numbers
+from lsqlab.data.spelling import formats, labels, numbers
 from lsqlab.errors import LsqlabError, counted, listing
 
 _LINES = " If the line is not data, leave it out with `lines`."
@@ -31,6 +31,8 @@ class Table:
     def __init__(
         self, source: Source, used: Iterable[int], as_text: Collection[int], settings: Settings
     ) -> None:
+        if settings.date_format:
+            formats.require_usable(settings.date_format)
         indices = list(dict.fromkeys(used))
         self.source, self.settings, self.as_text = source, settings, as_text
         read = source.read(indices, as_text)
@@ -70,7 +72,7 @@ class Table:
         return numbers.mark_agreed(
             list(filter(numbers.is_number, other.cells.texts))
             for other in others
-            if all(map(numbers.is_number, other.present))
+            if other.kind == "number" and all(map(numbers.is_number, other.present))
         )
 
     def kind(self, index: int) -> Kind:
@@ -84,7 +86,7 @@ class Table:
             if kind == "number":
                 found = measures.as_numbers(reading, self._advice(index, is_input))
             elif kind == "date":
-                found = days.as_dates(reading, known)
+                found = days.as_dates(reading, known, self._advice(index, False))
             elif kind == "time":
                 found = times.as_times(reading, known)
             else:
@@ -94,7 +96,7 @@ class Table:
         return self.columns[index, kind]
 
     def _advice(self, index: int, is_input: bool) -> str:
-        """More ways out of a cell that is not a number."""
+        """More ways out of a cell that is not a number, or not a date."""
         advice = _LINES if self.source.laid_out and self.source.key == "data" else ""
         return advice + _AS_LABELS.format(self.source.name(index)) if is_input else advice
 

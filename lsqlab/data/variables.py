@@ -1,12 +1,13 @@
 """From columns to inputs: fixing levels and origins on the training rows, and applying them to any rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
 
-from lsqlab.arrays import Array
+from lsqlab.arrays import Array, are_distinct
 from lsqlab.config.keys import Settings
 from lsqlab.data.columns import units
 from lsqlab.data.columns.factors import numbers_keep_labels
@@ -18,6 +19,7 @@ from lsqlab.data.spelling.labels import label_of
 from lsqlab.data.table import Table
 from lsqlab.errors import LsqlabError, listing
 
+_STAMP, _FEW_LEVELS = re.compile(r"\d+\D{1,5}\d.*"), 3  # such as 2020M01 or 12/30
 _SERIAL_DATES = (20_000, 80_000)  # days since 1900, from about 1955 to 2120
 
 
@@ -26,7 +28,23 @@ def input_column(table: Table, index: int, is_label: bool) -> Column:
     kind = table.kind(index)
     if is_label and not (kind == "number" and numbers_keep_labels(table.reading(index))):
         kind = "factor"
-    return table.column(index, kind, is_input=True)
+    column = table.column(index, kind, is_input=True)
+    if column.kind == "factor" and not is_label and not table.cells[index].categorical:
+        _refuse_stamps(table, index, column)
+    return column
+
+
+def _refuse_stamps(table: Table, index: int, column: Column) -> None:
+    """Times in a form that no rule knows would get a level each, and so fit every row."""
+    reading = table.reading(index)
+    if len(reading.present) <= _FEW_LEVELS or not all(map(_STAMP.fullmatch, reading.some_texts)):
+        return
+    if are_distinct(column.values[table.keep & ~column.gaps]):
+        reading.refuse(
+            reading.present,
+            "is no number or date that lsqlab knows, and every row has another. Give their "
+            f"`date_format`; or if they are labels, write factor({reading.name}) in a `formula`.",
+        )
 
 
 def table_like(

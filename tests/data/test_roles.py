@@ -61,7 +61,14 @@ def test_factors(load, cells, levels):
 )
 def test_spoilt_numbers_are_a_factor_only_on_request(load, refusal, cells):
     assert "is not a number" in (message := refusal(labelled(cells))) and "factor(x)" in message
-    assert len(load(labelled(cells), formula="y ~ factor(x)").schema.variables[0].levels) == 3
+    in_a_file = "x,y\n" + "".join(f"{cell},{y}\n" for y, cell in enumerate(cells * 2, 11))
+    for table in (labelled(cells), in_a_file):
+        assert len(load(table, formula="y ~ factor(x)").schema.variables[0].levels) == 3
+
+
+def test_a_total_is_no_level(refusal):
+    text = "x,y\n01,2.51\n01,3.42\n02,5.13\n02,7.74\n03,6.35\nTotal,25.15\n"
+    assert "line 7: this is a summary row" in refusal(text, formula="y ~ factor(x)")
 
 
 @pytest.mark.parametrize("cells", [["1.1", "1.10"], ["01", "1"], [str(2**53), str(2**53 + 1)]])

@@ -227,3 +227,99 @@ def test_a_missing_moment_leaves_the_rest_of_its_hour(load, refusal):
 def test_a_format_may_put_seconds_before_minutes(load):
     text = "x,y\n2024-03-01 00:10:00,1\n2024-03-01 00:20:01,2\n2024-03-01 00:50:02,4\n"
     assert load(text, date_format="%Y-%m-%d %H:%S:%M").x.tolist() == [0, 70, 160]
+
+
+@pytest.mark.parametrize(
+    ("cells", "form", "x"),
+    [
+        (["58:10", "59:10", "60:10", "125:10"], "%M:%S", [3490, 3550, 3610, 7510]),
+        (["130", "230", "1000", "1130", "1300"], "%H%M", [5400, 9000, 36_000, 41_400, 46_800]),
+        (["30102023", "31102023", "1112023", "11112023"], "%d%m%Y", [0, 1, 2, 12]),
+        (["2023-W50", "2023-W52", "2024-W01"], "%G-W%V", [0, 14, 21]),
+        (["2023-50", "2023-52", "2024-01"], "%Y-%W", [0, 14, 21]),
+        (["2020M01", "2020M02", "2020M03", "2020M05"], "%YM%m", [0, 31, 60, 121]),
+        (["01/02/2024 11:30 AM", "01/02/2024 02:30 PM", "02/02/2024"], "%d/%m/%Y", [0, 10_800, 45_000]),
+        (["01/02/2024 23:00", "01/02/2024 24:00", "02/02/2024 01:00"], "%d/%m/%Y %H:%M", [0, 3600, 7200]),
+        (["Mar 31 01:30 CET 2024", "Mar 31 03:30 CEST 2024"], "%b %d %H:%M %Z %Y", [0, 3600]),
+        (["01-Dec", "02-Dec", "01-Dec", "30-Dec"], "%d-%b", [0, 1, 0, 29]),
+        (["11.2023", "12.2023", "01.2024"], None, [0, 30, 61]),
+        (["10.2023", "11.2023", "12.2023"], None, [10.2023, 11.2023, 12.2023]),
+        (["10:00:00:250", "10:00:01:500"], None, [36_000.25, 36_001.5]),
+    ],
+)
+def test_every_code_of_a_format_counts(load, cells, form, x):
+    assert load(column(cells), date_format=form).x.tolist() == x
+
+
+@pytest.mark.parametrize(
+    ("cells", "form", "message"),
+    [
+        (["11:30 AM", "1:30 PM"], "%H:%M %p", "AM and PM would be ignored. Write the hour as %I"),
+        (["2024-01-05", "2024-02-05"], "%Y-%M-%d", "Write a month as %m"),
+        (
+            ["30-Dec", "31-Dec", "1-Jan", "2-Jan"],
+            "%d-%b",
+            "line 4, column 'x': '1-Jan' seems to be in the next year",
+        ),
+        (
+            [f"2024-01-15 {hour:02}:30" for hour in (10, 11, 12, 1, 2)],
+            None,
+            "line 5, column 'x': '2024-01-15 01:30' seems to be in the afternoon",
+        ),
+        (["23:59:58:250", "23:59:59:250", "00:00:00:250"], None, "on another day"),
+        (
+            [f"2023-10-29 0{hour}:30 Europe/Paris" for hour in (1, 2, 2, 3)],
+            None,
+            "line 3, column 'x': '2023-10-29 02:30",
+        ),
+        (
+            ["2020M01", "2020M02", "2020M03", "2020M04"],
+            None,
+            "every row has another. Give their `date_format`",
+        ),
+        (["12/29", "12/30", "12/31", "01/01"], None, "every row has another"),
+        (["20d", "2024-01-01", "2024-01-02", "2024-01-03", "2024-01-05"], None, "leave it out with `lines`"),
+    ],
+)
+def test_times_that_would_be_misread_are_refused(refusal, cells, form, message):
+    assert message in refusal(
+        "y,x\n" + "".join(f"{i * i},{cell}\n" for i, cell in enumerate(cells)), date_format=form
+    )
+
+
+def test_what_only_looks_like_those_is_read(load):
+    mornings = [f"2024-01-15 {hour:02}:00" for hour in (9, 10, 11, 12)] * 2
+    assert load(column(mornings)).n == 8
+    assert load(column(["2020M01", "2020M02", "2020M03", "2020M04"] * 2)).schema.variables[0].kind == "factor"
+    assert load(column(["1-a1", "1-a2", "2-a1", "2-a2"]), formula="y ~ factor(x)").n == 4
+    noon = [f"2024-01-15 {hour:02}:30" for hour in (10, 11, 12, 1, 2)]
+    assert load(column(noon), date_format="%Y-%m-%d %H:%M").x[3] == 0
+
+
+def test_a_format_that_fits_nothing_or_hides_a_midnight_is_noted(load):
+    assert (
+        "No used column fits the date_format '%H%M'."
+        in load(column([800, 830, 900]), date_format="%H%M").notes
+    )
+    late = load(column(["23.30", "23.45", "00.00", "00.15"]), date_format="%H.%M")
+    assert "line 4: x seems to be on another day" in late.notes[0]
+
+
+def test_dates_are_no_evidence_of_a_decimal_mark(refusal):
+    text = "x;y\n10.2023;850\n11.2023;990\n12.2023;1.210\n01.2024;1.340\n"
+    assert all("could be 1210 or 1.21" in refusal(text, date_format=form) for form in ("%m.%Y", None))
+
+
+@pytest.mark.parametrize("copies", [1, 10_000])
+@pytest.mark.parametrize("decimal", [None, "comma"])
+def test_a_marker_with_three_decimals_is_found_among_decimal_commas(load, copies, decimal):
+    text = "x;y\n" + "1;1,05\n2;2,1\n3;-9,999\n4;3,95\n5;5,02\n" * copies
+    assert load(text, missing="-9.999", decimal=decimal).n == 4 * copies
+
+
+def test_a_large_files_column_is_never_read_with_two_marks(refusal):
+    ys = (
+        f"{i / 10 if i > 37_000 else i // 10:,}".translate(str.maketrans(".,", ",.")) for i in range(40_000)
+    )
+    text = "x;y\n" + "".join(f"{i / 10};{y}\n" for i, y in enumerate(ys))
+    assert "is not a number with the decimal mark of the column" in refusal(text)

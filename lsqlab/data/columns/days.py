@@ -8,31 +8,37 @@ from datetime import UTC
 import numpy as np
 from msgspec import structs
 
+from lsqlab.arrays import Array
 from lsqlab.data.cells import from_texts
 from lsqlab.data.columns.moments import filled, texts_of
 from lsqlab.data.columns.reading import Column, Reading
 from lsqlab.data.columns.units import in_one_unit, origin_of
 from lsqlab.data.dataset import Variable
-from lsqlab.data.spelling import clocks, dates
+from lsqlab.data.spelling import clocks, dates, formats
 from lsqlab.notes import Routine
 
-_MONTHS = 12
+_MONTHS, _MOST_OF_A_YEAR = 12, 270  # days, by which even quarterly dates fall at New Year
 _SPANS = 100  # cells, which are enough to tell spans of years from months
 _YEARS_BEFORE = 30  # of the century around the training data in which new two-digit years are taken to lie
 
 
-def as_dates(reading: Reading, known: Variable | None = None) -> Column:
-    """`known` is the same column in the training data.
+def as_dates(reading: Reading, known: Variable | None = None, advice: str = "") -> Column:
+    """`known` is the same column in the training data. New rows may come in any order."""
+    column = _as_moments(reading, known, advice)
+    if not known and reading.cells.values is None:
+        _refuse_turning_back(reading, column.values)
+    return column
 
-    A log has far fewer hours than rows, and the hours settle every doubt. So the minutes are added last.
-    """
+
+def _as_moments(reading: Reading, known: Variable | None, advice: str) -> Column:
+    """A log has far fewer hours than rows, and they settle every doubt. So the minutes are added last."""
     cells, settings = texts_of(reading)[0], reading.settings
     present = ("" if text in reading.absent else text for text in cells.texts)
     parts = list(dates.by_the_hour(present, settings.date_format))
     hours, past = (from_texts(part[side] for part in parts) for side in (0, 1))
     hourly = replace(cells, texts=hours.texts, codes=hours.codes[cells.codes])
     unmarked = structs.replace(settings, missing=None)  # a marker must not take its whole hour with it
-    column = _as_hours(replace(reading, cells=hourly, settings=unmarked), known)
+    column = _as_hours(replace(reading, cells=hourly, settings=unmarked), known, advice)
     spans = dates.as_array([clocks.clock(f"0:{text}") for text in past.texts], "m")
     if not spans.any():
         return column
@@ -42,7 +48,7 @@ def as_dates(reading: Reading, known: Variable | None = None) -> Column:
     return column._replace(values=values)
 
 
-def _as_hours(reading: Reading, known: Variable | None) -> Column:
+def _as_hours(reading: Reading, known: Variable | None, advice: str) -> Column:
     cells, texts = texts_of(reading)
     form, moments = _only_reading(reading, texts)
     _require_zones_throughout(reading, texts, moments)
@@ -60,7 +66,7 @@ def _as_hours(reading: Reading, known: Variable | None) -> Column:
         f"is not a date {like}, or its zone is not clear. "
         "Correct it, write a zone as an offset such as +01:00, or give the format with `--date-format`."
     )
-    values = filled(reading, cells, parsed, "M", problem)
+    values = filled(reading, cells, parsed, "M", problem + advice)
     return Column(values, "date", note=_note_on(reading, form, list(filter(None, moments)), first_year))
 
 
@@ -85,6 +91,19 @@ def _note_on(reading: Reading, form: str, moments: Sequence[dates.Moment], first
     if notes:
         return " ".join(notes)
     return Routine(f"{read}.") if form[:2] in ("%d", "%m") else ""
+
+
+def _refuse_turning_back(reading: Reading, values: Array) -> None:
+    """Dates that are written without their year, or without AM and PM, seem to."""
+    rows, form = np.flatnonzero(reading.keep & ~np.isnat(values)), reading.settings.date_format
+    if form and not formats.names_a_year(form):
+        days = (values[rows] - values[rows[:1]]) / np.timedelta64(1, "D")
+        turns = np.flatnonzero((np.diff(days) < -_MOST_OF_A_YEAR) & (days[1:] < 0)) + 1
+        if len(turns) == 1 == np.count_nonzero(np.diff(days) < 0):
+            reading.refuse_row(int(rows[turns[0]]), "seems to be in the next year. Write the years too.")
+    if not form and (at := clocks.lacks_its_afternoons(values[rows])) is not None:
+        advice = "Write AM and PM; or for times as they stand, give the whole format with `--date-format`."
+        reading.refuse_row(int(rows[at]), f"seems to be in the afternoon, on a clock of 12 hours. {advice}")
 
 
 def _refuse_spans_of_years(reading: Reading) -> None:

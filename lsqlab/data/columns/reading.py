@@ -11,7 +11,7 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells
-from lsqlab.data.spelling import clocks, dates, labels, numbers
+from lsqlab.data.spelling import clocks, dates, formats, labels, numbers
 from lsqlab.errors import LsqlabError, quoted
 
 Kind = Literal["number", "date", "time", "factor"]
@@ -98,7 +98,7 @@ class Reading:
     @cached_property
     def decimal(self) -> str:
         """The likeliest decimal mark. Other columns are asked only if it matters."""
-        if found := self.settings.decimal or self.shown_decimal:
+        if found := self.settings.decimal or self.cells.decimal or self.shown_decimal:
             return found
         matters = any(map(numbers.reads_either_way, self.present))
         return (matters and self.decimal_elsewhere()) or self.usual_decimal or "point"
@@ -120,14 +120,14 @@ def _kind_of(reading: Reading) -> Kind:
     if cells.values is not None and cells.values.dtype.kind in "Mm":
         return "date" if cells.values.dtype.kind == "M" else "time"
     if not date_format and all(map(numbers.is_number, reading.some_texts)):
-        return "number"
+        return "date" if cells.values is None and dates.are_months(reading.present) else "number"
     sample = reading.sample()
 
     def mostly(test: Callable[[str], object]) -> bool:
         return 2 * sum(bool(test(text)) for text in sample) >= len(sample) > 0
 
-    if date_format and mostly(lambda text: dates.has_format(text, date_format)):
-        return "date" if dates.names_a_day(date_format) else "time"
+    if date_format and mostly(lambda text: formats.has_format(text, date_format)):
+        return "date" if formats.names_a_day(date_format) else "time"
     if mostly(numbers.is_number):
         return "number"
     if mostly(lambda text: clocks.clock(text) is not None):

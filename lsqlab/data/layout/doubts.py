@@ -23,7 +23,7 @@ def doubt_on(rows: Sequence[Record], layout: Layout, count: int | None) -> str |
     if whole == list(range(start, start + max(len(whole), fewest))) and not _has_neighbour(first, below):
         return "the columns' numbers"
     if first.cells[1:] == ["*"] and first.cells[0].startswith("1.0e"):  # as MATLAB prints a matrix
-        return "a scale factor, which would not be applied"
+        return "a scale factor, which no key applies: multiply by it in `formula`"
     if layout.header:
         return None
     is_flawed = len(first.cells) == shape.width and shape.numeric and not shape.is_row(first)

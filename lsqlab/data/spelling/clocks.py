@@ -15,7 +15,8 @@ _DIALS = ((0, _DAY), (1, 12), (0, 1))
 _CLOCK = re.compile(
     r"(?P<sign>-)?(?:(?P<days>\d{1,5}) days?,? \+?)?"
     r"(?P<first>\d{1,6}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?"
-    r"(?:[.,](?P<fraction>\d{1,9}))?(?:[\s\xa0\u202f]?(?P<half>[ap])\.?m\.?)?",
+    r"(?:(?:[.,]|(?<=:\d\d:\d\d):(?=\d{3}$))(?P<fraction>\d{1,9}))?"  # some loggers write 10:00:00:250
+    r"(?:[\s\xa0\u202f]?(?P<half>[ap])\.?m\.?)?",
     re.ASCII | re.IGNORECASE,
 )
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])([01]?\d)(?::?([0-5]\d))?", re.ASCII)
@@ -30,12 +31,12 @@ def nanoseconds(span: timedelta) -> int:
     return span // timedelta(microseconds=1) * 1000
 
 
-def clock(text: str) -> int | None:
+def clock(text: str, *, minutes_first: bool = False) -> int | None:
     """A time since midnight, or a duration. `9:45` is hours and minutes; `9:45.2` minutes and seconds."""
     if not (match := _CLOCK.fullmatch(text)):
         return None
     hours, minutes, seconds = int(match["first"]), int(match["second"]), int(match["third"] or 0)
-    if match["fraction"] and not match["third"]:
+    if (match["fraction"] or minutes_first) and not match["third"]:
         hours, minutes, seconds = 0, hours, minutes
     if match["half"]:
         if hours > 12:
@@ -85,6 +86,19 @@ def starts_again(times: Array, *, as_written: bool) -> int | None:
                 if (at := _first_turn(running, length)) is not None:
                     return at
     return None
+
+
+def lacks_its_afternoons(moments: Array) -> int | None:
+    """Where dates with hours from 1 to 12 go back within a day, by a short step across noon."""
+    days = moments.astype("M8[D]")
+    hours = (moments - days) / np.timedelta64(1, "h")
+    if len(hours) < 3 or not 1 <= hours.min() <= hours.max() < 13:
+        return None
+    within = np.flatnonzero(days[1:] == days[:-1])
+    steps = np.diff(hours)[within]
+    falls = steps < 0
+    is_short = falls.any() and steps[falls].max() + 12 <= 2 * steps.max() < 6
+    return int(within[falls.argmax()]) + 1 if is_short else None
 
 
 def _first_turn(hours: Array, length: int) -> int | None:

@@ -1,14 +1,16 @@
 """Dates in text, as nanoseconds since 1970. A column is read by the one format that fits it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, tzinfo
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.spelling import clocks, numbers
+from lsqlab.data.spelling import clocks
+from lsqlab.data.spelling.formats import by_format, of_the_day
 
 LONGEST_VALUE = 80  # characters; longer text is not searched for a number or a date
 _LONGEST_STAMP = 45  # characters; longer text with a time in it is a remark
@@ -19,6 +21,7 @@ _WEEKDAY = re.compile(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 # The rarer forms of ISO 8601: with no marks, by weeks, and to the hour.
 _RARE_ISO = re.compile(r"\d{8}T\d\d[\d.,Z+-]*|\d{4}-W\d\d-\d|\d{4}-\d\d-\d\dT\d\d")
+_DOTTED_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
 _DATE_LIKE = re.compile(
     r"\d{1,4}([-/.])\d\d?\1\d{2,4}[T _]\d"  # a day in numbers, and then a time
     r"|\d\d?\.?[ -][^\W\d]{3,12}\.?[ -]\d{4}\b"  # a month's name in any language
@@ -44,7 +47,7 @@ _NAMED = [
 _SHAPES: dict[str, list[list[str]]] = {
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d{4}[-/]\d\d?|\d{4}年\d\d?月(\d\d?日)?": [["%Y %m %d", "%Y %m"]],
     _RARE_ISO.pattern: [["%Y %m %d"]],
-    r"\d\d?/\d{4}": [["%m %Y"]],
+    r"\d\d?[/.]\d{4}": [["%m %Y"]],
     r"\d\d?\. ?\d\d?\. ?\d{4}": [["%d %m %Y"]],
     r"\d\d?[-/]\d\d?[-/]\d{4}": [["%d %m %Y"], ["%m %d %Y"]],
     r"\d\d?([-/.])\d\d?\1\d\d": [["%d %m %y"], ["%m %d %y"], ["%y %m %d"]],
@@ -65,6 +68,8 @@ class Moment(NamedTuple):
                 day = day.replace(year=first_year + (day.year - first_year) % 100)
             hour = min(self.clock // (3600 * clocks.SECOND), 23)  # decides summer time
             local = day.replace(hour=hour, tzinfo=self.zone or UTC)
+            if local.utcoffset() != local.replace(fold=1).utcoffset():  # this hour comes twice, or never
+                return None
             return clocks.nanoseconds(local - _EPOCH) + self.clock - hour * 3600 * clocks.SECOND
         except (ValueError, OverflowError):
             return None
@@ -89,21 +94,9 @@ def is_meant_as_date(text: str) -> bool:
     return looks_like_date(text) or (len(text) <= _LONGEST_STAMP and bool(_DATE_LIKE.match(text)))
 
 
-def by_format(text: str, date_format: str) -> datetime | None:
-    try:
-        return datetime.strptime(text, date_format)
-    except (ValueError, re.error):
-        return None
-
-
-def has_format(text: str, date_format: str) -> bool:
-    """A number, such as 20240131, is a date only if it has every digit that the format would write."""
-    found = by_format(text, date_format)
-    return found is not None and (not numbers.is_number(text) or found.strftime(date_format) == text)
-
-
-def names_a_day(date_format: str) -> bool:
-    return bool(re.search(r"%[YyGmbBdjcx]", date_format))
+def are_months(texts: Collection[str]) -> bool:
+    """As in 12.2023 and 01.2024, which would pass for numbers."""
+    return any(text.startswith("0") for text in texts) and all(map(_DOTTED_MONTH.fullmatch, texts))
 
 
 def _moment_of(found: datetime, *, short_year: bool = False) -> Moment:
@@ -128,34 +121,39 @@ def _day(text: str, formats: Sequence[str]) -> Moment | None:
     return None
 
 
-def _moments(texts: Iterable[str], formats: Sequence[str]) -> list[Moment | None]:
-    days: dict[str, Moment | None] = {}
+def _moments(texts: Iterable[str], day_of: Callable[[str], Moment | None]) -> list[Moment | None]:
+    """The time and the zone follow the usual rules, however the day is read."""
+    day_of = cache(day_of)
 
     def read(text: str) -> Moment | None:
         if _RARE_ISO.fullmatch(text):
             return _in_iso(text)
-        match = _MOMENT.fullmatch(text := _WEEKDAY.sub("", text))
-        if (name := match["day"] if match else text) not in days:
-            days[name] = _day(name, formats)
-        if not match or not (day := days[name]):
-            return days[name]
-        clock, zone = clocks.clock(match["clock"]), clocks.zone(match["zone"])
-        if clock is None or clock > 86_400 * clocks.SECOND or (match["zone"] and not zone):
+        if not (match := _MOMENT.fullmatch(text := _WEEKDAY.sub("", text))):
+            return day_of(text)
+        day, clock, zone = day_of(match["day"]), clocks.clock(match["clock"]), clocks.zone(match["zone"])
+        if not day or clock is None or clock > 86_400 * clocks.SECOND or (match["zone"] and not zone):
             return None
         return Moment(day.day, clock, zone, day.short_year)
 
     return [read(text) for text in texts]
 
 
-def _in_format(text: str, date_format: str) -> Moment | None:
-    if found := by_format(text, date_format):
-        return _moment_of(found, short_year="%y" in date_format)
-    return _moments([text], [])[0]
+def _in_format(texts: Sequence[str], date_format: str) -> list[Moment | None]:
+    """A text that does not fit it whole may still have its day, or that of ISO 8601."""
+
+    def fitted(text: str, form: str) -> Moment | None:
+        found = by_format(text, form)
+        return _moment_of(found, short_year="%y" in form) if found else None
+
+    found = {text: fitted(text, date_format) for text in texts}
+    others, day_format = [text for text in found if not found[text]], of_the_day(date_format)
+    found |= zip(others, _moments(others, lambda day: fitted(day, day_format) or _day(day, [])))
+    return [found[text] for text in texts]
 
 
 def by_the_hour(texts: Iterable[str], date_format: str | None) -> Iterator[tuple[str, str]]:
     """Each text with its minutes and seconds set to zero; and those, as they were."""
-    is_plain = not date_format or _HOURS_FIRST.match(date_format)
+    is_plain = not date_format or ":" not in date_format or _HOURS_FIRST.match(date_format)
     for text in texts:
         match = _PAST_THE_HOUR.fullmatch(text) if is_plain else None
         yield (f"{match[1]}{match[2].translate(_ZEROS)}{match[3]}", match[2]) if match else (text, "00")
@@ -164,11 +162,12 @@ def by_the_hour(texts: Iterable[str], date_format: str | None) -> Iterator[tuple
 def readings(texts: Sequence[str], date_format: str | None) -> dict[str, list[Moment | None]]:
     """The texts under each format that fits the most of them, by the format as a user would give it."""
     if date_format:
-        return {date_format: [_in_format(text, date_format) for text in texts]}
+        return {date_format: _in_format(texts, date_format)}
     dated = [text for text in texts[:: len(texts) // _SAMPLE + 1] if looks_like_date(text)]
     typical = next((text for text in dated if not _ISO.match(text)), "2000-01-01")
     mark = next((mark for mark in "/.-" if mark in _day_of(typical)), " ")
-    found = {formats[0].replace(" ", mark): _moments(texts, formats) for formats in _readings(typical)}
+    rivals = {formats[0].replace(" ", mark): partial(_day, formats=formats) for formats in _readings(typical)}
+    found = {name: _moments(texts, day_of) for name, day_of in rivals.items()}
     fewest = min(moments.count(None) for moments in found.values())
     return {name: moments for name, moments in found.items() if moments.count(None) == fewest}
 

@@ -7,6 +7,7 @@ block's last rows, which show the rules whatever was assumed here.
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -36,7 +37,7 @@ def _converted(column: Any, evidence: list[str], decimal: str | None, plan: Plan
             if is_clear.true_count:
                 values = _values(texts.filter(is_clear), decimal or "point")
                 others = from_bytes(column.filter(pc.invert(is_clear)))
-                return mixed(raw(is_clear.cast("uint8"), bool), values, others)
+                return replace(mixed(raw(is_clear.cast("uint8"), bool), values, others), decimal=decimal)
     return from_bytes(column)
 
 

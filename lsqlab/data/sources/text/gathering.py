@@ -16,6 +16,7 @@ class Gathered:
         self.values: Array | None = None
         self.codes: list[Array] = []
         self.text_rows: list[Array | range] = []
+        self.decimal: str | None = None
         self.positions: dict[str, int] = {}
 
     def add(self, piece: Cells) -> None:
@@ -25,6 +26,7 @@ class Gathered:
         else:
             self._room(self.count, piece.values.dtype)[start : self.count] = piece.values
             self.text_rows.append(start + piece.among_values)
+        self.decimal = self.decimal or piece.decimal
         moved = [self.positions.setdefault(text, len(self.positions)) for text in piece.texts]
         self.codes.append(np.array(moved, np.int32)[piece.codes])
 
@@ -42,4 +44,6 @@ class Gathered:
         if self.values is None:
             return Cells(None, texts, codes)
         self.values.resize(self.count, refcheck=False)
-        return Cells(self.values, texts, codes, np.concatenate(self.text_rows).astype(np.intp))
+        return Cells(
+            self.values, texts, codes, np.concatenate(self.text_rows).astype(np.intp), decimal=self.decimal
+        )

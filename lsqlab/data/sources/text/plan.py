@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells
-from lsqlab.data.spelling import dates, numbers
+from lsqlab.data.spelling import dates, formats, numbers
 
 Type = Literal["float", "whole", "date", "zoned", "text"]
 _WHOLE = re.compile(r"-?\d{1,15}")
@@ -31,8 +31,9 @@ def plan_for(
 ) -> Plan:
     """`first` has the used columns of the first rows."""
     texts = {j: present(cells, settings) for j, cells in first.items() if j not in as_text}
+    texts = {j: found for j, found in texts.items() if not _may_be_dates(found, settings.date_format)}
     decimal = settings.decimal or numbers.mark_agreed(texts.values())
-    types = {j: _type_of(texts[j], decimal, separator, settings) if j in texts else "text" for j in first}
+    types = {j: _type_of(texts[j], decimal, separator) if j in texts else "text" for j in first}
     if "float" in types.values():
         decimal = decimal or "point"
     # Until a column shows a value, it may be a factor, of which `none` is a level.
@@ -40,10 +41,15 @@ def plan_for(
     return Plan(separator, width, types, decimal, [*_spellings(words), *_markers(settings)], settings)
 
 
-def _type_of(texts: list[str], decimal: str | None, separator: str, settings: Settings) -> Type:
+def _may_be_dates(texts: list[str], date_format: str | None) -> bool:
+    """In a form that only the rules read, and that may look like numbers."""
+    if not date_format:
+        return dates.are_months(texts)
+    return not texts or any(formats.has_format(text, date_format) for text in (texts[0], texts[-1]))
+
+
+def _type_of(texts: list[str], decimal: str | None, separator: str) -> Type:
     """A column whose first rows are all empty is tried as numbers."""
-    if settings.date_format and (not texts or dates.has_format(texts[0], settings.date_format)):
-        return "text"
     if texts and all(moments := [_ISO.fullmatch(text) for text in texts]):
         return "zoned" if moments[0] and moments[0]["zone"] else "date"
     if decimal is None and all(map(_WHOLE.fullmatch, texts)):

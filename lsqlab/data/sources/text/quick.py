@@ -4,6 +4,7 @@ A block comes this way only if no line needs the rules: once it is tidied, each 
 """
 
 import re
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,6 +104,8 @@ def _parsed(content: bytes, plan: Plan, types: dict[int, Type], has_quotes: bool
 
 def _cells(arrays: dict[int, Any], plan: Plan) -> list[Cells]:
     found = {j: from_arrow(array) for j, array in arrays.items()}
+    for j, cells in found.items():
+        found[j] = replace(cells, decimal=plan.decimal) if cells and plan.types[j] == "float" else cells
     if unparsed := {j: arrays[j] for j in arrays if found[j] is None and plan.types[j] in _NUMBERS}:
         from lsqlab.data.sources.text.conversion import as_numbers
 
