@@ -14,10 +14,10 @@ _FEW = 20  # rows; more of great weight are the data, beside which the light row
 def require_within(limit: float, data: Dataset, label: str) -> None:
     if data.weights is None or data.weight_ratio <= limit:
         return
-    few = min(_FEW, data.n // 2)
-    heaviest, others = int(data.weights.argmax()), np.partition(data.weights, -few - 1)[-few - 1]
-    if (ratio := data.weights[heaviest] / others) > limit:
+    few, heaviest = min(_FEW, data.n // 2), int(data.weights.argmax())
+    top = np.sort(np.partition(data.weights, -few - 1)[-few - 1 :])
+    if (ratio := np.max(top[1:] / top[:-1])) > limit:  # weights that fade step by step pin nothing
         raise LsqlabError(
-            f"Row {data.rows[heaviest]} weighs {ratio:.3g} times as much as most others, and {label} is "
-            f"accurate only up to {limit:g}. Give it 1e8 times their weight, which pins the fit as well."
+            f"Row {data.rows[heaviest]} weighs at least {ratio:.3g} times as much as most others, and "
+            f"{label} is accurate only up to {limit:g}. Give it 1e8 times theirs, which pins it too."
         )

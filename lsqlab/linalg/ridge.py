@@ -159,6 +159,10 @@ class RidgePath:
         return self.turned.spare_df == 0
 
     @property
+    def free_contrasts(self) -> int:
+        return 0
+
+    @property
     def reaches_least_squares(self) -> bool:
         """False if least squares is an interpolant that rounding would rule."""
         return not (self.interpolates and self.core.resolved_from.any())

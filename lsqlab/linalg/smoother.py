@@ -118,6 +118,10 @@ class Path(Protocol):
     def interpolates(self) -> bool:
         """Whether the fit at λ = 0 passes through the data."""
 
+    @property
+    def free_contrasts(self) -> int:
+        """Those of a restricted likelihood that may overrule a criterion, in favour of λ = 0; or none."""
+
     def degrees(self, penalties: Array) -> Array: ...
     def criterion(self, name: str, penalties: Array) -> Array:
         """One of `Scores`, at no more cost than it needs."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicSpline, make_smoothing_spline
 from scipy.linalg import null_space
 from scipy.optimize import minimize
 
@@ -102,6 +102,18 @@ def test_nor_does_it_hide_a_splines_best_penalty(select, weight, n):
     assert_allclose([found["df"], found["penalty"]], [nearly["df"], nearly["penalty"]], 1e-3)
 
 
+def test_the_penalty_is_the_best_under_weights_that_fall_steeply():
+    x = np.linspace(0.01, 100, 30)
+    y, w = np.sin(x / 8) * x + np.random.default_rng(2).normal(0, 0.2 * x), 1 / x**2
+    result = lsqlab.spline(data={"x": x, "y": y, "w": w}, weights="w", select="gcv")
+
+    def gcv(penalty):
+        smoother = make_smoothing_spline(x, np.eye(30), w, penalty)(x)
+        return 30 * w @ (y - smoother @ y) ** 2 / (30 - np.trace(smoother)) ** 2
+
+    assert gcv(result.summary["penalty"]) <= min(map(gcv, np.logspace(-6, 3, 37))) * (1 + 1e-6)
+
+
 def test_nor_in_a_simulation():
     keys = {"weights": "w", "truth": "sin(6*x)", "sigma": 0.2, "reps": 20, "estimators": "spline(select=gcv)"}
     found, nearly = (lsqlab.biasvar(data=pinned(each, 30), **keys).to_frame()["df"] for each in (1e20, 1e6))
@@ -134,6 +146,9 @@ def test_weights_may_fade_to_nothing():
         for n in (1000, 400)
     )
     assert_allclose(whole.summary["df"], first.summary["df"], 1e-4)
+    assert (
+        lsqlab.ridge(data=pinned(1, 30) | {"w": np.exp(-2.0 * np.arange(30))}, weights="w").summary["df"] >= 1
+    )
 
 
 def test_three_points_get_the_line():

@@ -276,3 +276,19 @@ def test_the_default_output_is_short_and_leads_with_the_fit(own_data):
     text = repr(lsqlab.spline(predict=[0.5], **({"data": wave(16, 60)} if own_data else {})))
     assert len(text.splitlines()) <= 45
     assert ("beside a projection" in text) != own_data
+
+
+@pytest.mark.parametrize("select", ["reml", "gcv", "loocv", "one_se"])
+@pytest.mark.parametrize("periods", [2, 3, 5])
+@pytest.mark.parametrize("sigma", [0, 0.05])
+def test_waves_with_hardly_any_noise_are_not_smoothed_away(select, periods, sigma):
+    x = np.linspace(0, 1, 30)
+    wave = np.sin(2 * np.pi * periods * x)
+    data = {"x": x, "y": np.random.default_rng(1).normal(wave, sigma)}
+    assert np.abs(lsqlab.spline(data=data, select=select).tables["points"]["fitted"] - wave).max() < 0.3
+
+
+@pytest.mark.parametrize("keys", [{}, {"resample_x": True}])
+def test_nor_are_they_in_a_simulation(keys):
+    keys |= {"truth": "sin(6*pi*x)", "domain": [0, 1], "n": 30, "sigma": 0.01, "reps": 40}
+    assert lsqlab.biasvar(estimators="spline(select=reml)", **keys).to_frame()["df"][0] > 20

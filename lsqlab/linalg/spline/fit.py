@@ -34,6 +34,11 @@ class SplinePath:
     def interpolates(self) -> bool:
         return True
 
+    @property
+    def free_contrasts(self) -> int:
+        """None with ties in x, since one copied row would make the likelihood at λ = 0 infinite."""
+        return self.data.n - 2 if self.df_range[1] == self.data.n else 0
+
     def degrees(self, penalties: Array) -> Array:
         return self.scores(penalties).df
 

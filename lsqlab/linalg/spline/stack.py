@@ -1,7 +1,7 @@
 """Many splines at once, each with its own points and its own λ: what `SplinePath` does for one."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -98,16 +98,22 @@ class Stack:
 
 
 def _searched(problems: Problems, scan: Array, wanted: search.Wanted, distinct: int) -> Array:
-    def criterion(penalties: Array) -> Array:
+    def criterion(name: str, penalties: Array) -> Array:
         found: list[Array] = list(problems.sums(rates_of(penalties), losses=name != "reml"))
         if name == "gcv":
             return gcv(found[1], problems.n, found[4])
         return found[{"reml": 0, "loocv": 2, "df": 3}[name]]
 
-    name = wanted.select if wanted.df is None else "df"
     if wanted.df is not None:
-        return search.penalties_at(np.full(len(scan), wanted.df), criterion, scan, (2, distinct))
-    return search.least(criterion, scan, interpolates=True)
+        return search.penalties_at(
+            np.full(len(scan), wanted.df), partial(criterion, "df"), scan, (2, distinct)
+        )
+    values = criterion(wanted.select, tried := np.exp(scan))
+    found = search.least(partial(criterion, wanted.select), scan, interpolates=True, values=values)
+    if distinct < problems.n or not (at_the_end := search.lowest(values) == 0).any():
+        return found
+    likelier = search.unless_far_likelier(found, tried[:, 0], partial(criterion, "reml"), problems.n - 2)
+    return np.where(at_the_end, likelier, found)
 
 
 def stack(x: Array, weights: Array, y: Array) -> Stack:
