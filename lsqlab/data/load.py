@@ -82,7 +82,7 @@ def _dataset(table: Table, roles: Roles) -> Dataset:
     table.require_rows()
     held = held_out(table, roles.test)
     table.note_dropped()
-    if table.settings.date_format and not any(kind in ("date", "time") for _, kind in table.columns):
+    if table.settings.date_format and not table.has_moments:
         table.note(f"No used column fits the date_format {table.settings.date_format!r}.")
     training = table.keep & ~held
     rows = slice(None) if training.all() else training

@@ -78,6 +78,11 @@ class Table:
     def kind(self, index: int) -> Kind:
         return self.reading(index).kind
 
+    @property
+    def has_moments(self) -> bool:
+        """Whether any used column holds dates or times."""
+        return bool({*map(self.kind, self.cells), *(kind for _, kind in self.columns)} & {"date", "time"})
+
     def column(
         self, index: int, kind: Kind, *, is_input: bool = False, known: Variable | None = None
     ) -> Column:

@@ -1,5 +1,6 @@
 """A table as the scope of the expressions in `where`, `test`, `y` and `weights`."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +40,17 @@ class TableScope(NamedTuple):
             return equal if test is np.equal else 1 - equal
         if not literal.is_number:
             raise LsqlabError(f"{name} can be compared with the text {literal.text!r} only by == or !=.")
-        typed = table.cells[index].values
-        narrow = typed is not None and typed.dtype.char == "f"  # float32, whose 0.1 is not the 0.1 of doubles
-        return indicator(test, table.measured(index), (np.float32 if narrow else float)(literal.text))
+        return self._ordered(index, test, literal.text)
+
+    def _ordered(self, index: int, test: np.ufunc, number: str) -> Array:
+        """Typed values are compared as they are: float32's 0.1 is not that of doubles, nor is 2⁶⁰ + 1 2⁶⁰."""
+        cells = self.table.cells[index]
+        typed = np.empty(0) if cells.values is None else cells.values
+        precision = np.float32 if typed.dtype.char == "f" else float
+        found = indicator(test, self.table.measured(index), precision(number))
+        if typed.dtype.kind in "iu" and re.fullmatch(r"-?\d{1,19}", number):
+            return np.where(cells.is_typed, test(typed, int(number)), found)
+        return found
 
     def equal(self, index: int, literal: Literal) -> Array:
         """1 in the rows that hold this label, 0 in the others, and NaN where the cell is missing."""

@@ -11,10 +11,11 @@ from lsqlab.arrays import Array, are_distinct
 from lsqlab.config.keys import Settings
 from lsqlab.data.columns import units
 from lsqlab.data.columns.factors import numbers_keep_labels
-from lsqlab.data.columns.reading import Column
+from lsqlab.data.columns.measures import require_digits
+from lsqlab.data.columns.reading import Column, Kind
 from lsqlab.data.dataset import Schema, Variable
 from lsqlab.data.sources.source import Source
-from lsqlab.data.spelling import labels
+from lsqlab.data.spelling import dates, formats, labels
 from lsqlab.data.spelling.labels import label_of
 from lsqlab.data.table import Table
 from lsqlab.errors import LsqlabError, listing
@@ -26,12 +27,24 @@ _SERIAL_DATES = (20_000, 80_000)  # days since 1900, from about 1955 to 2120
 def input_column(table: Table, index: int, is_label: bool) -> Column:
     """A column of a training table. Labels stay numbers where that loses nothing."""
     kind = table.kind(index)
+    if kind == "number" and not is_label and table.settings.date_format and not table.has_moments:
+        kind = _in_digits(table, index) or kind  # the format must be meant for some column
     if is_label and not (kind == "number" and numbers_keep_labels(table.reading(index))):
         kind = "factor"
     column = table.column(index, kind, is_input=True)
     if column.kind == "factor" and not is_label and not table.cells[index].categorical:
         _refuse_stamps(table, index, column)
+    if column.kind == "number":
+        require_digits(table.reading(index), column.values)
     return column
+
+
+def _in_digits(table: Table, index: int) -> Kind | None:
+    """What numbers are that all fit `date_format`, if they get back the zeros that they started with."""
+    form = table.settings.date_format
+    if not form or not all(formats.by_format(text, form) for text in table.reading(index).sample()):
+        return None
+    return "date" if formats.names_a_day(form) else "time"
 
 
 def _refuse_stamps(table: Table, index: int, column: Column) -> None:
@@ -63,6 +76,9 @@ def column_like(table: Table, index: int, variable: Variable) -> Column:
         _require_spelling(table, index, variable)
         return table.column(index, "factor")
     kind = table.kind(index)
+    if kind == "number" and variable.kind != "number":
+        are_months = variable.kind == "date" and dates.may_be_months(table.reading(index).sample())
+        kind = "date" if are_months else _in_digits(table, index) or kind
     if kind in ("date", "time") and kind != variable.kind:
         raise LsqlabError(
             f"{table.source.label} gives a {kind} for {variable.name}. "

@@ -41,9 +41,10 @@ def export(result: Record, folder: Path, also: Iterable[str | Path] = ()) -> lis
 
 
 def _is_an_export(path: Path, table: Table, *, strictly: bool) -> bool:
-    """Whether any file that is there has this table's header; or unless `strictly`, only names of ours.
+    """Whether any file that is there has this table's header; or unless `strictly`, one of ours.
 
-    The run may not know all its inputs: its data may have been read by pandas.
+    That has only names that we use, and one that this table has or that is no plain word. The run may not
+    know all its inputs: its data may have been read by pandas.
     """
     with writing(path):
         if not (target := local_path(path)).is_file():
@@ -52,8 +53,9 @@ def _is_an_export(path: Path, table: Table, *, strictly: bool) -> bool:
             header = file.readline(_LONGEST_HEADER)
     if header in (b"", next(_lines(table))):
         return True
-    telling = {*next(csv.reader(header.decode(errors="replace").splitlines()), ())} - _COMMON_NAMES
-    return not strictly and bool(telling) and all(quantity(name).meaning or name in table for name in telling)
+    names = {*next(csv.reader(header.decode(errors="replace").splitlines()), ())} - _COMMON_NAMES
+    are_known = all(quantity(name).meaning or name in table for name in names)
+    return not strictly and are_known and any(name in table or "_" in name for name in names)
 
 
 def _as_text(text: str) -> str:

@@ -82,6 +82,7 @@ def test_a_formula_that_was_never_calculated_is_refused(load, refusal, stored):
 
     assert "line 4, column 'y': this formula was never worked out" in refusal(with_value(stored))
     assert load(with_value(stored), y="z").n == 3
+    assert load(workbook([["x", "y"], [1, 2], [2, 5], [4, 6], ["Total", "=SUM(B2:B4)"]])).n == 3
     assert load(with_value(b"<v>8</v>")).y.tolist() == [2, 5, 8]
 
 
@@ -249,7 +250,8 @@ def test_whole_numbers_that_vary_only_past_a_doubles_digits_are_refused(load, re
 
 def test_a_bare_array_of_pandas_keeps_its_digits(load):
     ids = pd.array([2**60 + 1] * 3 + [2**60] * 4 + [None], "Int64")
-    assert load({"x": X, "y": Y, "g": ids}, where=f"g == {2**60 + 1}").n == 3
+    for where in (f"g == {2**60 + 1}", f"g > {2**60}"):
+        assert load({"x": X, "y": Y, "g": ids}, where=where).n == 3
 
 
 def test_a_far_date_is_compared_with_nanoseconds(load):

@@ -243,7 +243,14 @@ def test_a_format_may_put_seconds_before_minutes(load):
         (["Mar 31 01:30 CET 2024", "Mar 31 03:30 CEST 2024"], "%b %d %H:%M %Z %Y", [0, 3600]),
         (["01-Dec", "02-Dec", "01-Dec", "30-Dec"], "%d-%b", [0, 1, 0, 29]),
         (["11.2023", "12.2023", "01.2024"], None, [0, 30, 61]),
-        (["10.2023", "11.2023", "12.2023"], None, [10.2023, 11.2023, 12.2023]),
+        (["8.2023", "9.2023", "10.2023"], None, [0, 31, 61]),
+        (["1.2023", "1.1987", "1.2001"], None, [1.2023, 1.1987, 1.2001]),
+        (["800", "815", "945"], "%H%M", [28_800, 29_700, 35_100]),
+        (["1012024", "1022024", "1032024"], "%d%m%Y", [0, 31, 60]),
+        (["11:30 AM", "1:30 PM", "14:00 PM"], "%H:%M %p", [41_400, 48_600, 50_400]),
+        (["W1", "W2", "W4"], "W%W", [0, 7, 21]),
+        (["01Mar2023 0000UTC", "01Mar2023 0200CET"], "%d%b%Y %H%M%Z", [0, 3600]),
+        (["2023-03-01 00:00 GMT+0100", "2023-03-01 00:00 GMT+0000"], "%Y-%m-%d %H:%M %Z%z", [0, 3600]),
         (["10:00:00:250", "10:00:01:500"], None, [36_000.25, 36_001.5]),
     ],
 )
@@ -254,7 +261,9 @@ def test_every_code_of_a_format_counts(load, cells, form, x):
 @pytest.mark.parametrize(
     ("cells", "form", "message"),
     [
-        (["11:30 AM", "1:30 PM"], "%H:%M %p", "AM and PM would be ignored. Write the hour as %I"),
+        (["2023-W10", "2023-W11"], "%Y-W%V", "Write the year as %G"),
+        (["2-Jan", "1-Jan", "31-Dec", "30-Dec"] * 2, "%d-%b", "seems to be in the next year"),
+        ([f"2024-01-15 {hour:02}:30" for hour in (2, 1, 12, 11, 10)], None, "in the afternoon"),
         (["2024-01-05", "2024-02-05"], "%Y-%M-%d", "Write a month as %m"),
         (
             ["30-Dec", "31-Dec", "1-Jan", "2-Jan"],
@@ -299,7 +308,7 @@ def test_what_only_looks_like_those_is_read(load):
 def test_a_format_that_fits_nothing_or_hides_a_midnight_is_noted(load):
     assert (
         "No used column fits the date_format '%H%M'."
-        in load(column([800, 830, 900]), date_format="%H%M").notes
+        in load(column([800, 870, 900]), date_format="%H%M").notes
     )
     late = load(column(["23.30", "23.45", "00.00", "00.15"]), date_format="%H.%M")
     assert "line 4: x seems to be on another day" in late.notes[0]
@@ -323,3 +332,19 @@ def test_a_large_files_column_is_never_read_with_two_marks(refusal):
     )
     text = "x;y\n" + "".join(f"{i / 10};{y}\n" for i, y in enumerate(ys))
     assert "is not a number with the decimal mark of the column" in refusal(text)
+
+
+def test_conditions_and_new_rows_are_read_as_the_column_is(load, refusal):
+    laps = column([f"{minutes}:30" for minutes in range(2, 12)])
+    assert load(laps, date_format="%M:%S", where='x < "8:00"').n == 6
+    log = column([900, 930, 1000, 1530, 1600])
+    data = load(log, date_format="%H%M", where="x < 1600", predict=[945])
+    assert (data.n, data.new.inputs.tolist()) == (4, [[35_100]])
+    assert load(column(["08.2024", "09.2024"]), predict="10.2024").new.inputs.tolist() == [[61]]
+    days = column(["01/03", "05/03", "09/03"])
+    assert "cannot be compared" in refusal(days, date_format="%d/%m", where="x < 2023-03-08")
+    assert "is not a date" in refusal(days, date_format="%d/%m", predict="2023-03-20")
+
+
+def test_a_response_is_not_taken_for_times_that_lost_a_zero(load):
+    assert load("x,y\n900,120\n930,135\n945,128\n", date_format="%H%M").y.tolist() == [120, 135, 128]

@@ -125,7 +125,9 @@ def test_outputs_do_not_replace_each_other(cli, data, flags):
     assert "another output" in cli("hat", *flags).err
 
 
-@pytest.mark.parametrize("content", [DATA, "x,y,weight\n1,2,3\n", "dose,height\n1,2\n", "n: 20\n"])
+@pytest.mark.parametrize(
+    "content", [DATA, "x,y,weight\n1,2,3\n", "dose,height\n1,2\n", "n: 20\n", "t,y,se\n1,2,3\n", "1,2\n"]
+)
 def test_a_file_that_the_run_does_not_know_is_spared_too(cli, content):
     """As when its data were read by pandas."""
     lsqlab.fit(data={"x": [1, 2, 4], "y": [2, 3, 7]}).save("run.json")

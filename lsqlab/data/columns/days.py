@@ -95,15 +95,21 @@ def _note_on(reading: Reading, form: str, moments: Sequence[dates.Moment], first
 
 def _refuse_turning_back(reading: Reading, values: Array) -> None:
     """Dates that are written without their year, or without AM and PM, seem to."""
-    rows, form = np.flatnonzero(reading.keep & ~np.isnat(values)), reading.settings.date_format
-    if form and not formats.names_a_year(form):
-        days = (values[rows] - values[rows[:1]]) / np.timedelta64(1, "D")
-        turns = np.flatnonzero((np.diff(days) < -_MOST_OF_A_YEAR) & (days[1:] < 0)) + 1
-        if len(turns) == 1 == np.count_nonzero(np.diff(days) < 0):
-            reading.refuse_row(int(rows[turns[0]]), "seems to be in the next year. Write the years too.")
-    if not form and (at := clocks.lacks_its_afternoons(values[rows])) is not None:
-        advice = "Write AM and PM; or for times as they stand, give the whole format with `--date-format`."
-        reading.refuse_row(int(rows[at]), f"seems to be in the afternoon, on a clock of 12 hours. {advice}")
+    complete, form = np.flatnonzero(reading.keep & ~np.isnat(values)), reading.settings.date_format
+    for rows in (complete, complete[::-1]):  # oldest first, or newest first
+        if form and formats.lacks_year(form) and (at := _new_year(values[rows])) is not None:
+            reading.refuse_row(int(rows[at]), "seems to be in the next year. Write the years too.")
+        if not form and (at := clocks.lacks_its_afternoons(values[rows])) is not None:
+            advice = "Write AM and PM; or for times as they stand, give the whole `--date-format`."
+            reading.refuse_row(int(rows[at]), f"seems to be in the afternoon, on a 12-hour clock. {advice}")
+
+
+def _new_year(values: Array) -> int | None:
+    """The first place where dates go back, if they always go back by most of a year, to before the first."""
+    days = (values - values[:1]) / np.timedelta64(1, "D")
+    falls = np.flatnonzero(np.diff(days) < 0) + 1
+    are_turns = (days[falls - 1] - days[falls] > _MOST_OF_A_YEAR) & (days[falls] < 0)
+    return int(falls[0]) if 0 < len(falls) < len(days) - 1 and are_turns.all() else None
 
 
 def _refuse_spans_of_years(reading: Reading) -> None:

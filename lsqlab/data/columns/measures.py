@@ -13,7 +13,7 @@ from lsqlab.data.spelling import numbers
 from lsqlab.notes import Routine
 
 _ALL_DIGITS, _LONG = 2.0**53, re.compile(r"[-+]?\d{16,}")  # whole numbers past it are rounded
-_UNSEEN = 1e-5  # of a column's range: a rounding that moves no printed digit of a slope
+_UNSEEN = 1e-4  # of a column's range: a rounding that hardly shows in a slope
 
 
 def as_numbers(reading: Reading, advice: str = "") -> Column:
@@ -27,8 +27,6 @@ def as_numbers(reading: Reading, advice: str = "") -> Column:
     squares = values @ values
     if not (reading.keep.all() and len(values) / LARGEST**2 <= squares <= LARGEST**2):
         _require_moderate(reading, values, advice)
-    if not squares < _ALL_DIGITS**2:
-        _require_digits(reading, values)
     commas = decimal == "comma" and any("," in text for text in reading.present)
     note = Routine(f"Column {reading.name!r} has decimal commas.", "decimal commas")
     is_marked = commas or (decimal == "comma" and any("." in text for text in reading.present))
@@ -54,18 +52,18 @@ def _require_moderate(reading: Reading, values: Array, advice: str) -> None:
     reading.refuse_row(row, problem)
 
 
-def _require_digits(reading: Reading, values: Array) -> None:
+def require_digits(reading: Reading, values: Array) -> None:
     """Long whole numbers, such as nanoseconds since 1970, are rounded. Their range must hide that."""
     typed = reading.cells.values
     if (typed is None or typed.dtype.kind == "f") and not any(map(_LONG.fullmatch, reading.some_texts)):
         return
-    used = values[reading.keep]
+    used = values if reading.keep.all() else values[reading.keep]
     low, high = np.fmin.reduce(used, initial=np.inf), np.fmax.reduce(used, initial=-np.inf)
     if abs(high) > _ALL_DIGITS and np.spacing(abs(high)) > _UNSEEN * (high - low):
         reading.refuse_row(
             int((reading.keep & ~np.isnan(values)).argmax()),
             "has more digits than a double holds, and the column varies only in its last ones. "
-            "Subtract an origin first, or store times as time stamps.",
+            "Subtract an origin in the table itself, or store times as time stamps.",
         )
 
 

@@ -19,7 +19,7 @@ def as_times(reading: Reading, known: Variable | None = None) -> Column:
     form = reading.settings.date_format
     form = None if not form or formats.names_a_day(form) else form
     problem = "is not a time. Correct it, or give the format with `--date-format`."
-    values = filled(reading, cells, {text: _read(text, form) for text in texts}, "m", problem)
+    values = filled(reading, cells, {text: formats.time_of(text, form) for text in texts}, "m", problem)
     rows = np.flatnonzero(reading.keep & ~np.isnat(values))
     is_written = cells.values is None and not form
     at = None if known or form == _AS_THEY_STAND else clocks.starts_again(values[rows], as_written=is_written)
@@ -31,13 +31,6 @@ def as_times(reading: Reading, known: Variable | None = None) -> Column:
         reading.refuse_row(int(rows[at]), f"{doubt} Write the date and the time in full. {advice}")
     # A format is also how a user says that they stand as they are.
     return Column(values, "time", note=f"{reading.place(int(rows[at]))}: {reading.name} {doubt}")
-
-
-def _read(text: str, form: str | None) -> int | None:
-    """A duration may pass 59 minutes or 23 hours, which `strptime` does not read."""
-    if form and (stated := formats.by_format(text, form)):
-        return clocks.since_midnight(stated)
-    return clocks.clock(text, minutes_first=bool(form and form.startswith("%M")))
 
 
 def _note_on_two_parts(reading: Reading, values: Array, rows: Array) -> str:

@@ -42,12 +42,13 @@ class Parquet(Source):
         with _undamaged(self.label):
             column = self.file.read([name], use_threads=False).column(self.stored[:index].count(name))
             # Under a type of pandas' own, such as its periods, the stored numbers mean something else.
-            own = (self.file.schema_arrow.field(index).metadata or {}).get(b"ARROW:extension:name")
+            kind = (self.file.schema_arrow.field(index).metadata or {}).get(b"ARROW:extension:name", b"")
+            own = kind.decode() if kind.startswith(b"pandas.") else None
             cells = None if own else from_arrow(self._as_pandas_had_it(column, name))
         if cells is None:
-            kind = own.decode(errors="replace") if own else column.type
             raise LsqlabError(
-                f"{self.label}: column {name!r} has type {kind}. Give one number, date or label a row."
+                f"{self.label}: column {name!r} has type {own or column.type}. "
+                "Give one number, date or label a row."
             )
         return cells
 
@@ -58,7 +59,8 @@ class Parquet(Source):
 
         notes = (self.file.schema_arrow.pandas_metadata or {}).get("columns", ())
         categories = [each.get("field_name") for each in notes if each.get("pandas_type") == "categorical"]
-        if name not in categories or pa.types.is_dictionary(column.type):
+        are_numbers = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        if name not in categories or not are_numbers:
             return column
         levels = column.drop_null().unique().sort()
         return pa.DictionaryArray.from_arrays(single(pc.index_in(column, levels)), levels)

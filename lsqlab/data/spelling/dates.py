@@ -10,7 +10,7 @@ import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.spelling import clocks
-from lsqlab.data.spelling.formats import by_format, of_the_day
+from lsqlab.data.spelling.formats import by_format, lacks_year, of_the_day, time_of
 
 LONGEST_VALUE = 80  # characters; longer text is not searched for a number or a date
 _LONGEST_STAMP = 45  # characters; longer text with a time in it is a remark
@@ -21,7 +21,7 @@ _WEEKDAY = re.compile(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 # The rarer forms of ISO 8601: with no marks, by weeks, and to the hour.
 _RARE_ISO = re.compile(r"\d{8}T\d\d[\d.,Z+-]*|\d{4}-W\d\d-\d|\d{4}-\d\d-\d\dT\d\d")
-_DOTTED_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
+_DOTTED_MONTH = re.compile(r"(0?[1-9]|1[0-2])\.(19|20)\d\d")
 _DATE_LIKE = re.compile(
     r"\d{1,4}([-/.])\d\d?\1\d{2,4}[T _]\d"  # a day in numbers, and then a time
     r"|\d\d?\.?[ -][^\W\d]{3,12}\.?[ -]\d{4}\b"  # a month's name in any language
@@ -94,9 +94,15 @@ def is_meant_as_date(text: str) -> bool:
     return looks_like_date(text) or (len(text) <= _LONGEST_STAMP and bool(_DATE_LIKE.match(text)))
 
 
+def may_be_months(texts: Collection[str]) -> bool:
+    """As in 12.2023 and 1.2024, which would pass for numbers."""
+    return bool(texts) and all(map(_DOTTED_MONTH.fullmatch, texts))
+
+
 def are_months(texts: Collection[str]) -> bool:
-    """As in 12.2023 and 01.2024, which would pass for numbers."""
-    return any(text.startswith("0") for text in texts) and all(map(_DOTTED_MONTH.fullmatch, texts))
+    """Numbers would hardly start with a 0, or all have such decimals while their whole parts differ."""
+    months = {text.partition(".")[0] for text in texts} if may_be_months(texts) else ()
+    return len(months) > 2 or any(month.startswith("0") for month in months)
 
 
 def _moment_of(found: datetime, *, short_year: bool = False) -> Moment:
@@ -145,9 +151,13 @@ def _in_format(texts: Sequence[str], date_format: str) -> list[Moment | None]:
         found = by_format(text, form)
         return _moment_of(found, short_year="%y" in form) if found else None
 
+    def day_of(text: str) -> Moment | None:
+        # Among dates with no year, one that has a year would lie a century away.
+        return fitted(text, of_the_day(date_format)) or (None if lacks_year(date_format) else _day(text, []))
+
     found = {text: fitted(text, date_format) for text in texts}
-    others, day_format = [text for text in found if not found[text]], of_the_day(date_format)
-    found |= zip(others, _moments(others, lambda day: fitted(day, day_format) or _day(day, [])))
+    others = [text for text in found if not found[text]]
+    found |= zip(others, _moments(others, day_of))
     return [found[text] for text in texts]
 
 
@@ -198,7 +208,7 @@ def as_array(nanoseconds: Sequence[int | None], kind: str) -> Array:
 def stated(text: str, kind: str, date_format: str | None = None) -> Array | None:
     """A date or time that was typed in a condition, as an array of one; None unless it reads in one way."""
     if kind == "time":
-        found = [clocks.clock(text)]
+        found = [time_of(text, date_format)]
     else:
         moments = {moment for (moment,) in readings([text], date_format).values()}
         found = [moment.since_epoch(0) if moment and not moment.short_year else None for moment in moments]

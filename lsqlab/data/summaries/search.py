@@ -146,7 +146,8 @@ def refuse_summary_rows(table: Table, indices: Sequence[int]) -> None:
     """A user who gives the last line of data with `lines` has said which rows are observations."""
     if not table.source.laid_out or len(table.settings.lines or ()) == 2:
         return
-    numeric = [j for j in indices if table.kind(j) == "number" and (j, "factor") not in table.columns]
+    otherwise = {j for j, kind in table.columns if kind != "number"}  # such as `factor(g)`
+    numeric = [j for j in indices if table.kind(j) == "number" and j not in otherwise]
     columns = {j: table.column(j, "number").values for j in numeric}
     orders = [_Rows(table, range(len(table.keep)), columns)] if columns else []
     if columns and not table.keep.all():  # a subtotal sums up only the rows of its group

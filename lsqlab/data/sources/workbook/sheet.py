@@ -65,7 +65,6 @@ class Sheet(Grid):
         lines = [line for line in within if not _is_comment(self.rows[line])]
         if skipped := len(within) - len(lines):
             self.note(f"Skipped {counted(skipped, 'comment line')} among the data.")
-        self._require_calculated(indices)
         lines = self._without_merged(lines, indices)
         top = max(len(lines) - _FOOTNOTES, 0)
         foot = self.without_footnotes([_record(line, self.rows[line]) for line in lines[top:]])
@@ -74,6 +73,7 @@ class Sheet(Grid):
             if row < TOP or row >= len(self.lines) - FOOT:
                 self.marks.remember(row, _record(line, self.rows[line]).cells)
         self.finish(self.lines[top:], len(self.lines))
+        self._require_calculated(indices)
         self._restore_times(indices)
         columns = {j: [self.rows[line][j] for line in self.lines] for j in indices}
         return [
@@ -81,11 +81,13 @@ class Sheet(Grid):
         ]
 
     def _require_calculated(self, indices: Sequence[int]) -> None:
+        lines = set(self.lines)
         for line, column, *_ in self.stored.uncalculated(indices):
-            if self.layout.first <= line <= (self.last or line):
+            if line in lines:
                 raise LsqlabError(
                     f"{self.label}, line {line}, column {self.name(column)!r}: this formula was never worked "
-                    "out. Open the workbook in a spreadsheet program, let it calculate, and save it."
+                    "out. Open the workbook in a spreadsheet program, let it calculate, and save it; "
+                    "or if the line is not data, leave it out with `lines`."
                 )
 
     def _without_merged(self, lines: list[int], indices: Sequence[int]) -> list[int]:

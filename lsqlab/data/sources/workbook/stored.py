@@ -50,4 +50,5 @@ class Stored:
     def uncalculated(self, columns: Iterable[int]) -> list[Cell]:
         """A program that writes formulas leaves them empty, or 0, for a spreadsheet to work out."""
         formulas = [cell for cell in self.cells(columns if self.is_from_a_program else ()) if cell.is_formula]
-        return formulas if all(cell.value in (b"", b"0") for cell in formulas) else []
+        calculated = {cell.column for cell in formulas if cell.value not in (b"", b"0")}
+        return [cell for cell in formulas if cell.column not in calculated]
