@@ -1,5 +1,7 @@
 """Finding the table among titles, comments, units, footnotes and summary rows."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -64,7 +66,9 @@ TWO_LINES = (
 
 @pytest.mark.parametrize("text", [TWO_LINES, TWO_LINES.replace("#  ", "   ")])
 def test_a_header_of_two_lines_names_no_wrong_column(load, refusal, text):
-    message = refusal(text, x="date", y="average")
+    data = load(text, x="date", y="average")
+    assert (data.x[0], data.y[0]) == (1990.1417, 354.14)
+    message = refusal(re.sub(r"(\d) +", r"\1 ", text), x="date", y="average")  # where nothing lines up
     assert "line 3: 1990 | 1 | 1990.1417 | 354.14" in message and "`header`" in message
     assert load(text, x="column3", y="column4").y[0] == 354.14
 
@@ -385,3 +389,88 @@ def test_a_last_line_with_no_break_may_be_as_short_as_others(load):
     assert load(f"x,y\n{rows}7,12").n == 301
     fixed = "".join(f"{i},{i % 7},{i / 8:.3f}\n" for i in range(300))
     assert load(f"x,y,unused\n{fixed}7,12,3").n == 301
+
+
+PRINTED = """\
+               wave  signal  level
+Upper Lake      400     1.5     12
+Weir            410     1.9      7
+Old Mill Race   420     2.6
+Pump 2          430     2.8    110
+Ford            440     3.5      9
+"""
+
+
+@pytest.mark.parametrize("copies", [1, 3000])
+@pytest.mark.parametrize("title", ["", "Readings of 3 May\n\n", "# by site\n"])
+def test_aligned_labels_may_have_spaces(load, title, copies):
+    header, rows = PRINTED.split("\n", 1)
+    text = f"{title}{header}\n{rows * copies}"
+    assert load(text, x="wave", y="signal").y.tolist() == Y * copies
+    assert load(text, x="wave", y="level").y.tolist() == [12, 7, 110, 9] * copies
+    first = title.count("\n") + 2
+    by_place = load(text, header=0, lines=first, x="column2", y="column3", where="column1=Old Mill Race")
+    assert by_place.x.tolist() == [420] * copies
+
+
+def test_a_blank_cell_does_not_make_up_for_a_space_in_a_label(load):
+    text = "site        x    y\nWeir      400  1.5\nOld Mill  410\nFord      420  2.6\nPump      430  2.8\n"
+    assert load(text, formula="y ~ 1").y.tolist() == [1.5, 2.6, 2.8]
+
+
+@pytest.mark.parametrize(
+    "names", [["1:", "2:", "3:", "4:", "5:"], [3, 7, 8, 12, 40], [1.1, 1.2, 2.1, 2.2, 3.1]]
+)
+def test_any_row_names_may_stand_under_a_blank(load, names):
+    rows = "".join(f"{name:<4}{x:>5}{y:>5}\n" for name, x, y in zip(names, X, Y))
+    assert load("        x    y\n" + rows).y.tolist() == Y
+
+
+@pytest.mark.parametrize("separator", ",;\t |")
+def test_numbers_are_row_names_only_if_they_count_the_rows(load, refusal, separator):
+    def text(start):
+        rows = (f"{i},{x},{y}\n" for i, (x, y) in enumerate(zip(X, Y), start))
+        return ("x,y\n" + "".join(rows)).replace(",", separator)
+
+    assert load(text(0)).y.tolist() == load(text(1)).y.tolist() == Y
+    assert "column" in refusal(text(2001), x="x", y="y")
+    assert load(text(2001), header=0, lines=2, x="column2", y="column3").y.tolist() == Y
+
+
+def test_an_aligned_last_column_may_lack_its_name(load):
+    rows = "".join(f"{year}{x:>7}{y:>7}{0.1:>6}\n" for year, x, y in zip(range(2001, 2006), X, Y))
+    assert load("Year      x      y\n" + rows).y.tolist() == Y
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_lines_take_the_header_of_their_own_table(load, separator):
+    text = f"y,x\n1,2.5\n2,3.5\n4,4.5\n\nx,y\n{ROWS}".replace(",", separator)
+    assert load(text, lines=[7, 11]).y.tolist() == Y
+
+
+@pytest.mark.parametrize("second", [",2019,2020", "Unit,1000,1000"])
+def test_a_second_line_of_the_header_may_be_numbers(load, refusal, second):
+    text = f"site,x,y\n{second}\n" + "".join(f"s{i},{row}\n" for i, row in enumerate(ROWS.split()))
+    assert "line 2: this has whole numbers far from all below them" in refusal(text)
+    assert load(text, lines=3).y.tolist() == Y
+
+
+def test_a_later_comment_may_not_name_other_columns(load, refusal):
+    assert "or other columns" in refusal(f"# x y\n{SPACED}\n\n# x current\n{SPACED}")
+    assert load(f"# x y\n{SPACED}\n\n# second run\n{SPACED}").n == 10
+
+
+def test_a_title_in_a_comment_names_no_columns(refusal):
+    assert "no column 'x'" in refusal("# y vs x\n" + SPACED.replace("\n", " 0.1\n"), x="x", y="y")
+
+
+@pytest.mark.parametrize(
+    ("rows", "foot"),
+    [
+        (ROWS, "Source: National Survey, 2024"),
+        (ROWS, "Note: values are means, not medians"),
+        (SPACED, "Loop time of 1.23 on 4 procs for 200 steps"),
+    ],
+)
+def test_a_sentence_after_the_data_may_have_numbers(load, rows, foot):
+    assert load(f"{rows}\n{foot}\n").y.tolist() == Y

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from lsqlab.config.keys import Settings
+from lsqlab.data.layout.alignment import Alignment, alignment_of
 from lsqlab.data.layout.headers import matches
 from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, Record, records, starts_as_comment
 from lsqlab.data.layout.search import SAMPLE, Layout, find_layout
@@ -65,8 +66,23 @@ def find_dialect(
     present = [mark for mark in _SEPARATORS if mark == NO_SEPARATOR or any(mark in line for line in lines)]
     present += [SPACES] if "\t" in present and SPACES not in present else []
     after = last_stated_line(settings)
-    found = (find_layout(_sample(lines, mark, is_comment, after), mark, wanted, settings) for mark in present)
-    return max(filter(None, found), key=lambda layout: _merit(layout, wanted), default=None), is_comment
+
+    def layout_with(separator: str) -> Layout | None:
+        return find_layout(_sample(lines, separator, is_comment, after), separator, wanted, settings)
+
+    best = max(filter(None, map(layout_with, present)), key=lambda each: _merit(each, wanted), default=None)
+    if best and best.separator in (SPACES, NO_SEPARATOR) and SPACES in present:
+        found = alignment_of(_sample(lines, SPACES, is_comment, after), settings.lines or ())
+        if found and (aligned := layout_with(found.separator)) and _is_better(aligned, best, found, wanted):
+            best = aligned
+    return best, is_comment
+
+
+def _is_better(aligned: Layout, plain: Layout, found: Alignment, wanted: Collection[str]) -> bool:
+    """Only if splitting at spaces gives other cells, or leaves the header to a guess."""
+    is_guess = not plain.header or plain.header.row_names
+    is_needed = found.changes_cells or (is_guess and aligned.header is not None)
+    return is_needed and _merit(aligned, wanted)[:3] >= _merit(plain, wanted)[:3]
 
 
 def may_be_labelled_row(record: Record, layout: Layout) -> bool:

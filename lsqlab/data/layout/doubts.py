@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from lsqlab.data.layout.records import Record
 from lsqlab.data.layout.search import Layout
 from lsqlab.data.layout.shape import Shape, is_value
-from lsqlab.data.spelling.numbers import is_missing
+from lsqlab.data.spelling.numbers import is_missing, plain
 
 _WHOLE = re.compile(r"\d{1,10}")
+_NAMING = re.compile(r"[1-9]\d{2,5}")  # such as a year
+_FAR, _FEW = 3, 3  # times the range of at least so many rows
 _SURELY_FIXED = 100  # rows; a spreadsheet, which drops final zeros, would hardly write so many alike
 _TIGHT = {"\t": r"\t+", ",": ",(?! )"}  # names may be lined up with tabs, or be such as `Time, s`
 
@@ -25,7 +27,7 @@ def doubt_on(rows: Sequence[Record], layout: Layout, count: int | None) -> str |
     if first.cells[1:] == ["*"] and first.cells[0].startswith("1.0e"):  # as MATLAB prints a matrix
         return "a scale factor, which no key applies: multiply by it in `formula`"
     if layout.header:
-        return None
+        return "whole numbers far from all below them" if _may_go_on_naming(first, below, shape) else None
     is_flawed = len(first.cells) == shape.width and shape.numeric and not shape.is_row(first)
     if is_flawed and not all(map(is_missing, first.cells)):
         return "both words and numbers"
@@ -36,6 +38,19 @@ def doubt_on(rows: Sequence[Record], layout: Layout, count: int | None) -> str |
             return "the number of the rows below"
     has_corner = len(whole) == shape.width - 1 > 1 and not first.cells[0]
     return "an empty corner" if has_corner and all(row.cells[0] for row in below) else None
+
+
+def _may_go_on_naming(first: Record, below: Sequence[Record], shape: Shape) -> bool:
+    """As a second line of the header does, with years or wavelengths over columns of measurements."""
+    columns = [j for j in shape.numeric if j < len(first.cells) and first.cells[j]]
+    rows = [row.cells for row in below if shape.is_row(row)]
+    if len(columns) < 2 or len(rows) < _FEW or not all(_NAMING.fullmatch(first.cells[j]) for j in columns):
+        return False
+    for j in columns:
+        values = [float(text) for cells in rows if (text := plain(cells[j].replace(",", "."), "point"))]
+        if not values or int(first.cells[j]) - max(values) <= _FAR * (max(values) - min(values)):
+            return False
+    return True
 
 
 def _has_neighbour(first: Record, below: Sequence[Record]) -> bool:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from lsqlab.data.layout.records import SPACES, Record
+from lsqlab.data.layout.records import Record, is_spaced
 from lsqlab.data.layout.search import Layout
 from lsqlab.data.layout.shape import is_rule
 from lsqlab.data.spelling.numbers import is_missing
 
 _STARTS_AS_ROW = re.compile(r"[-+−.]*\d++(?![).]? \D{8})")  # unlike `1) provisional` or `6 rows selected`
+_PROSE = re.compile(r" *(?:[^\W\d]{2,}[:,]? ){2}[^\W\d]{2}")  # three words, where a number belongs
 
 
 def rows_before_footnotes(records: Sequence[Record], layout: Layout) -> int:
@@ -25,7 +26,10 @@ def _is_footnote(record: Record, layout: Layout) -> bool:
         return True
     if not filled or record.fault or _STARTS_AS_ROW.match(" ".join(filled)):
         return False
-    if layout.separator == SPACES:  # a sentence has cells enough, and may have a year among them
+    opening = record.text if is_spaced(layout.separator) else record.cells[0]
+    if 0 in shape.numeric and _PROSE.match(opening):
+        return True
+    if is_spaced(layout.separator):  # a sentence has cells enough, and may have a year among them
         allowed = 1 if len(filled) != shape.width and 0 in shape.numeric else 0
         return shape.width > 1 and shape.values_in(record) <= allowed
     padded = len(filled) < len(shape.numeric) and record.cells.index(filled[0]) == min(shape.numeric)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from lsqlab.data.layout.records import SPACES, Record, split_cells
+from lsqlab.data.layout.records import SPACES, Aligned, Record, split_cells
 from lsqlab.data.layout.shape import Shape, is_value
 from lsqlab.data.spelling.labels import folded
 
@@ -28,7 +28,7 @@ def _spellings(record: Record, separator: str) -> Iterator[list[str]]:
     """The ways to read a line as names, the likeliest first."""
     text, cells = record.text, record.cells
     if record.is_comment:  # NumPy writes its header as a comment; but `#` and `%fat` are names too
-        text = _MARKER.sub("", text)
+        text = _MARKER.sub(lambda mark: " " * len(mark[0]) if isinstance(separator, Aligned) else "", text)
         bare = split_cells(text, separator) or []
         if separator == SPACES and "," in text:  # `# x, y` over rows that have only spaces
             yield split_cells(text, ",") or []
@@ -83,7 +83,8 @@ def _is_astray(record: Record, names: list[str], shape: Shape) -> bool:
     has_unit = any(
         name[:1] in ("(", "[") and re.search(r"\w " + re.escape(name), record.text) for name in names
     )
-    return is_mark or has_unit or _out_of_line(record, names, shape)
+    is_title = record.is_comment and not {"vs", "vs.", "versus", "against"}.isdisjoint(names)
+    return is_mark or has_unit or is_title or _out_of_line(record, names, shape)
 
 
 def _has_row_names(record: Record, separator: str, shape: Shape) -> bool:
@@ -93,9 +94,17 @@ def _has_row_names(record: Record, separator: str, shape: Shape) -> bool:
         return False
     if all(row.text.lstrip().startswith('"') for row in (record, *shape.rows)):
         return True
-    if any(map(is_value, first)):
-        return separator in (SPACES, "\t") and all(map(str.isdecimal, first))
+    if any(map(is_value, first)) and not _counts_rows(shape):  # years, say, beside an unnamed last column
+        return False
     return separator != "," or not _may_have_decimal_commas(shape)
+
+
+def _counts_rows(shape: Shape) -> bool:
+    """Whether the first column is 1, 2, 3, ... or 0, 1, 2, ..., as far as the typical rows show."""
+    first = [row.cells[0] for row in shape.rows]
+    if not all(text.isdecimal() and len(text) < 10 for text in first):
+        return False
+    return int(first[0]) <= shape.rows[0].line and all(int(a) + 1 == int(b) for a, b in pairwise(first))
 
 
 def _may_have_decimal_commas(shape: Shape) -> bool:
@@ -108,6 +117,8 @@ def header_at(
     record: Record, separator: str, shape: Shape, wanted: Collection[str] = (), *, stated: bool = False
 ) -> Header:
     """`stated` means that the user gave this line. A wanted name, such as `% yield`, keeps its mark."""
+    if isinstance(separator, Aligned) and not separator.holds(record.text):
+        return Header(record, record.cells, stated and len(record.cells) == shape.width)
     spellings = sorted(_spellings(record, separator), key=lambda names: -matches(names, wanted))
     for names in spellings:
         if len(names) == shape.width:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 SPACES, NO_SEPARATOR = " ", "\x1f"
@@ -18,6 +19,31 @@ class Record(NamedTuple):
     text: str = ""  # its first line as it stands
     is_comment: bool = False
     fault: str = ""  # "open" if the lines ended inside a quote, and "stray" if a quote cannot be right
+
+
+class Aligned(str):
+    """In the place of a separator: the places at which every line is cut."""
+
+    cuts: tuple[int, ...]
+
+    def __new__(cls, cuts: tuple[int, ...]) -> "Aligned":
+        separator = super().__new__(cls, "\x1e")
+        separator.cuts = cuts
+        return separator
+
+    def holds(self, text: str) -> bool:
+        """Whether no word lies across a cut."""
+        return not any(text[at : at + 1].strip() for at in self.cuts)
+
+    def cells(self, text: str) -> list[str]:
+        """A line that is out of step is split at its spaces."""
+        if not self.holds(text):
+            return text.split()
+        return [text[start:end].strip() for start, end in pairwise((0, *self.cuts, None))]
+
+
+def is_spaced(separator: str) -> bool:
+    return separator == SPACES or isinstance(separator, Aligned)
 
 
 def starts_as_comment(line: str) -> bool:
@@ -40,6 +66,8 @@ def _cell_pattern(separator: str) -> re.Pattern[str]:
 
 def split_cells(text: str, separator: str) -> list[str] | None:
     """None if the text ends inside a quote. A quote within a cell, such as an inch mark, is itself."""
+    if isinstance(separator, Aligned):
+        return separator.cells(text)
     if '"' not in text:
         return text.split() if separator == SPACES else [cell.strip() for cell in text.split(separator)]
     cells = []

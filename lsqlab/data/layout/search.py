@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.layout.headers import Header, header_at, matches
-from lsqlab.data.layout.records import SPACES, Record
+from lsqlab.data.layout.records import Record, is_spaced
 from lsqlab.data.layout.shape import Shape, is_rule, is_value, shape_of
 from lsqlab.data.spelling.numbers import is_missing, is_number
 
@@ -35,9 +35,9 @@ class Layout(NamedTuple):
 
 
 def _by_names(
-    above: Sequence[Record], wanted: Collection[str], separator: str, shape: Shape
+    above: Sequence[Record], wanted: Collection[str], separator: str, shape: Shape, *, nearest: bool
 ) -> Header | None:
-    """The line with most of the wanted names. Of equals, the first that has data right below it."""
+    """The line with most of the wanted names. Of equals, the first; or the `nearest` to the data."""
     best, best_merit = None, (0, False, False)
     is_row = [shape.is_row(record) for record in above]
     for at, record in enumerate(above):
@@ -52,11 +52,12 @@ def _by_names(
         if record.is_comment:
             plausible = header.fits and leads
         else:  # any sentence splits at its spaces, so with those the count must be right
-            plausible = header.fits or (leads and separator != SPACES)
+            plausible = header.fits or (leads and not is_spaced(separator))
         has_words = not all(map(is_value, filter(None, header.names)))
         is_named = has_words or (record is above[0] and _named_by_numbers(header, wanted))
-        if plausible and is_named and (found, header.fits, leads) > best_merit:
-            best, best_merit = header, (found, header.fits, leads)
+        merit = (found, header.fits, leads)
+        if plausible and is_named and (merit > best_merit or (nearest and merit == best_merit)):
+            best, best_merit = header, merit
     return best
 
 
@@ -127,7 +128,8 @@ def _header(
     above = [record for record in records if record.line < end]
     rows = [record for record in above if not record.is_comment]
     start = _start(rows, len(rows), shape) if settings.lines else sum(row.line < found.first for row in rows)
-    return _by_names(above, wanted, separator, shape) or _by_place(rows[:start], separator, shape)
+    named = _by_names(above, wanted, separator, shape, nearest=bool(settings.lines))
+    return named or _by_place(rows[:start], separator, shape)
 
 
 def find_layout(

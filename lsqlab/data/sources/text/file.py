@@ -8,7 +8,7 @@ from lsqlab.config.encoding import decode
 from lsqlab.config.keys import MAX_N, Settings
 from lsqlab.data.cells import Cells, from_texts
 from lsqlab.data.layout.dialect import find_dialect, last_stated_line
-from lsqlab.data.layout.records import NO_SEPARATOR, SPACES, records, split_lines, starts_as_comment
+from lsqlab.data.layout.records import records, split_lines, starts_as_comment
 from lsqlab.data.sources.grid import Grid
 from lsqlab.data.sources.streams import Block
 from lsqlab.data.sources.text import quick
@@ -26,7 +26,7 @@ _SPARE = 1.2  # later rows may be shorter than the first
 _BLOCKS_PER_CHECK = 32  # of the free memory, which takes a while to find
 _CONTROLS = bytes([*range(9), *range(14, 26)])
 _CONTROL_SHARE = 0.05  # of the bytes; random bytes have 0.08, and UTF-16 without its mark 0.5
-_USUAL_DECIMAL = {",": "point", ";": "comma", "|": "point", SPACES: "point", NO_SEPARATOR: "point"}
+_USUAL_DECIMAL = {";": "comma", "\t": None}  # between any others, it is a point
 
 
 def _head(blocks: Iterator[Block], after: int) -> tuple[bytes, list[str], bool]:
@@ -65,7 +65,7 @@ class TextFile(Grid):
         _require_text(content, label)
         layout, self.is_comment = find_dialect(self.head, wanted, settings)
         super().__init__(label, layout, settings)
-        self.blocks, self.decimal = blocks, _USUAL_DECIMAL.get(self.layout.separator)
+        self.blocks, self.decimal = blocks, _USUAL_DECIMAL.get(self.layout.separator, "point")
         self.is_utf_8 = not self.layout.header or self.layout.header.record.text.encode().strip() in content
         first = self.layout.first
         below = records(self.head[first - 1 :], first, self.layout.separator, self.is_comment)

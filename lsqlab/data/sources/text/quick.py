@@ -11,7 +11,7 @@ import numpy as np
 
 from lsqlab.config.encoding import decode
 from lsqlab.data.cells import Cells
-from lsqlab.data.layout.records import COMMENT, SPACES, split_cells
+from lsqlab.data.layout.records import COMMENT, SPACES, Aligned, split_cells
 from lsqlab.data.sources.arrow import from_arrow, from_bytes, single
 from lsqlab.data.sources.text.plan import Plan, Type
 from lsqlab.data.sources.text.tidying import Lines, tidied
@@ -30,6 +30,8 @@ class Parsed(NamedTuple):
 
 def read_block(content: bytes, plan: Plan) -> Parsed | None:
     """None unless it is regular, but for blank lines, comments, and empty cells at the ends of rows."""
+    if isinstance(plan.separator, Aligned):
+        return None
     if columns := read_quickly(content, plan):
         return Parsed(columns, Lines(len(columns[0])))
     if (tidy := tidied(content, plan.separator, plan.width)) and (columns := read_quickly(tidy[0], plan)):

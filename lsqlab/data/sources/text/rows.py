@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from lsqlab.arrays import Array
 from lsqlab.data.layout.dialect import may_be_labelled_row
 from lsqlab.data.layout.doubts import has_lost_decimals
-from lsqlab.data.layout.records import SPACES, Record, records, starts_as_comment
+from lsqlab.data.layout.records import Record, is_spaced, records, starts_as_comment
+from lsqlab.data.layout.shape import is_value
 from lsqlab.data.sources.grid import Grid
 from lsqlab.data.sources.text.tidying import Lines
 from lsqlab.errors import LsqlabError, counted, quoted
@@ -110,13 +111,19 @@ class Rows:
         self.comments += 1
         bare = [comment.cells[0].lstrip("#% "), *comment.cells[1:]] if comment.cells else []
         names, header = list(filter(None, bare)), self.grid.names
-        if names != header and len(names) > 1 and sorted(names) == sorted(header):
+        if names != header and len(names) == len(header) > 1 and self._may_rename(names):
             raise LsqlabError(
-                f"{self.grid.label}, line {comment.line}: this comment names the columns in another order. "
-                "Read one part at a time, with `header` and `lines`."
+                f"{self.grid.label}, line {comment.line}: this comment names the columns in another order, "
+                "or other columns. Read one part at a time, with `header` and `lines`."
             )
         if self.layout.shape.is_row(comment._replace(cells=bare)):
             self.commented_rows += 1
+
+    def _may_rename(self, names: list[str]) -> bool:
+        """Under a header that is a comment too, one name in its old place is enough."""
+        header = self.layout.header
+        is_like = bool(header and header.record.is_comment) and any(map(str.__eq__, names, self.grid.names))
+        return sorted(names) == sorted(self.grid.names) or (is_like and not any(map(is_value, names)))
 
     def _require_whole(self, row: Record) -> None:
         width = len(self.grid.names)
@@ -132,6 +139,8 @@ class Rows:
         else:
             return
         advice = "or leave the line out with `lines`"
+        if row.line == self.layout.first and self.layout.header and not row.fault:
+            advice += f". To give columns by position, use `--header 0 --lines {row.line}`"
         raise LsqlabError(f"{self.grid.label}, line {row.line}: {problem}, {advice}.{self.grid.preview()}")
 
     def _is_too_long(self, cells: list[str]) -> bool:
@@ -146,4 +155,4 @@ class Rows:
         """A short row may leave out notes at its end. Among numbers, any cell may be the lost one."""
         width = len(self.grid.names)
         among_numbers = self.reach < len(cells) and width - 1 in self.layout.shape.numeric
-        return len(cells) < width and (among_numbers or self.layout.separator == SPACES)
+        return len(cells) < width and (among_numbers or is_spaced(self.layout.separator))
