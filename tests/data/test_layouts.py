@@ -474,3 +474,40 @@ def test_a_title_in_a_comment_names_no_columns(refusal):
 )
 def test_a_sentence_after_the_data_may_have_numbers(load, rows, foot):
     assert load(f"{rows}\n{foot}\n").y.tolist() == Y
+
+
+SHOPS = ["Ayr,12,310", "Bath,7,205", "Cork,15,372", "Derby,9,251", "Ely,21,498", "Fife,4,133"]
+NUMBERED = [f"{i},{row.partition(',')[2]}" for i, row in enumerate(SHOPS, 1)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "line"),
+    [
+        ([SHOPS[0], "East,12,310", *SHOPS[1:4], "North,31,828", *SHOPS[4:], "West,25,631", "All,68,1769"], 7),
+        ([*NUMBERED, "East,34,887", "West,34,882", "All,68,1769"], 8),
+        ([*NUMBERED, "East,19,515", "West,49,1254"], 8),
+        ([*SHOPS[:3], "Day total,68,1769", *SHOPS[3:]], 5),
+        (["1,120,3104", "2,73,2051", "3,155,3720", "4,98,2517", "5,211,4983", "All,658,16374"], 7),
+    ],
+    ids=["after a group of one", "groups and all", "groups", "in the middle", "rounded"],
+)
+def test_totals_in_other_places(refusal, rows, line):
+    assert f"line {line}: this is a summary row" in refusal("\n".join(["shop,x,y", *rows, ""]))
+
+
+def test_a_total_over_a_long_table(refusal):
+    x, y = np.random.default_rng(0).uniform(1, 9, (2, 60_000)).round(2)
+    rows = "".join(f"{a},{b}\n" for a, b in zip(x, y))
+    assert "line 2: this is a summary row" in refusal(f"x,y\n{x.sum():.2f},{y.sum():.2f}\n{rows}")
+
+
+@pytest.mark.parametrize("standards", [[5, 10, 15, 20, 50, 100], [10, 20, 30, 40, 100]])
+def test_a_last_standard_may_be_the_sum_of_the_others(load, standards):
+    random = np.random.default_rng(0)
+    for _ in range(40):
+        rows = "".join(f"{x},{random.normal(x / 100, 0.002):.3f}\n" for x in standards)
+        assert load("x,y\n" + rows).n == len(standards)
+
+
+def test_the_largest_counts_may_come_first(load):
+    assert load("state,x,y\nA,3725,3953\nB,57,61\nC,71,73\nD,67,77\nE,81,88\n").n == 5

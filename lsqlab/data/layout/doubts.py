@@ -1,7 +1,7 @@
 """Doubts about the ends of a table: names that may be astray, and a first or last row that may be none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from lsqlab.data.layout.records import Record
 from lsqlab.data.layout.search import Layout
@@ -9,7 +9,7 @@ from lsqlab.data.layout.shape import Shape, is_value
 from lsqlab.data.spelling.numbers import is_missing, plain
 
 _WHOLE = re.compile(r"\d{1,10}")
-_NAMING = re.compile(r"[1-9]\d{2,5}")  # such as a year
+_NAMING, _ALIKE = re.compile(r"[1-9]\d{2,5}"), 1.5  # such as years, which are within this factor
 _FAR, _FEW = 3, 3  # times the range of at least so many rows
 _SURELY_FIXED = 100  # rows; a spreadsheet, which drops final zeros, would hardly write so many alike
 _TIGHT = {"\t": r"\t+", ",": ",(?! )"}  # names may be lined up with tabs, or be such as `Time, s`
@@ -41,16 +41,26 @@ def doubt_on(rows: Sequence[Record], layout: Layout, count: int | None) -> str |
 
 
 def _may_go_on_naming(first: Record, below: Sequence[Record], shape: Shape) -> bool:
-    """As a second line of the header does, with years or wavelengths over columns of measurements."""
-    columns = [j for j in shape.numeric if j < len(first.cells) and first.cells[j]]
+    """As a second line of the header does, with years or wavelengths over columns of measurements.
+
+    The largest of some counts may come first too. So it needs a blank label, or decimals below.
+    """
+    cells = {j: cell for j, cell in enumerate(first.cells) if j in shape.numeric and cell}
     rows = [row.cells for row in below if shape.is_row(row)]
-    if len(columns) < 2 or len(rows) < _FEW or not all(_NAMING.fullmatch(first.cells[j]) for j in columns):
+    if len(cells) < 2 or len(rows) < _FEW or not all(map(_NAMING.fullmatch, cells.values())):
         return False
-    for j in columns:
-        values = [float(text) for cells in rows if (text := plain(cells[j].replace(",", "."), "point"))]
-        if not values or int(first.cells[j]) - max(values) <= _FAR * (max(values) - min(values)):
-            return False
-    return True
+    names = list(map(int, cells.values()))
+    columns = [_values(row[j] for row in rows) for j in cells]
+    is_unlike = "" in first.cells or any(value % 1 for values in columns for value in values)
+    return is_unlike and max(names) <= _ALIKE * min(names) and all(map(_is_far_above, names, columns))
+
+
+def _values(cells: Iterable[str]) -> list[float]:
+    return [float(text) for cell in cells if (text := plain(cell.replace(",", "."), "point"))]
+
+
+def _is_far_above(number: int, values: list[float]) -> bool:
+    return bool(values) and number - max(values) > _FAR * (max(values) - min(values))
 
 
 def _has_neighbour(first: Record, below: Sequence[Record]) -> bool:

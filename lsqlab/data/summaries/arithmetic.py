@@ -23,6 +23,8 @@ _ROUNDOFF_OF_STEPS = 1e-9  # a difference of neighbours has fewer good digits th
 _REPLICATED = 1 / 3  # of the rows repeat the one before, where each setting is run at least twice
 _PARTLY = 100  # times more agreement is asked of a total of which some numbers are neither sums nor means
 _CENTRE = 3  # and of a mean that stands where a replicated design has its centre point
+_LARGE = 100  # times what rounding its parts could move a sum by
+_IN_PROPORTION = 0.01  # of the top reading, by which a calibration may miss its line
 _TOTALS = ("sum", "mean")  # which one row may mix
 _EXTREMES = ("minimum", "maximum", "range")  # the last, from a blank of 0, is the maximum
 _STATISTICS: dict[str, Callable[[Array], Any]] = {
@@ -95,15 +97,22 @@ def _by_design(cell: Cell, name: str, is_marked: bool) -> bool:
     return at_centre and (not is_marked or len(np.unique(parts)) < len(parts))
 
 
+def _may_be_thousands(cell: Cell, root: float) -> bool:
+    """Whole numbers are counts, and add up exactly, unless they are large enough to have been rounded."""
+    return cell.parts.step >= 0.5 and abs(cell.value) > _LARGE * root and not _by_design(cell, "sum", True)
+
+
 def _width(cell: Cell, name: str, is_marked: bool) -> float | None:
     """Within which the number is this statistic: None if it is not, and infinite if that shows nothing."""
     parts, noise = cell.parts, _ROUNDOFF * abs(cell.value)
     miss, root = abs(cell.value - parts.statistic(name)), math.sqrt(max(len(parts.values), 1))
-    # The parts may have been rounded after they were summed. Whole numbers are counts, and add up exactly.
-    rounding = 0.0 if parts.step >= 0.5 else parts.step * root if name == "sum" else parts.step / root
+    in_thousands = is_marked and name == "sum" and _may_be_thousands(cell, root)
+    rounding = 0.0  # of parts that were rounded after they were summed
+    if parts.step < 0.5 or in_thousands:
+        rounding = parts.step * root if name == "sum" else parts.step / root
     if not miss <= cell.shown + rounding + noise:
         return None
-    is_rounded_whole = miss > noise and cell.shown >= 0.5  # as an unmarked count often is
+    is_rounded_whole = miss > noise and cell.shown >= 0.5 and not in_thousands  # as a count often is
     if _by_design(cell, name, is_marked) or (is_rounded_whole and not (is_marked and name == "mean")):
         return math.inf
     if cell.shown < parts.step and name != "sum":
@@ -154,8 +163,24 @@ def _as_one_of(
     return Finding(chance, " or ".join(sorted({name for _, name in agreeing})))
 
 
+def _is_top_standard(cells: Sequence[Cell]) -> bool:
+    """Standards rise to a round number, as 5, 10, 15, 20 and 50 do to 100, with readings in proportion."""
+    first, rows = cells[0], np.array([cell.parts.nearby for cell in cells])
+    if float(f"{first.value:.1g}") != first.value or not np.all(np.diff(rows[0]) > 0) or not first.value:
+        return False
+    own = np.array([[cell.value] for cell in cells])
+    return bool(np.all(np.abs(rows - own * rows[0] / first.value) <= _IN_PROPORTION * np.abs(own)))
+
+
+def as_total(cells: Sequence[Cell]) -> Finding | None:
+    """For the numbers of a marked row."""
+    return _as_one_of(cells, ["sum"], True)
+
+
 def as_summary(cells: Sequence[Cell], mark: Mark) -> Finding | None:
     """The statistic that a row most surely is. With no label to name another, only a sum or a mean counts."""
+    if mark is None and _is_top_standard(cells):
+        return None
     if mark is None:
         return min(filter(None, (_as_one_of(cells, [name], False) for name in _TOTALS)), default=None)
     if total := _as_one_of(cells, _TOTALS, True):

@@ -1,67 +1,24 @@
-"""Where a summary row may stand, and how much agreement it takes to refuse one.
-
-A row is marked if its label is unlike those of the rows before it. The label's words are never looked at.
-"""
+"""Where a summary row may stand, and how much agreement it takes to refuse one."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from lsqlab.arrays import Array
-from lsqlab.data.layout.marks import Mark
-from lsqlab.data.summaries.arithmetic import NEARBY, Cell, Finding, Parts, as_summary, half_step
+from lsqlab.data.summaries.arithmetic import Cell, as_total
+from lsqlab.data.summaries.rows import NEIGHBOURS, Rows
 from lsqlab.data.table import Table
 from lsqlab.errors import LsqlabError
 
 _SEARCHED = 2000  # rows from the top, among which the first subtotal is sought
 _FOOT = 12  # rows at the bottom, where a block of statistics may stand
 _MOST_UNDER_A_BLOCK = 50_000  # rows; under more, medians would slow every file whose rows have names
-_NEIGHBOURS = 6  # rows, with whose labels a row's is compared
+_ROUGHLY = 0.02  # within which a total must be the sum, however its parts were rounded
 # The most that the chance of a row's agreement may be, times the number of rows that had such an opening.
 _RISK = 2e-4
 _RISK_AMONG_NAMES = 0.005  # for the last rows, where every row has a name of its own
 _RISK_IF_MARKED = 0.04
 _RISK_IF_ODD_ONE_OUT = 0.12  # for the last rows, where the other labels are alike: few honest files end so
-
-
-class _Rows(NamedTuple):
-    """Rows of a table in the order of the search, and their numbers. A place is a position in that order."""
-
-    table: Table
-    rows: Array | range
-    columns: dict[int, Array]
-
-    def taken(self, places: slice) -> "_Rows":
-        return _Rows(self.table, self.rows[places], {j: values[places] for j, values in self.columns.items()})
-
-    def mark(self, place: int) -> Mark:
-        return self.table.source.marks.of(self.rows[place], self.rows[max(place - _NEIGHBOURS, 0) : place])
-
-    def lone_mark(self, place: int) -> Mark:
-        """A label that the next row shares starts a group. Where all rows have names, a name marks none."""
-        around = [*self.rows[max(place - _NEIGHBOURS, 0) : place], *self.rows[place + 1 : place + 2]]
-        if all(map(self.mark, range(max(place - 2, 1), place))):
-            return None
-        return self.table.source.marks.of(self.rows[place], around)
-
-    def half_step(self, column: int, place: int) -> float:
-        return half_step(self.table.cells[column].text(self.rows[place]))
-
-    def parts(self, end: int) -> dict[int, Parts]:
-        spelling = range(max(end - NEARBY // 4, 0), end)
-        return {
-            j: Parts(values[:end], min(self.half_step(j, place) for place in spelling))
-            for j, values in self.columns.items()
-        }
-
-    def finding(self, place: int, parts: dict[int, Parts], mark: Mark) -> Finding | None:
-        filled = {j: own for j, values in self.columns.items() if np.isfinite(own := values[place])}
-        if not self.table.keep[self.rows[place]] or not filled:
-            return None
-        if mark is None and len(filled) < max(len(parts), 2):
-            return None
-        return as_summary([Cell(own, self.half_step(j, place), parts[j]) for j, own in filled.items()], mark)
 
 
 def _totals_before(values: Array, places: Array) -> tuple[Array, Array]:
@@ -76,7 +33,7 @@ def _totals_before(values: Array, places: Array) -> tuple[Array, Array]:
     return np.where(is_late, sums + total, sums), np.where(is_late, counts + len(middle), counts)
 
 
-def _near_running_totals(rows: _Rows) -> list[int]:
+def _near_running_totals(rows: Rows) -> list[int]:
     """The places near the sum or the mean of all before them. This is quick, and lets through too many."""
     count = len(rows.rows)
     places = np.r_[2 : min(count, _SEARCHED), max(count - _FOOT, _SEARCHED) : count].astype(int)
@@ -89,15 +46,15 @@ def _near_running_totals(rows: _Rows) -> list[int]:
     return found
 
 
-def _chance_of_next_subtotal(rest: _Rows) -> float:
+def _chance_of_next_subtotal(rest: Rows) -> float:
     """A subtotal that is followed by another needs less evidence of its own."""
-    for place in _near_running_totals(rest)[:_NEIGHBOURS]:
+    for place in _near_running_totals(rest)[:NEIGHBOURS]:
         if found := rest.finding(place, rest.parts(place), rest.mark(place)):
             return min(1.0, found.chance * place)
     return 1.0
 
 
-def _running_totals(rows: _Rows) -> Iterator[tuple[int, str]]:
+def _running_totals(rows: Rows) -> Iterator[tuple[int, str]]:
     """Totals and first subtotals, at any place."""
     count = len(rows.rows)
     for place in _near_running_totals(rows):
@@ -107,13 +64,55 @@ def _running_totals(rows: _Rows) -> Iterator[tuple[int, str]]:
         if found is None:
             continue
         chance = found.chance * rivals
-        if found.statistic == "sum" and found.chance < 1:
+        if found.chance < 1 and (found.statistic == "sum" or rows.mark(place)):
             chance *= _chance_of_next_subtotal(rows.taken(slice(place + 1, place + _SEARCHED)))
         if chance < (_RISK_IF_MARKED if mark else _RISK):
             yield place, found.statistic
 
 
-def _blocks_of_statistics(rows: _Rows) -> Iterator[tuple[int, str]]:
+def _after_lone_rows(rows: Rows) -> Iterator[tuple[int, str]]:
+    """The subtotal of one row only repeats it, and shows nothing. The next group's may."""
+    start = 0
+    while start + 2 < min(len(rows.rows), _FOOT) and all(
+        values[start] == values[start + 1] for values in rows.columns.values()
+    ):
+        start += 2
+    if start and rows.mark(1):
+        yield from ((start + place, name) for place, name in _running_totals(rows.taken(slice(start, None))))
+
+
+def _total_of_all_others(rows: Rows) -> Iterator[tuple[int, str]]:
+    """At any place, as in a table that is sorted by name. It is half the sum of its column."""
+    first, count = next(iter(rows.columns.values())), len(rows.rows)
+    if not np.isfinite(total := first.sum()):
+        total = (first := np.nan_to_num(first, posinf=0, neginf=0)).sum()
+    place = int(first.argmax() if total > 0 else first.argmin())
+    if place == count - 1 or not np.isclose(2 * first[place], total, _ROUGHLY):
+        return
+    around = [*rows.rows[max(place - NEIGHBOURS, 0) : place], *rows.rows[place + 1 : place + NEIGHBOURS]]
+    mark = rows.table.source.marks.of(rows.rows[place], around)
+    moved = rows.taken(np.r_[:place, place + 1 : count, place])
+    found = moved.finding(count - 1, moved.parts(count - 1), mark)
+    if found and "sum" in found.statistic and found.chance < (_RISK_AMONG_NAMES if mark else _RISK):
+        yield place, found.statistic
+
+
+def _totals_of_groups(rows: Rows) -> Iterator[tuple[int, str]]:
+    """Marked rows that end the table, and add up to the rest: once, or with a grand total twice."""
+    count = len(rows.rows)
+    for end in reversed(range(max(count - _FOOT, (count + 1) // 2), count - 1)):
+        if not (rows.mark(end) and rows.mark(count - 1)):
+            return
+        if any(map(rows.mark, range(max(end - NEIGHBOURS, 1), end))):
+            continue
+        parts, sums = rows.parts(end), {j: values[end:].sum() for j, values in rows.columns.items()}
+        for times in (1, 2):
+            found = as_total([Cell(sums[j] / times, rows.half_step(j, end), parts[j]) for j in sums])
+            if found and found.chance < _RISK_AMONG_NAMES:
+                yield end, "sum of some"
+
+
+def _blocks_of_statistics(rows: Rows) -> Iterator[tuple[int, str]]:
     """Marked rows that end the table. Most must be different statistics of the rows above."""
     count = len(rows.rows)
     for end in reversed(range(max(count - _FOOT, 2), count)):
@@ -126,18 +125,25 @@ def _blocks_of_statistics(rows: _Rows) -> Iterator[tuple[int, str]]:
         if 2 * len(found) <= count - end:
             continue
         chance = np.prod([min(1.0, each.chance) for each in found.values()]) * (count - end)
-        is_odd = not any(map(rows.mark, range(max(end - _NEIGHBOURS, 0), end)))
+        is_odd = not any(map(rows.mark, range(max(end - NEIGHBOURS, 0), end)))
         if chance < (_RISK_IF_ODD_ONE_OUT if is_odd else _RISK_AMONG_NAMES):
             place = min(found, key=found.__getitem__)
             yield place, found[place].statistic
 
 
-def _refuse_among(rows: _Rows, side: str) -> None:
-    searches = [_running_totals] + ([_blocks_of_statistics] if len(rows.rows) <= _MOST_UNDER_A_BLOCK else [])
-    for place, statistic in (each for search in searches for each in search(rows)):
+def _refuse_among(rows: Rows, side: str) -> None:
+    searches = [_running_totals, _after_lone_rows]
+    if len(rows.rows) <= _MOST_UNDER_A_BLOCK:
+        searches += [_blocks_of_statistics, _totals_of_groups]
+    for search in searches:
+        _refuse_first(rows, search(rows), f"rows {side}")
+
+
+def _refuse_first(rows: Rows, found: Iterator[tuple[int, str]], which: str) -> None:
+    for place, statistic in found:
         raise LsqlabError(
             f"{rows.table.place(rows.rows[place])}: this is a summary row, not an observation: it holds "
-            f"the {statistic} of the rows {side}. Delete it, leave it out with `where`, or give the first "
+            f"the {statistic} of the {which}. Delete it, leave it out with `where`, or give the first "
             "and last line of the data with `lines`, which also overrules this check."
         )
 
@@ -149,11 +155,13 @@ def refuse_summary_rows(table: Table, indices: Sequence[int]) -> None:
     otherwise = {j for j, kind in table.columns if kind != "number"}  # such as `factor(g)`
     numeric = [j for j in indices if table.kind(j) == "number" and j not in otherwise]
     columns = {j: table.column(j, "number").values for j in numeric}
-    orders = [_Rows(table, range(len(table.keep)), columns)] if columns else []
+    orders = [Rows(table, range(len(table.keep)), columns)] if columns else []
     if columns and not table.keep.all():  # a subtotal sums up only the rows of its group
         kept = np.flatnonzero(table.keep)
-        orders.append(_Rows(table, kept, {j: values[kept] for j, values in columns.items()}))
+        orders.append(Rows(table, kept, {j: values[kept] for j, values in columns.items()}))
     for rows in orders:
         _refuse_among(rows, "above")
         if 3 < len(rows.rows) <= _SEARCHED:
             _refuse_among(rows.taken(slice(None, None, -1)), "below")
+        if len(rows.rows) > 3:
+            _refuse_first(rows, _total_of_all_others(rows), "other rows")
