@@ -95,6 +95,34 @@ def test_no_table_is_misread(load, table):
         assert numbers(data) == table[1]
 
 
+SITES = ["Ayr", "New York", "Pump 2", "St Ives Bay", "Ford", "4 Corners", "Weir", "B 12 x"]
+
+
+@st.composite
+def printed_tables(draw):
+    """Columns that line up, with spaces in their labels and with blank cells; and the true numbers."""
+    random, count = np.random.default_rng(draw(st.integers(0, 2**32))), draw(st.integers(3, 12))
+    values = random.normal(0, 10.0 ** random.integers(4, size=(3, 1)), (3, count)).round(2)
+    values[random.integers(3), random.permutation(count)[: draw(st.integers(0, 2))]] = np.nan
+    columns = {name: ["" if np.isnan(v) else f"{v:.2f}" for v in each] for name, each in zip("xyz", values)}
+    columns[draw(st.sampled_from(["site", "site name"]))] = random.choice(SITES, count).tolist()
+    padded = []
+    for name in draw(st.permutations(list(columns))):
+        width, align = max(map(len, [name, *columns[name]])), draw(st.sampled_from([str.ljust, str.rjust]))
+        padded.append([align(cell, width) for cell in (name, *columns[name])])
+    gap = " " * draw(st.integers(1, 3))
+    rows = [gap.join(row).rstrip() for row in zip(*padded)]
+    lines = [*draw(st.sampled_from(TITLES)), *rows, *draw(st.sampled_from(FOOTS)), ""]
+    return "\n".join(lines), values[:2, ~np.isnan(values[:2]).any(axis=0)].tolist()
+
+
+@settings(max_examples=300)
+@given(printed_tables())
+def test_no_printed_table_is_misread(load, table):
+    with contextlib.suppress(lsqlab.LsqlabError):
+        assert numbers(load(table[0], x="x", y="y")) == table[1]
+
+
 PIECES = [
     *'",;\t |\n\r#%.-+eE:/x1\0',
     "NA",

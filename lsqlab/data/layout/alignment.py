@@ -10,6 +10,7 @@ from lsqlab.data.layout.records import Aligned, Record
 from lsqlab.data.layout.shape import is_value
 
 _FEWEST_ROWS = 3
+_NEARLY_ALL = 0.7
 _LINES_ABOVE = 3  # names and units, which may be wider than their columns' cells
 
 
@@ -27,7 +28,8 @@ def alignment_of(records: Sequence[Record], lines: Sequence[int]) -> Alignment |
     if len(rows) < _FEWEST_ROWS or not is_padded or any('"' in text or "\t" in text for text in texts):
         return None
     above = [record.text for record in records if record.line < rows[0].line][-_LINES_ABOVE:]
-    aligned = Aligned(tuple(_cut_within(gap, above) for gap in _gaps(texts)))
+    gaps = [gap for gap in _gaps(texts) if not _is_within_labels(gap, texts, above)]
+    aligned = Aligned(tuple(_cut_within(gap, above) for gap in gaps))
     cells = list(map(aligned.cells, texts))
     if not aligned.cuts or any(map(_holds_two_columns, zip(*cells))):
         return None
@@ -48,6 +50,13 @@ def _gaps(texts: Sequence[str]) -> list[range]:
     return [range(*gap.span()) for gap in re.finditer("(?<=x) +(?=x)", filled)]
 
 
+def _is_within_labels(gap: range, texts: Sequence[str], above: Sequence[str]) -> bool:
+    """A lone space after words, under the middle of a name."""
+    if len(gap) > 1 or not above or not above[-1][gap.start : gap.stop].strip():
+        return False
+    return not all(is_value(text[: gap.start].rpartition(" ")[2]) for text in texts)
+
+
 def _cut_within(gap: range, above: Sequence[str]) -> int:
     """Where the lines above have a space too, the nearest line first; and at best two, as inside no name."""
 
@@ -58,7 +67,7 @@ def _cut_within(gap: range, above: Sequence[str]) -> int:
 
 
 def _holds_two_columns(cells: Sequence[str]) -> bool:
-    """As when one line that is out of step closes a gap. A few labels may end in a number."""
+    """As when one line that is out of step closes a gap. Labels may have numbers too, but not nearly all."""
     split = [words for cell in cells if len(words := cell.split()) > 1]
-    with_values = [words for words in split if is_value(words[0]) or is_value(words[-1])]
-    return any(all(map(is_value, words)) for words in split) or 2 * len(with_values) > len(cells)
+    with_values = max(sum(is_value(words[end]) for words in split) for end in (0, -1))
+    return any(all(map(is_value, words)) for words in split) or with_values > _NEARLY_ALL * len(cells)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.layout.alignment import Alignment, alignment_of
@@ -18,15 +19,26 @@ _MARKED = re.compile(r"#\w")
 _IDENTIFIER = re.compile(r" *(#(\d|[0-9A-Fa-f]{6}\b)|%)")  # #12, #ff0000 or % change
 
 
-def _merit(layout: Layout, wanted: Collection[str]) -> tuple[int, ...]:
-    """In order: the wanted names, rows of one width, a separator that is rare in cells, and numbers."""
+class _Merit(NamedTuple):
+    """Of a separator, in order of importance."""
+
+    named: int  # of the wanted columns
+    fits: bool  # whether that header has a name for each cell
+    regular: bool  # whether the rows have one width
+    rare: bool  # and the separator is rare in cells
+    has_header: bool
+    digits: int  # in cells that are numbers
+
+
+def _merit(layout: Layout, wanted: Collection[str]) -> _Merit:
     shape, header = layout.shape, layout.header
     named = matches(header.names, wanted) if header else 0
     regular = shape.width > 1 and shape.regularity > _REGULAR
     cells = [cell for row in shape.first_rows for cell in row.cells]
     digits = sum(len(cell) for cell in cells if is_number(cell) or (is_value(cell) and ":" in cell))
     rare = layout.separator in _RARE_IN_CELLS
-    return named, bool(named and header and header.fits), regular, regular and rare, bool(header), digits
+    fits = bool(named and header and header.fits)
+    return _Merit(named, fits, regular, regular and rare, bool(header), digits)
 
 
 def _sample(
@@ -71,7 +83,7 @@ def find_dialect(
         return find_layout(_sample(lines, separator, is_comment, after), separator, wanted, settings)
 
     best = max(filter(None, map(layout_with, present)), key=lambda each: _merit(each, wanted), default=None)
-    if best and best.separator in (SPACES, NO_SEPARATOR) and SPACES in present:
+    if best and SPACES in present and (best.separator == SPACES or not _merit(best, wanted).named):
         found = alignment_of(_sample(lines, SPACES, is_comment, after), settings.lines or ())
         if found and (aligned := layout_with(found.separator)) and _is_better(aligned, best, found, wanted):
             best = aligned
@@ -80,9 +92,12 @@ def find_dialect(
 
 def _is_better(aligned: Layout, plain: Layout, found: Alignment, wanted: Collection[str]) -> bool:
     """Only if splitting at spaces gives other cells, or leaves the header to a guess."""
+    own, rival = _merit(aligned, wanted), _merit(plain, wanted)
+    if plain.separator not in (SPACES, NO_SEPARATOR):
+        return own.named > rival.named
     is_guess = not plain.header or plain.header.row_names
-    is_needed = found.changes_cells or (is_guess and aligned.header is not None)
-    return is_needed and _merit(aligned, wanted)[:3] >= _merit(plain, wanted)[:3]
+    is_needed = found.changes_cells or (is_guess and own.has_header)
+    return is_needed and (own.named, own.fits, own.regular) >= (rival.named, rival.fits, rival.regular)
 
 
 def may_be_labelled_row(record: Record, layout: Layout) -> bool:

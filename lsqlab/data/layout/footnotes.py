@@ -9,7 +9,7 @@ from lsqlab.data.layout.shape import is_rule
 from lsqlab.data.spelling.numbers import is_missing
 
 _STARTS_AS_ROW = re.compile(r"[-+−.]*\d++(?![).]? \D{8})")  # unlike `1) provisional` or `6 rows selected`
-_PROSE = re.compile(r" *(?:[^\W\d]{2,}[:,]? ){2}[^\W\d]{2}")  # three words, where a number belongs
+_PROSE = re.compile(r"(?:[^\W\d]{2,}[:,]? ){2}[^\W\d]{2}")  # three words, where a number belongs
 
 
 def rows_before_footnotes(records: Sequence[Record], layout: Layout) -> int:
@@ -26,7 +26,7 @@ def _is_footnote(record: Record, layout: Layout) -> bool:
         return True
     if not filled or record.fault or _STARTS_AS_ROW.match(" ".join(filled)):
         return False
-    opening = record.text if is_spaced(layout.separator) else record.cells[0]
+    opening = record.text if is_spaced(layout.separator) else record.cells[0]  # an indented line has a gap
     if 0 in shape.numeric and _PROSE.match(opening):
         return True
     if is_spaced(layout.separator):  # a sentence has cells enough, and may have a year among them
