@@ -3,7 +3,7 @@
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, NamedTuple
 
@@ -29,7 +29,8 @@ _CANDIDATES = 50  # λ tried by cross-validation; neighbours differ by 15%
 _SMALLEST = 1e-3  # of the λ that keeps no term, as in scikit-learn
 _TIGHT = 1e-9  # the duality gap of a fit that is reported; scikit-learn's 1e-4 can leave one right digit
 _LOOSE = 1e-4  # that of a fit that only ranks the λ
-_MAX_SWEEPS = 10**6
+_PRECISE = 100 * _LOOSE  # of y's variance: a smaller error is ranked again, tightly and with smaller λ
+_MAX_SWEEPS, _FEW_SWEEPS = 10**6, 10**4  # the latter for that second ranking, which may be given up
 _DUST = 1e-13  # of y's length: a term that adds less to the fit holds only rounding
 _DEPENDENT = 1e-10  # a combination of unit columns this short is zero; no fit settles on one nearly so short
 _TIED = 1e-6  # well above the rounding of a pull or a tie, and below any difference by chance
@@ -74,24 +75,24 @@ class _Problem(NamedTuple):
         """The least λ that keeps no term."""
         return float(np.abs(self.y @ self.rows).max(initial=0.0) / len(self.y)) or 1.0
 
-    def slopes(self, penalties: Array, tolerance: float) -> Array:
+    def slopes(self, penalties: Array, tolerance: float, sweeps: int) -> Array:
         """Of the scaled features, for falling λ: (L, features)."""
         features, y = self.rows, self.y
         if not features.shape[1] or not y.any():
             return np.zeros((len(penalties), features.shape[1]))
         with _QUIET:
             found = scikit_learn("linear_model").lasso_path(
-                features, y, alphas=penalties, tol=tolerance, max_iter=_MAX_SWEEPS, return_n_iter=True
+                features, y, alphas=penalties, tol=tolerance, max_iter=sweeps, return_n_iter=True
             )
-        if max(found[3]) >= _MAX_SWEEPS:
+        if max(found[3]) >= sweeps:
             raise FitError("The lasso did not settle: its terms are nearly dependent. Give a larger penalty.")
         # A term that repeats a kept one is left with what rounding makes of their difference.
         shares = np.abs(found[1].T) * lengths(features.T)
         return np.where(shares > _DUST * lengths(y), found[1].T, 0.0)
 
-    def coefficients(self, penalties: Array, tolerance: float) -> Array:
+    def coefficients(self, penalties: Array, tolerance: float, sweeps: int = _MAX_SWEEPS) -> Array:
         """In the user's units: (L, b)."""
-        slopes = self.slopes(penalties, tolerance) / self.features.scales
+        slopes = self.slopes(penalties, tolerance, sweeps) / self.features.scales
         return with_constant(self.features.design, self.offset - slopes @ self.features.centres, slopes)
 
     def ties(self, among: Array) -> Array:
@@ -193,14 +194,29 @@ class Lasso(Estimator, frozen=True, kw_only=True):
         """The λ of least cross-validated error. Each training fold is centred and scaled on its own."""
         if data.n < 2:
             raise FitError("Cross-validation needs at least 2 points. Give a penalty.")
+        penalties, problem = self._tried(design, data, _CANDIDATES), self._problem(design, data)
+        errors = self._errors(design, data, penalties, _LOOSE, _MAX_SWEEPS)
+        best = float(penalties[errors.argmin()])
+        if not errors.min() / data.total_weight < _PRECISE * np.mean(problem.y**2):
+            return best
+        # The fit is so close that the tolerance, or the end of the list, may have made the choice.
+        if not self.penalties:
+            penalties = np.r_[penalties, penalties[1:] * _SMALLEST]
+        with suppress(FitError):
+            errors = self._errors(design, data, penalties, _TIGHT, _FEW_SWEEPS)
+            best = float(penalties[errors.argmin()])
+        return best
+
+    def _errors(
+        self, design: Design, data: Dataset, penalties: Array, tolerance: float, sweeps: int
+    ) -> Array:
         count = data.n if self.select == "loocv" else min(self.folds or USUAL_FOLDS, data.n)
-        penalties, matrix = self._tried(design, data, _CANDIDATES), design.matrix(data.inputs)
-        errors = np.zeros(len(penalties))
+        matrix, errors = design.matrix(data.inputs), np.zeros(len(penalties))
         for fold in random_folds(self.seed, data.n, count):
-            estimates = self._problem(design, _without(data, fold)).coefficients(penalties, _LOOSE)
+            estimates = self._problem(design, _without(data, fold)).coefficients(penalties, tolerance, sweeps)
             misses = data.weighted(data.y[fold] - estimates @ matrix[:, fold], fold)
             errors += np.vecdot(misses, misses)
-        return float(penalties[errors.argmin()])
+        return errors
 
 
 def _without(data: Dataset, rows: Array) -> Dataset:
