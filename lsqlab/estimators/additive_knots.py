@@ -20,6 +20,9 @@ _GROW_ABOVE = 0.75  # of k − 1; below this the penalty, not the knots, limits 
 _WARN_ABOVE = 0.9
 _BINS = (16, 64, 256, 1024)  # a pattern shows best in bins somewhat narrower than itself
 _LEAST_IN_BIN = 4
+_WAVE_ROWS = (20, 2**13)  # among more, a wave that the most knots could follow shows in bins
+_SHORTEST_WAVE, _PADDING = 5, 4  # rows a period; and frequencies tried for each of Fourier's
+_WAVE_RISK = 1e-3
 _CLEAR = 5.0  # standard deviations: by chance, less than once in 1,000 fits
 
 
@@ -38,6 +41,8 @@ def has_pattern(x: Array, residuals: Array) -> Array:
         return found
     x, residuals = x[order], residuals[:, order]
     squares = residuals * residuals
+    if _WAVE_ROWS[0] <= len(x) <= _WAVE_ROWS[1]:
+        found |= _has_wave(residuals)
     for bins in {min(each, len(x) // _LEAST_IN_BIN) for each in _BINS}:
         starts = np.unique(np.searchsorted(x, x[np.arange(bins) * len(x) // bins]))
         sums, spreads = (np.add.reduceat(each, starts, axis=1) for each in (residuals, squares))
@@ -47,6 +52,17 @@ def has_pattern(x: Array, residuals: Array) -> Array:
         deviation = np.sqrt(2 * np.sum(1 - 1 / counts))
         found |= statistic > len(starts) + _CLEAR * deviation
     return found
+
+
+def _has_wave(residuals: Array) -> Array:
+    """Whether one frequency holds most of their variance, as a season does that bins would average out.
+
+    Fisher (1929). Correlated noise spreads its variance over many frequencies.
+    """
+    n, centred = residuals.shape[1], residuals - residuals.mean(axis=1, keepdims=True)
+    powers = np.abs(np.fft.rfft(centred, _PADDING * n)[:, : _PADDING * n // _SHORTEST_WAVE + 1]) ** 2
+    by_chance = 1 - (_WAVE_RISK / (n / 2)) ** (1 / (n / 2 - 1))
+    return np.asarray(2 / n * powers.max(axis=1) > max(by_chance, 0.5) * np.vecdot(centred, centred))
 
 
 def pressing(design: Design, data: Dataset, dfs: Array, residuals: Callable[[], Array]) -> Array:

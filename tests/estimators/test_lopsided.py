@@ -230,3 +230,20 @@ def test_a_spline_ignores_a_column_that_only_the_truth_reads(estimator, resample
 def test_a_spline_of_several_x_names_them():
     with pytest.raises(lsqlab.LsqlabError, match=r"the data have 2: x1, x2\. .* y ~ s\(x1\)"):
         lsqlab.spline(predictors=2, formula="y ~ x2")
+
+
+@pytest.mark.parametrize(("n", "period"), [(60, 12), (72, 12), (70, 7), (364, 7), (90, 6)])
+def test_a_smooth_finds_a_season_that_is_finer_than_its_first_knots(n, period):
+    x = np.arange(float(n))
+    wave = np.sin(2 * np.pi * x / period + 1)
+    result = lsqlab.fit(data={"x": x, "y": np.random.default_rng(0).normal(wave, 0.1)}, formula="y ~ s(x)")
+    assert np.std(result.tables["points"]["fitted"] - wave) < 0.2
+
+
+@pytest.mark.parametrize("largest", [100, 1000])
+def test_the_lasso_keeps_small_effects_beside_a_large_one(largest):
+    pytest.importorskip("sklearn")
+    rng = np.random.default_rng(0)
+    x, truth = rng.normal(size=(100, 5)), [largest, 1, 1, 0, 0]
+    result = lsqlab.fit(x=x, y=rng.normal(x @ truth, 0.1), estimator="lasso")
+    assert_allclose(result.tables["coefficients"]["estimate"][1:], truth, atol=0.05)
