@@ -7,11 +7,12 @@ import numpy as np
 from lsqlab.arrays import Array, Table
 from lsqlab.config.keys import Settings
 from lsqlab.estimators.penalised import interpolation_notes
-from lsqlab.linalg.search import Choice
+from lsqlab.linalg.search import Choice, lowest
 from lsqlab.linalg.smoother import Scores, Smoother
 from lsqlab.record import View
 from lsqlab.tables import stacked, taken
 
+_FAR = 8  # times the least LOOCV, which noise alone hardly ever gives
 _SHOWN_STEPS = 7
 _AT_THE_LIMIT = 0.01  # df this near an end of their range are that end's fit, for any purpose
 _HOW = {
@@ -57,7 +58,9 @@ def report(
     summary = {"n": fit.data.n} | {name: column[0] for name, column in chosen.items()}
     summary |= {"set_by": choice.set_by, "edge": choice.edge or "none"}
     notes = list(interpolation_notes(fit, choice.df_range[0], distinct_x))
-    if choice.edge:
+    if rival := _far_better(choice, chosen["loocv"][0], path):
+        notes.append(rival)
+    elif choice.edge:
         notes.append(_edge_note(choice, fit.df, ends))
     return Reported(summary, path, _view(choice, fit.df, path), notes)
 
@@ -78,6 +81,18 @@ def _view(choice: Choice, df: float, path: Table) -> View:
     columns = ["penalty", "df", "train_mse", "loocv", "gcv", "reml"]
     return View(
         title, "path", columns, caption, sorted({*shown.tolist(), *at}), {"penalty": at[0]} if at else {}
+    )
+
+
+def _far_better(choice: Choice, loocv: float, path: Table) -> str:
+    """A note if a less smooth fit predicts left-out rows far better than the one that a criterion chose."""
+    best = taken(path, lowest(path["loocv"]))
+    is_smoother = choice.set_by not in ("penalty", "df", "one_se") and choice.penalty > best["penalty"]
+    if not is_smoother or not loocv > _FAR * best["loocv"] > 0:
+        return ""
+    return (
+        f"LOOCV is {loocv / best['loocv']:.3g} times lower at {best['df']:.1f} df, so this fit may miss a "
+        "real pattern. Look at both, with `df`; or if x spans decades, fit on its logarithm."
     )
 
 

@@ -158,9 +158,8 @@ class RidgePath:
     def interpolates(self) -> bool:
         return self.turned.spare_df == 0
 
-    @property
-    def free_contrasts(self) -> int:
-        return 0
+    def favours_interpolation(self, penalty: float) -> bool:
+        return False
 
     @property
     def reaches_least_squares(self) -> bool:

@@ -22,7 +22,7 @@ _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_NODES, 15))
 _FINE = np.linspace(-1, 1, 65)
 _ON_FINE = chebyshev.chebvander(_FINE, 15)
 _DERIVATIVE = np.vstack([chebyshev.chebder(np.eye(16)), np.zeros(16)])
-_NO_DOUBT = 10.0  # twice the log of a ratio of likelihoods, which noise hardly ever reaches
+_NO_DOUBT = 5.0  # twice the log of a ratio of likelihoods, which noise hardly ever reaches
 _FLAT = 1e-11  # relative changes below this are rounding, not a minimum
 
 
@@ -138,13 +138,13 @@ def least(
     return np.where(np.isfinite(values).any(axis=-1), penalty, np.nan)
 
 
-def unless_far_likelier(penalty: Array, end: Array, reml: Callable[[Array], Array], contrasts: int) -> Array:
-    """The interpolating end in place of these λ, where the restricted likelihood leaves no doubt of it.
+def is_far_likelier(end: Array, penalty: Array, reml: Callable[[Array], Array], contrasts: int) -> Array:
+    """Whether the restricted likelihood leaves no doubt of the interpolating end, against these λ.
 
     Waves with hardly any noise have their minimum at that end, and another, far higher, at the straight line.
     """
     values = reml(np.stack([penalty, end], axis=-1))
-    return np.where(contrasts * np.log(values[..., 0] / values[..., 1]) > _NO_DOUBT, end, penalty)
+    return np.asarray(contrasts * np.log(values[..., 0] / values[..., 1]) > _NO_DOUBT)
 
 
 class Wanted(NamedTuple):
@@ -203,9 +203,8 @@ def chosen_penalty(path: Path, wanted: Wanted, scores: Scores | None = None) -> 
     penalty = float(least(criterion, path.scan, path.interpolates, wanted.penalties, values))
     if math.isnan(penalty):
         raise LsqlabError(f"{name} is undefined at every λ of the path. Give a penalty above 0.")
-    if wanted.penalties is None and path.free_contrasts and lowest(values) == 0:
-        reml = partial(path.criterion, "reml")
-        penalty = float(unless_far_likelier(np.array(penalty), tried[0], reml, path.free_contrasts))
+    if wanted.penalties is None and lowest(values) == 0 and path.favours_interpolation(penalty):
+        penalty = float(tried[0])
     if wanted.select != "one_se":
         return penalty
     return _within_one_se(path, penalty, tried, values, refine=wanted.penalties is None)

@@ -118,9 +118,8 @@ class Path(Protocol):
     def interpolates(self) -> bool:
         """Whether the fit at λ = 0 passes through the data."""
 
-    @property
-    def free_contrasts(self) -> int:
-        """Those of a restricted likelihood that may overrule a criterion, in favour of λ = 0; or none."""
+    def favours_interpolation(self, penalty: float) -> bool:
+        """Whether the data speak so clearly for the scan's first λ that it should replace this one."""
 
     def degrees(self, penalties: Array) -> Array: ...
     def criterion(self, name: str, penalties: Array) -> Array:

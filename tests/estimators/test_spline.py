@@ -292,3 +292,37 @@ def test_waves_with_hardly_any_noise_are_not_smoothed_away(select, periods, sigm
 def test_nor_are_they_in_a_simulation(keys):
     keys |= {"truth": "sin(6*pi*x)", "domain": [0, 1], "n": 30, "sigma": 0.01, "reps": 40}
     assert lsqlab.biasvar(estimators="spline(select=reml)", **keys).to_frame()["df"][0] > 20
+
+
+@pytest.mark.parametrize(
+    ("x", "periods", "sigma"),
+    [
+        (np.repeat(np.linspace(0, 1, 15), 3), 3, 0.001),
+        (np.r_[np.linspace(0, 1, 30), 7 / 29], 3, 0.01),
+        (np.linspace(0, 1, 8), 1, 0.02),
+        (np.r_[np.random.default_rng(0).uniform(size=100), 1e9], 2, 0.1),
+    ],
+    ids=["replicates", "one tie", "few", "one far x"],
+)
+def test_nor_are_they_with_ties_or_a_far_x(x, periods, sigma):
+    wave = np.sin(2 * np.pi * periods * np.minimum(x, 1))
+    data = {"x": x, "y": np.random.default_rng(1).normal(wave, sigma)}
+    assert np.std(lsqlab.spline(data=data).tables["points"]["fitted"] - wave) < 0.1
+
+
+def test_a_copied_row_is_no_evidence_against_noise():
+    x, rows = np.linspace(0, 1, 10), [*range(10), 3]
+    for seed in range(30):
+        y = np.random.default_rng(seed).normal(x, 0.3)
+        alone, copied = (
+            lsqlab.spline(data={"x": x[at], "y": y[at]}).summary["df"] for at in (rows[:-1], rows)
+        )
+        assert alone > 2.1 or copied < 9
+
+
+def test_a_choice_that_loocv_contradicts_is_noted():
+    x = np.logspace(-9, -3, 13)
+    result = lsqlab.spline(data={"x": x, "y": np.random.default_rng(0).normal(x / (x + 1e-7), 0.02)})
+    path = result.tables["path"]
+    ratio, df = result.summary["loocv"] / np.nanmin(path["loocv"]), path["df"][np.nanargmin(path["loocv"])]
+    assert any(note.startswith(f"LOOCV is {ratio:.3g} times lower at {df:.1f} df") for note in result.notes)

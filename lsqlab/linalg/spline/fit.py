@@ -1,12 +1,13 @@
 """The natural cubic spline that minimises Σ w·(y − f)² + λ·∫f″², in O(n) time and memory."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from lsqlab.arrays import Array
 from lsqlab.data.dataset import Dataset
+from lsqlab.linalg.search import is_far_likelier
 from lsqlab.linalg.smoother import Points, Scores
 from lsqlab.linalg.spline import filters, sums
 from lsqlab.linalg.spline.knots import Knots, knots, scan_between, scan_ends
@@ -34,10 +35,13 @@ class SplinePath:
     def interpolates(self) -> bool:
         return True
 
-    @property
-    def free_contrasts(self) -> int:
-        """None with ties in x, since one copied row would make the likelihood at λ = 0 infinite."""
-        return self.data.n - 2 if self.df_range[1] == self.data.n else 0
+    def favours_interpolation(self, penalty: float) -> bool:
+        """Copied rows count once, since one would make the likelihood of no noise infinite."""
+        path, data = self, self.data
+        if self.df_range[1] < data.n:
+            path = SplinePath(data.taken(np.unique(data.x + 1j * data.y, return_index=True)[1]))
+        reml = partial(path.criterion, "reml")
+        return bool(is_far_likelier(np.exp(self.scan[0]), np.array(penalty), reml, path.data.n - 2))
 
     def degrees(self, penalties: Array) -> Array:
         return self.scores(penalties).df

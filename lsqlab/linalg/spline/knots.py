@@ -13,6 +13,7 @@ from lsqlab.machine.memory import require_memory
 
 # λ, for x on [0, 1] and weights of mean 1, past which the spline has stopped changing in double precision.
 PENALTY_LIMITS = (1e-70, 1e30)
+_CRAMPED = (1e-13, 1e-6)  # that half's share of the range: more than rounding, and less than usual
 _LIGHT = 0.01  # of the mean weight, down to which the usual scan reaches far enough
 _MOST_DECADES = 26  # by which it is extended: rows that are lighter still are lost in rounding
 _NEAR_TIE = 1e-10  # as a share of the range; the λ search treats closer x as tied
@@ -64,10 +65,20 @@ def rates_of(scaled_penalties: Array) -> Array:
     return rates
 
 
+def _near_ties(gaps: Array) -> Array:
+    """Their number. Beside one far x all gaps would be such, so then the middle half of x sets the scale."""
+    ties: Array = np.count_nonzero(gaps <= _NEAR_TIE, axis=1)
+    if np.all(2 * ties < gaps.shape[1]):
+        return ties
+    middle = gaps[:, gaps.shape[1] // 4 : -(gaps.shape[1] // 4)].sum(axis=1, keepdims=True)
+    is_cramped = (middle > _CRAMPED[0]) & (middle < _CRAMPED[1])
+    return np.asarray(np.count_nonzero(gaps <= _NEAR_TIE * np.where(is_cramped, middle, 1), axis=1))
+
+
 def scan_ends(gaps: Array, n: int, weights: Array | None) -> tuple[Array, float]:
     """log₁₀ of the scaled λ where nine gaps in ten are bridged exactly, for each row of `gaps`; and of the
     one within 10⁻⁵ df of the straight line. The weights have mean 1 along their last axis."""
-    tenth = (ties := np.count_nonzero(gaps <= _NEAR_TIE, axis=1)) + (gaps.shape[1] - ties) // 10
+    tenth = (ties := _near_ties(gaps)) + (gaps.shape[1] - ties) // 10
     narrow = np.partition(gaps, np.unique(tenth), axis=1)[np.arange(len(gaps)), tenth]
     # If a few rows hold nearly all the weight, it is the others that the curve must be able to follow.
     lighter = 0 if weights is None else np.log10(np.minimum(np.median(weights, axis=-1) / _LIGHT, 1))

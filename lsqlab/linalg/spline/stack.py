@@ -110,10 +110,9 @@ def _searched(problems: Problems, scan: Array, wanted: search.Wanted, distinct: 
         )
     values = criterion(wanted.select, tried := np.exp(scan))
     found = search.least(partial(criterion, wanted.select), scan, interpolates=True, values=values)
-    if distinct < problems.n or not (at_the_end := search.lowest(values) == 0).any():
-        return found
-    likelier = search.unless_far_likelier(found, tried[:, 0], partial(criterion, "reml"), problems.n - 2)
-    return np.where(at_the_end, likelier, found)
+    if (to_the_end := search.lowest(values) == 0).any():
+        to_the_end &= search.is_far_likelier(tried[:, 0], found, partial(criterion, "reml"), problems.n - 2)
+    return np.where(to_the_end, tried[:, 0], found)
 
 
 def stack(x: Array, weights: Array, y: Array) -> Stack:
