@@ -64,9 +64,9 @@ def spread_rows(n: int, count: int) -> Array:
     """Rows from all over the data, at steps of the golden ratio, which keep time with no cycle of levels."""
     if n <= count:
         return np.arange(n)
-    turns, chosen = np.arange(count) * (math.sqrt(5) - 1) / 2, np.zeros(n, bool)
-    chosen[((turns - np.floor(turns)) * n).astype(np.intp)] = True
-    return np.flatnonzero(chosen)
+    turns = np.arange(count) * (math.sqrt(5) - 1) / 2
+    rows = np.sort(((turns - np.floor(turns)) * n).astype(np.intp))
+    return rows[np.diff(rows, prepend=-1) > 0]
 
 
 class _Saved(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
