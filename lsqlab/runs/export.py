@@ -53,7 +53,10 @@ def _is_an_export(path: Path, table: Table, *, strictly: bool) -> bool:
             header = file.readline(_LONGEST_HEADER)
     if header in (b"", next(_lines(table))):
         return True
-    names = {*next(csv.reader(header.decode(errors="replace").splitlines()), ())} - _COMMON_NAMES
+    try:
+        names = {*next(csv.reader(header.decode(errors="replace").splitlines()), ())} - _COMMON_NAMES
+    except csv.Error:  # a cell far longer than any name
+        return False
     are_known = all(quantity(name).meaning or name in table for name in names)
     return not strictly and are_known and any(name in table or "_" in name for name in names)
 

@@ -156,3 +156,9 @@ def test_an_export_or_a_report_of_another_run_is_replaced(cli):
     ]
     assert [cli(*command.split(), "--export", "out").status for command in commands * 2] == [0] * 20
     assert [cli("report", "run.json", "--out", "page.html").status for _ in range(2)] == [0, 0]
+
+
+def test_an_export_spares_a_file_that_is_no_table(cli):
+    Path("points.csv").write_text("a" * 200_000)
+    ran = cli("fit", "--export", ".")
+    assert ran.status == 2 and "no earlier export" in ran.err
