@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import IO, Any
 
 from lsqlab.data.cells import Cells
@@ -27,7 +28,8 @@ class Parquet(Source):
 
         with _undamaged(label):
             self.file = ParquetFile(file, pre_buffer=False)
-            names = self.file.schema_arrow.names
+            self.schema = self.file.schema_arrow  # which is built anew each time that it is asked for
+            names = self.schema.names
         self.stored = names
         # pandas stores its index under such a name.
         super().__init__(label, ["" if name.startswith("__index_level_") else name for name in names])
@@ -42,7 +44,7 @@ class Parquet(Source):
         with _undamaged(self.label):
             column = self.file.read([name], use_threads=False).column(self.stored[:index].count(name))
             # Under a type of pandas' own, such as its periods, the stored numbers mean something else.
-            kind = (self.file.schema_arrow.field(index).metadata or {}).get(b"ARROW:extension:name", b"")
+            kind = (self.schema.field(index).metadata or {}).get(b"ARROW:extension:name", b"")
             own = kind.decode() if kind.startswith(b"pandas.") else None
             cells = None if own else from_arrow(self._as_pandas_had_it(column, name))
         if cells is None:
@@ -52,15 +54,18 @@ class Parquet(Source):
             )
         return cells
 
+    @cached_property
+    def _categories(self) -> set[str]:
+        notes = (self.schema.pandas_metadata or {}).get("columns", ())
+        return {each.get("field_name") for each in notes if each.get("pandas_type") == "categorical"}
+
     def _as_pandas_had_it(self, column: Any, name: str) -> Any:
         """Parquet keeps a category's numbers, but only pandas' notes say that they are one."""
         import pyarrow as pa
         import pyarrow.compute as pc
 
-        notes = (self.file.schema_arrow.pandas_metadata or {}).get("columns", ())
-        categories = [each.get("field_name") for each in notes if each.get("pandas_type") == "categorical"]
         are_numbers = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        if name not in categories or not are_numbers:
+        if name not in self._categories or not are_numbers:
             return column
         levels = column.drop_null().unique().sort()
         return pa.DictionaryArray.from_arrays(single(pc.index_in(column, levels)), levels)
