@@ -10,6 +10,10 @@ from lsqlab.data.cells import Cells
 from lsqlab.data.spelling import dates, numbers
 
 
+def markers_of(settings: Settings) -> list[str]:
+    return [marker.strip() for marker in settings.missing or ()]
+
+
 def missing_codes(markers: Iterable[str], decimal: str) -> list[float]:
     """Each also as float32 holds it, since a column may have been that before it was widened."""
     codes = [code for marker in markers for code in _values_of(marker, decimal)]
@@ -28,7 +32,7 @@ def _values_of(marker: str, decimal: str) -> list[float]:
 
 def unmarked(cells: Cells, settings: Settings) -> Cells:
     """With an empty cell for each typed value that `missing` names."""
-    values, markers = cells.values, [marker.strip() for marker in settings.missing or ()]
+    values, markers = cells.values, markers_of(settings)
     if values is None or not markers:
         return cells
     if kind := {"M": "date", "m": "time"}.get(values.dtype.kind):

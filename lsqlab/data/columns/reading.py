@@ -11,6 +11,7 @@ import numpy as np
 from lsqlab.arrays import Array
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells
+from lsqlab.data.columns.markers import markers_of
 from lsqlab.data.spelling import clocks, dates, formats, labels, numbers
 from lsqlab.errors import LsqlabError, quoted
 
@@ -62,7 +63,7 @@ class Reading:
 
     @cached_property
     def markers(self) -> set[str]:
-        return {marker.strip().lower() for marker in self.settings.missing or ()}
+        return set(map(str.lower, markers_of(self.settings)))
 
     @cached_property
     def absent(self) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from lsqlab.config.keys import Settings
 from lsqlab.data.cells import Cells
+from lsqlab.data.columns.markers import markers_of
 from lsqlab.data.spelling import dates, formats, numbers
 
 Type = Literal["float", "whole", "date", "zoned", "text"]
@@ -23,7 +24,8 @@ class Plan(NamedTuple):
 
 
 def present(cells: Cells, settings: Settings) -> list[str]:
-    return [text for text in cells.texts if not numbers.is_missing(text) and text not in _markers(settings)]
+    markers = markers_of(settings)
+    return [text for text in cells.texts if not numbers.is_missing(text) and text not in markers]
 
 
 def plan_for(
@@ -38,7 +40,7 @@ def plan_for(
         decimal = decimal or "point"
     # Until a column shows a value, it may be a factor, of which `none` is a level.
     words = numbers.MISSING if all(texts.values()) else numbers.MISSING - {"none"}
-    return Plan(separator, width, types, decimal, [*_spellings(words), *_markers(settings)], settings)
+    return Plan(separator, width, types, decimal, [*_spellings(words), *markers_of(settings)], settings)
 
 
 def _may_be_dates(texts: list[str], date_format: str | None) -> bool:
@@ -56,10 +58,6 @@ def _type_of(texts: list[str], decimal: str | None, separator: str) -> Type:
         return "whole"  # until the mark is known, a later 1.210 must be looked at as text
     decimal = decimal or ("point" if separator == "," else None)
     return "float" if decimal and numbers.are_spelled(texts, decimal) else "text"
-
-
-def _markers(settings: Settings) -> list[str]:
-    return [marker.strip() for marker in settings.missing or ()]
 
 
 def _spellings(words: Collection[str]) -> list[str]:
