@@ -22,7 +22,7 @@ _BINS = (16, 64, 256, 1024)  # a pattern shows best in bins somewhat narrower th
 _LEAST_IN_BIN = 4
 _WAVE_ROWS = (20, 2**13)  # among more, a wave that the most knots could follow shows in bins
 _SHORTEST_WAVE, _PADDING = 5, 4  # rows a period; and frequencies tried for each of Fourier's
-_WAVE_RISK = 1e-3
+_WAVE_RISK = 1e-3  # of finding one in noise, as for the bins
 _CLEAR = 5.0  # standard deviations: by chance, less than once in 1,000 fits
 
 

@@ -17,7 +17,8 @@ from lsqlab.data.dataset import Variable
 from lsqlab.data.spelling import clocks, dates, formats
 from lsqlab.notes import Routine
 
-_MONTHS, _MOST_OF_A_YEAR = 12, 270  # days, by which even quarterly dates fall at New Year
+_MONTHS = 12
+_MOST_OF_A_YEAR = 270  # days, by which even quarterly dates fall at New Year
 _SPANS = 100  # cells, which are enough to tell spans of years from months
 _YEARS_BEFORE = 30  # of the century around the training data in which new two-digit years are taken to lie
 

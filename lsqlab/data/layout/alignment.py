@@ -10,7 +10,7 @@ from lsqlab.data.layout.records import Aligned, Record
 from lsqlab.data.layout.shape import is_value
 
 _FEWEST_ROWS = 3
-_NEARLY_ALL = 0.7
+_NEARLY_ALL = 0.7  # of the cells; a column of numbers may have blanks
 _LINES_ABOVE = 3  # names and units, which may be wider than their columns' cells
 
 

@@ -49,7 +49,7 @@ def _is_clear(texts: Any, evidence: list[str], decimal: str | None, plan: Plan) 
         doubts.append(re.escape(numbers.THOUSANDS[decimal]))
     if doubts:
         found = pc.and_not(found, pc.match_substring_regex(body, "|".join(doubts)))
-    return pa.concat_arrays([found, last.is_null()])  # none is
+    return pa.concat_arrays([found, last.is_null()])  # all false: the last rows stay text
 
 
 def _values(texts: Any, decimal: str) -> Array:

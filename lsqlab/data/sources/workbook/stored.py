@@ -6,7 +6,7 @@ from typing import IO, NamedTuple
 from xml.etree.ElementTree import ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
 
-# A sheet is searched, not parsed, which would take five times as long as calamine does.
+# A sheet is searched, not parsed, so that only the used columns cost any time in Python.
 _CELL = rb'<c r="(%s)(\d+)"[^>]*(?<!/)>(<f[ >].*?)?(?:<v>([^<]*)</v>|<v ?/>)?</c>'
 
 
